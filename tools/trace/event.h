@@ -1,0 +1,171 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/* The one event type. Every source produces it, and only the model consumes it. */
+#ifndef TRACE_EVENT_H
+#define TRACE_EVENT_H
+
+#include "base/types.h"
+
+#define MAX_CPUS	8192
+#define TASK_NAME_SIZE	16		/* any 15 bytes, and a NUL */
+
+#define TID_IDLE	0
+#define TID_UNKNOWN	U32_MAX
+#define CPU_UNKNOWN	0xffff
+#define POLICY_UNKNOWN	0xff		/* otherwise SCHED_OTHER, SCHED_FIFO... */
+#define PRIO_UNKNOWN	INT16_MIN	/* otherwise the kernel's: -1 deadline, 0-99 RT, 100-139 */
+
+/* How a task left its CPU. The values are those of enum schedmon_state. */
+enum task_state {
+	STATE_RUNNABLE,		/* R: preempted on its way to userspace, or for no known reason */
+	STATE_PREEMPTED,	/* R+: preempted in the kernel */
+	STATE_YIELDED,		/* R */
+	STATE_THROTTLED,	/* R */
+	STATE_SLEEPING,		/* S */
+	STATE_BLOCKED,		/* D */
+	STATE_IO_WAIT,		/* D, for I/O */
+	STATE_IDLE,		/* I: a kernel thread with nothing to do, which counts as a sleep */
+	STATE_STOPPED,		/* T */
+	STATE_TRACED,		/* t */
+	STATE_PARKED,		/* P */
+	STATE_DEAD,		/* X or Z: the task's life ends here */
+	STATE_UNKNOWN,
+	NR_STATES
+};
+
+/* What was executing when a wakeup was made. Only in CONTEXT_TASK is the current task the waker. */
+enum wake_context {
+	CONTEXT_TASK,
+	CONTEXT_SOFTIRQ,
+	CONTEXT_HARDIRQ,
+	CONTEXT_UNKNOWN,
+};
+
+/* After each type: what @tid means, and which other members are set. */
+enum event_type {
+	EVENT_SWITCH,		/* @current leaves in @state; @tid enters with @policy and @prio */
+	EVENT_WAKING,		/* @tid; @target_cpu, @context; @prio in some formats */
+	EVENT_WAKEUP,		/* as EVENT_WAKING: the second half, which only imports have */
+	EVENT_WAKEUP_NEW,	/* as EVENT_WAKING: a new task's first */
+	EVENT_MIGRATE,		/* @tid; @target_cpu, @from_cpu */
+	EVENT_FORK,		/* @current creates @tid, a new life; @identity */
+	EVENT_EXEC,		/* @tid, which was @identity->old_tid if that is known; @identity */
+	EVENT_EXIT,		/* @tid begins to exit; it runs on until STATE_DEAD */
+	EVENT_IDENTITY,		/* @tid; @identity */
+	EVENT_PRIORITY,		/* @tid; @policy, @prio, @priority. May restate what is known */
+	EVENT_AFFINITY,		/* @tid; @affinity. May restate what is known */
+	EVENT_CGROUP,		/* @cgroup. May restate what is known */
+	EVENT_THROTTLE,		/* @cgroup stops running on @target_cpu, where @tid is queued in it */
+	EVENT_UNTHROTTLE,	/* @cgroup may run on @target_cpu again */
+	EVENT_RUNNING,		/* says only that @current is on the CPU */
+	EVENT_LOSS,		/* events of @cpu are missing since its previous one; @loss */
+	EVENT_OFFLINE,		/* @cpu stops: its time is unknown, but nothing is lost */
+	EVENT_COST,		/* @cost */
+	EVENT_BALANCE,		/* @balance, for @target_cpu */
+	EVENT_TICK,		/* says only that the trace has reached this time */
+	EVENT_OTHER,		/* not a scheduler event: counts towards the totals */
+};
+
+/* The source made this event up from what it knows: it is left out of the count of events. */
+#define EVENT_F_IMPLIED		BIT(0)
+
+/* Which members of a struct event_identity the source knows. */
+#define IDENTITY_NAME		BIT(0)
+#define IDENTITY_PID		BIT(1)
+#define IDENTITY_PARENT		BIT(2)
+#define IDENTITY_NS_TID		BIT(3)
+#define IDENTITY_CGROUP		BIT(4)
+#define IDENTITY_KTHREAD	BIT(5)
+#define IDENTITY_OLD_TID	BIT(6)
+
+struct event_identity {
+	u32 known;
+	u32 pid;		/* the thread group */
+	u32 parent_pid;
+	u32 ns_tid;		/* the tid in the task's own pid namespace */
+	u32 old_tid;
+	bool kthread;
+	u64 cgroup_id;		/* described by an EVENT_CGROUP, earlier or later */
+	char name[TASK_NAME_SIZE];
+};
+
+/* What the task asked for. event.prio is what it has, which inheritance can raise. */
+struct event_priority {
+	s8 nice;
+	u8 rt_priority;
+	s16 normal_prio;	/* event.prio without inheritance, or PRIO_UNKNOWN */
+	u32 donor_tid;		/* who lends it event.prio, or TID_UNKNOWN */
+};
+
+struct event_affinity {
+	u32 nr_words;
+	u64 words[];		/* bit n % 64 of word n / 64: CPU n is allowed */
+};
+
+/* In a throttle or unthrottle, only @id, @quota_us and @period_us can be known. */
+struct event_cgroup {
+	u64 id;
+	u64 parent_id;		/* 0 for the root */
+	u64 quota_us;		/* 0: no quota */
+	u32 period_us;		/* 0: quota and period are not known */
+	u32 weight;		/* as in cpu.weight; 0: it has no CPU controller of its own */
+	char path[];		/* "/svc/web"; empty if not known */
+};
+
+enum loss_cause {
+	LOSS_OVERRUN,		/* the ring was overwritten before it was read */
+	LOSS_BUDGET,
+	LOSS_DISABLED,		/* recording was switched off, or the machine was suspended */
+	LOSS_DAMAGED,		/* a part of the file cannot be read */
+	NR_LOSS_CAUSES
+};
+
+/* Losses on one CPU with no other event of that CPU between them are one gap. */
+struct event_loss {
+	u64 events;		/* a lower bound; 0 if not known */
+	u64 until_ns;		/* nothing is lost after this; 0: until the CPU's next event */
+	enum loss_cause cause;
+};
+
+/* Since the trace began, over all CPUs. */
+struct event_cost {
+	u64 probe_ns;
+	u64 reader_ns;
+};
+
+/* Load balancing since boot, summed over the CPU's domains, from /proc/schedstat. */
+struct event_balance {
+	u64 attempts;
+	u64 balanced;		/* attempts that found nothing to do */
+	u64 failed;		/* attempts that found an imbalance and moved nothing */
+	u64 tasks_pulled;
+};
+
+struct event {
+	u64 time_ns;
+	u32 current;		/* the tid on @cpu, or TID_UNKNOWN where the source cannot vouch */
+	u32 tid;
+	u16 cpu;		/* CPU_UNKNOWN for an implied event that belongs to no CPU */
+	u16 target_cpu;
+	s16 prio;
+	u8 type;		/* enum event_type */
+	u8 flags;
+	union {
+		u8 state;	/* enum task_state */
+		u8 context;	/* enum wake_context */
+	};
+	u8 policy;
+	u16 from_cpu;
+	/* Owned by the source, and valid until its next read. NULL for a type that has none. */
+	union {
+		void *detail;
+		const struct event_identity *identity;
+		const struct event_priority *priority;
+		const struct event_affinity *affinity;
+		const struct event_cgroup *cgroup;
+		const struct event_loss *loss;
+		const struct event_cost *cost;
+		const struct event_balance *balance;
+	};
+};
+
+#endif
