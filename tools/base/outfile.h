@@ -1,0 +1,32 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/* A file that replaces its target in one step, and only if all of it was written. */
+#ifndef BASE_OUTFILE_H
+#define BASE_OUTFILE_H
+
+#include <stdio.h>
+
+struct outfile {
+	FILE *file;
+	/*
+	 * Where @file is for now, for a library that opens files by name. NULL if the target cannot
+	 * be replaced and is written directly: "-" (standard output), a device or a pipe.
+	 */
+	char *temp_path;
+	char *target;
+	const char *name;
+};
+
+/* One can be open at a time. If the program exits or is interrupted, the partial file goes. */
+int outfile_open(struct outfile *out, const char *path);
+
+/* Either of these ends it. A failure to write, now or earlier, is reported by the first. */
+int outfile_commit(struct outfile *out);
+void outfile_abort(struct outfile *out);
+
+/* Flushes @file, and reports it under @name if any write to it has failed. */
+int flush_checked(FILE *file, const char *name);
+
+/* Returns the descriptor of a new, nameless file in $TMPDIR. */
+int open_scratch_file(void);
+
+#endif

@@ -1,0 +1,56 @@
+// SPDX-License-Identifier: GPL-2.0-only
+#include <string.h>
+
+#include "base/error.h"
+#include "format/open.h"
+
+#define PROBE_SIZE	4096
+
+struct format {
+	/* How its files start; or NULL, and @probe judges up to PROBE_SIZE of their first bytes. */
+	const char *magic;
+	bool (*probe)(const u8 *start, size_t size);
+	/* The source owns the input. After a failure, which is reported, the caller still does. */
+	struct source *(*open)(struct input *input);
+};
+
+/* The first that matches is taken. */
+static const struct format formats[] = {
+	{}
+};
+
+static bool matches(const struct format *format, const u8 *start, size_t size)
+{
+	if (!format->magic)
+		return format->probe(start, size);
+	return size >= strlen(format->magic) &&
+	       !memcmp(start, format->magic, strlen(format->magic));
+}
+
+static struct source *open_by_content(struct input *input)
+{
+	const u8 *start;
+	ssize_t size = input_peek(input, PROBE_SIZE, &start);
+
+	if (size < 0)
+		return NULL;
+	if (!size) {
+		pr_err("%s is empty", input_name(input));
+		return NULL;
+	}
+	for (const struct format *format = formats; format->open; format++) {
+		if (matches(format, start, min(size, PROBE_SIZE)))
+			return format->open(input);
+	}
+	pr_err("%s is not a trace from schedmon, ftrace, trace-cmd or perf", input_name(input));
+	return NULL;
+}
+
+struct source *format_open(struct input *input)
+{
+	struct source *source = open_by_content(input);
+
+	if (!source)
+		input_close(input);
+	return source;
+}

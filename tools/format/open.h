@@ -1,0 +1,12 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/* Opens a trace of any format, which is told by its content. */
+#ifndef FORMAT_OPEN_H
+#define FORMAT_OPEN_H
+
+#include "format/input.h"
+#include "trace/source.h"
+
+/* Takes over @input, whether or not it succeeds: closing the source closes it. */
+struct source *format_open(struct input *input);
+
+#endif

@@ -1,0 +1,181 @@
+// SPDX-License-Identifier: GPL-2.0-only
+#include <stdio.h>
+#include <wchar.h>
+
+#include "base/array.h"
+#include "output/escape.h"
+
+#define INVALID		U32_MAX
+#define SHELL_SAFE	"abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_-+=:,./@%"
+
+struct buffer {
+	ARRAY(char) bytes;
+};
+
+/* What a style writes in place of an ASCII character. */
+static const char *const replacements[ESCAPE_GLOB + 1][128] = {
+	[ESCAPE_CSV] = { ['"'] = "\"\"" },
+	[ESCAPE_HTML] = {
+		['&'] = "&amp;", ['<'] = "&lt;", ['>'] = "&gt;", ['"'] = "&quot;", ['\''] = "&#39;",
+	},
+	[ESCAPE_PROMETHEUS] = { ['\\'] = "\\\\", ['"'] = "\\\"" },
+	[ESCAPE_SHELL] = { ['\\'] = "\\\\", ['\''] = "\\'" },
+	[ESCAPE_GLOB] = { ['\\'] = "\\\\", ['*'] = "\\*", ['?'] = "\\?", ['['] = "\\[" },
+};
+
+/*
+ * Returns the length of the character at @text, or 1 for an INVALID byte. mbrtowc() would make the
+ * answer, and so the JSON, depend on the locale.
+ */
+static size_t decode(const char *text, u32 *code)
+{
+	static const u32 lowest[] = { [2] = 0x80, [3] = 0x800, [4] = 0x10000 };
+	const u8 *bytes = (const u8 *)text;
+	size_t length = bytes[0] >= 0xf0 ? 4 : bytes[0] >= 0xe0 ? 3 : 2;
+	u32 value = bytes[0] & 0x7f >> length;
+
+	*code = bytes[0] < 0x80 ? bytes[0] : INVALID;
+	if (bytes[0] < 0xc0 || bytes[0] > 0xf4)
+		return 1;
+	for (size_t i = 1; i < length; i++) {
+		if ((bytes[i] & 0xc0) != 0x80)
+			return 1;
+		value = value << 6 | (bytes[i] & 0x3f);
+	}
+	if (value < lowest[length] || value > 0x10ffff || (value >= 0xd800 && value <= 0xdfff))
+		return 1;
+	*code = value;
+	return length;
+}
+
+/* C0 and C1 controls, line separators, and the marks that reorder the rest of a line. */
+static bool is_control(u32 code)
+{
+	return code < 0x20 || (code >= 0x7f && code < 0xa0) || code == 0x200e || code == 0x200f ||
+	       (code >= 0x2028 && code <= 0x202e) || (code >= 0x2066 && code <= 0x2069);
+}
+
+static bool needs_hex(enum escape_style style, u32 code)
+{
+	if (style == ESCAPE_GLOB)
+		return false;
+	return code == INVALID || (style != ESCAPE_UTF8 && is_control(code));
+}
+
+static void append(struct buffer *buffer, const char *text)
+{
+	while (*text)
+		array_push(&buffer->bytes, *text++);
+}
+
+static void append_escaped(struct buffer *buffer, enum escape_style style, const char *text)
+{
+	char hex[8];
+	u32 code;
+
+	while (*text) {
+		for (size_t length = decode(text, &code); length--; text++) {
+			if (needs_hex(style, code)) {
+				snprintf(hex, sizeof(hex), "%s\\x%02x",
+					 style == ESCAPE_PROMETHEUS ? "\\" : "", (u8)*text);
+				append(buffer, hex);
+			} else if (code < 128 && replacements[style][code]) {
+				append(buffer, replacements[style][code]);
+			} else {
+				array_push(&buffer->bytes, *text);
+			}
+		}
+	}
+}
+
+static void append_csv(struct buffer *buffer, const char *text)
+{
+	const char *quote = strpbrk(text, "\",;") ? "\"" : "";
+	char first = text[strspn(text, " ")];
+
+	append(buffer, quote);
+	if (first && strchr("=+-@", first))
+		append(buffer, "'");
+	append_escaped(buffer, ESCAPE_CSV, text);
+	append(buffer, quote);
+}
+
+static bool is_printable(const char *text)
+{
+	u32 code;
+
+	while (*text) {
+		text += decode(text, &code);
+		if (needs_hex(ESCAPE_TERMINAL, code))
+			return false;
+	}
+	return true;
+}
+
+static void append_shell(struct buffer *buffer, const char *text)
+{
+	if (*text && !text[strspn(text, SHELL_SAFE)]) {
+		append(buffer, text);
+		return;
+	}
+	if (is_printable(text)) {
+		append(buffer, "'");
+		for (; *text; text++)
+			append(buffer, *text == '\'' ? "'\\''" : (char []){ *text, '\0' });
+	} else {
+		append(buffer, "$'");
+		append_escaped(buffer, ESCAPE_SHELL, text);
+	}
+	append(buffer, "'");
+}
+
+const char *escape(enum escape_style style, const char *bytes)
+{
+	static __thread struct buffer results[ESCAPE_RESULTS];
+	static __thread unsigned int next;
+	struct buffer *buffer = &results[next++ % ESCAPE_RESULTS];
+
+	buffer->bytes.nr = 0;
+	if (style == ESCAPE_CSV)
+		append_csv(buffer, bytes);
+	else if (style == ESCAPE_SHELL)
+		append_shell(buffer, bytes);
+	else
+		append_escaped(buffer, style, bytes);
+	array_push(&buffer->bytes, '\0');
+	return buffer->bytes.items;
+}
+
+/* Takes characters while they fit in @limit cells. Returns their bytes. */
+static size_t measure(const char *text, size_t limit, size_t *width)
+{
+	const char *cursor = text;
+	u32 code;
+
+	for (*width = 0; *cursor;) {
+		size_t length = decode(cursor, &code);
+		/* -1, for what the locale does not know, counts as one cell. */
+		size_t cells = code < 0x80 ? 1 : abs(wcwidth(code));
+
+		if (*width + cells > limit)
+			break;
+		*width += cells;
+		cursor += length;
+	}
+	return cursor - text;
+}
+
+size_t text_width(const char *text)
+{
+	size_t width;
+
+	measure(text, SIZE_MAX, &width);
+	return width;
+}
+
+size_t text_fit(const char *text, size_t width)
+{
+	size_t used;
+
+	return measure(text, width, &used);
+}
