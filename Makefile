@@ -3,8 +3,11 @@
 KDIR ?= /lib/modules/$(shell uname -r)/build
 
 MAKEFLAGS += --no-print-directory
+# For the targets that promise to do everything by themselves.
+JOBS = $(if $(filter -j%,$(MAKEFLAGS)),,-j$(shell nproc))
+RUN_TESTS = selftests/run $(K:%=--kernel=%) $(if $(V),--verbose) '$(T)'
 
-.PHONY: all module tools clean help
+.PHONY: all module tools demo check check-full test-programs lint clean help
 
 all: module tools
 
@@ -14,6 +17,28 @@ module: ## ./schedmon.ko, for the running kernel or the headers in KDIR=
 
 tools: ## build/schedmon and build/schedmon-replay
 	@$(MAKE) -C tools
+
+demo: ## set up, build, then record, explain and replay a workload in a guest
+	@scripts/setup build libraries vm
+	@$(MAKE) $(JOBS) tools
+	@selftests/vm/run --timeout 900 selftests/vm/demo
+
+check: test-programs ## set up, lint and test; T=PATTERN picks tests, and K=NAME a kernel
+	@$(if $(T)$(K),,$(MAKE) lint)
+	@$(RUN_TESTS)
+
+check-full: test-programs ## the long tests too, and on every kernel
+	@scripts/setup full
+	@$(RUN_TESTS) --full
+
+test-programs:
+	@scripts/setup build libraries optional vm guest check
+	@$(MAKE) $(JOBS) -C selftests
+	@$(MAKE) $(JOBS) -C selftests/tools
+
+lint: ## checkpatch, sparse, shellcheck, flake8, mypy, eslint and docutils
+	@scripts/setup build vm lint
+	@scripts/lint
 
 clean: ## remove all that was built; cached kernels stay
 	rm -rf build schedmon.ko

@@ -17,6 +17,11 @@ die() {
 	exit 1
 }
 
+# A short name for standard input, so that a cached thing is made again when its recipe changes.
+digest() {
+	sha256sum | cut -c 1-8
+}
+
 # cached NAME FUNCTION [ARG...]: sees to it that $cache/NAME exists. FUNCTION runs in an empty
 # folder, which gets that name only once it is complete. Concurrent callers wait for the first.
 cached() {
@@ -84,16 +89,34 @@ apt_open() {
 	apt-get -qq -o Dir::Cache::pkgcache=pkgcache.bin --error-on=any update
 }
 
-# apt_unpack DIR PACKAGE...: unpacks just these packages, and runs none of their scripts.
-apt_unpack() {
-	local dir=$1 deb
+# unpack_downloads DIR: runs none of the packages' scripts.
+unpack_downloads() {
+	local deb dir
 
-	shift
-	(cd apt/archives && apt-get -qq download "$@")
+	for dir in bin sbin lib lib64; do
+		mkdir -p "$1/usr/$dir"
+		ln -sfT "usr/$dir" "$1/$dir"
+	done
 	for deb in apt/archives/*.deb; do
-		dpkg-deb -x "$deb" "$dir"
+		dpkg-deb --fsys-tarfile "$deb" | tar -x --keep-directory-symlink -C "$1"
 		rm "$deb"
 	done
+}
+
+# apt_unpack DIR PACKAGE...: just these packages.
+apt_unpack() {
+	(cd apt/archives && apt-get -qq download "${@:2}")
+	unpack_downloads "$1"
+}
+
+# apt_unpack_root DIR PACKAGE...: a root in which these packages and shell scripts can run.
+apt_unpack_root() {
+	apt-get -qq --download-only install "${@:2}" usr-is-merged base-files base-passwd bash \
+		coreutils dash diffutils findutils grep gzip libc-bin mawk mount sed tar util-linux
+	unpack_downloads "$1"
+	ln -s mawk "$1/usr/bin/awk"
+	cp "$1/usr/share/base-passwd/passwd.master" "$1/etc/passwd"
+	cp "$1/usr/share/base-passwd/group.master" "$1/etc/group"
 }
 
 apt_close() {

@@ -1,0 +1,125 @@
+# SPDX-License-Identifier: GPL-2.0-only
+"""Runs test programs: one on the host, or a batch of them on a kernel."""
+
+import os
+import re
+import shutil
+import subprocess
+import tempfile
+from dataclasses import dataclass
+from pathlib import Path
+
+from .needs import SLOWDOWN, Needs
+from .tap import Result, judge
+
+TOP = Path(__file__).resolve().parents[2]
+SELFTESTS = TOP / "selftests"
+BUILD = TOP / "build"
+
+HOST_TIMEOUT_S = 600
+BOOT_TIMEOUT_S = 120
+
+SECTION = re.compile(r"^@@ begin (\S+)\n(.*?)(?:\n@@ end (\d+)\n|\Z)", re.MULTILINE | re.DOTALL)
+
+# QEMU's threads can run a stale breakpoint while the kernel patches its own text.
+EMULATOR_BUG = re.compile(r"\] (Oops: )?int3: 0000")
+
+
+@dataclass
+class KernelTest:
+    source: Path
+    needs: Needs
+
+    @property
+    def name(self) -> str:
+        return self.source.name
+
+
+def program(source: Path, build: Path = BUILD) -> Path:
+    return build / source.relative_to(TOP).with_suffix("") if source.suffix == ".c" else source
+
+
+def capture(command: list[str | Path], **variables: str) -> tuple[str, int]:
+    """Output goes to a file, as a stray child would hold a pipe open."""
+    with tempfile.TemporaryFile() as output:
+        status = subprocess.call(command, cwd=TOP, env=os.environ | variables,
+                                 stdin=subprocess.DEVNULL, stdout=output, stderr=output)
+        output.seek(0)
+        return output.read().decode(errors="backslashreplace"), status
+
+
+def run_on_host(name: str, command: list[str | Path],
+                schedmon: Path = BUILD / "sanitize/schedmon") -> list[Result]:
+    output, status = capture(["timeout", "-k5", str(HOST_TIMEOUT_S), *command],
+                             SCHEDMON=str(schedmon), PYTHONPATH=str(SELFTESTS / "tools"),
+                             PYTHONDONTWRITEBYTECODE="1")
+    return [judge(name, output, status)]
+
+
+def batch_command(tests: list[KernelTest], build: Path, slowdown: int) -> list[str | Path]:
+    command: list[str | Path] = [SELFTESTS / "kernel/batch"]
+    for test in tests:
+        # Under -icount only the host's clock can tell how long a test has taken.
+        timeout_s = 0 if test.needs.icount else test.needs.timeout * slowdown
+        command += [test.name, program(test.source, build), str(timeout_s)]
+    return command
+
+
+def fresh_folder(label: str) -> Path:
+    folder = BUILD / "results" / label
+    shutil.rmtree(folder, ignore_errors=True)
+    folder.mkdir(parents=True)
+    return folder
+
+
+def judge_batch(where: str, tests: list[KernelTest], out: Path, output: str, status: int,
+                schedmon: Path) -> list[Result]:
+    (out / "log").write_text(output)
+    sections = {match[1]: match for match in SECTION.finditer(output)}
+    results = []
+
+    for test in tests:
+        name = f"kernel/{test.name} ({where})"
+        if not (section := sections.get(test.name)):
+            results.append(Result(name, failures=["did not start"]))
+            continue
+        results.append(judge(name, section[2], int(section[3]) if section[3] else None))
+
+        checker = test.source.with_name(test.source.stem.removesuffix("_test") + "_check.py")
+        if checker.exists() and section[3] and (results[-1].passed or not results[-1].skips):
+            results += run_on_host(f"kernel/{checker.name} ({where})",
+                                   ["python3", checker, out / test.name], schedmon)
+    if status:
+        results.append(Result(f"the kernel ({where})", SECTION.sub("", output),
+                              failures=[f"exit status {status}; see {out / 'log'}"]))
+    return results
+
+
+def run_in_guest(kernel: str, label: str, tests: list[KernelTest]) -> list[Result]:
+    options = tests[0].needs.options()
+    slowdown = SLOWDOWN[kernel]
+    timeout_s = slowdown * (BOOT_TIMEOUT_S + sum(test.needs.timeout for test in tests))
+    batch = batch_command(tests, BUILD / "arm64" if kernel == "arm64" else BUILD, slowdown)
+
+    for last_try in False, True:
+        out = fresh_folder(label)
+        output, status = capture([SELFTESTS / "vm/run", f"--kernel={kernel}", *options,
+                                  f"--timeout={timeout_s}", f"--out={out}", "--", *batch])
+        if last_try or not EMULATOR_BUG.search(output):
+            break
+        out.with_name(f"{label}.int3.log").write_text(output)
+        print(f"note  booting {kernel} again after QEMU's int3 bug; see {out}.int3.log")
+    return judge_batch(" ".join([kernel, *options]), tests, out, output, status,
+                       BUILD / "sanitize/schedmon")
+
+
+def run_here(test: KernelTest) -> list[Result]:
+    where = os.uname().release
+    if test.needs.options() or test.needs.alone or "6.12" not in test.needs.kernels:
+        return [Result(f"kernel/{test.name} ({where})", skips=["needs a guest of its own"])]
+
+    out = fresh_folder(f"here-{test.name}")
+    path = f"{BUILD}:{BUILD}/selftests/workloads:{os.environ['PATH']}:/usr/sbin:/sbin"
+    output, status = capture(batch_command([test], BUILD, 1), OUT=str(out), PATH=path,
+                             SCHEDMON_KO=os.environ.get("SCHEDMON_KO", f"{TOP}/schedmon.ko"))
+    return judge_batch(where, [test], out, output, status, BUILD / "schedmon")
