@@ -28,6 +28,9 @@ $(O)/selftests/workloads/%: $(OBJ)/workloads/%.o $(O)/libschedmon.a
 	@mkdir -p $(@D)
 	$(Q)$(CC) -o $@ $^ $(TOOLS_LDLIBS)
 
+# The harness declares a fixture's functions without prototypes.
+$(OBJ)/kernel/%_test.o: TOOLS_CFLAGS += -Wno-missing-prototypes
+
 $(OBJ)/%.o: %.c ../tools/flags.mk
 	@printf '  %-7s %s\n' CC selftests/$*.o
 	@mkdir -p $(@D)
