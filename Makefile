@@ -7,7 +7,7 @@ MAKEFLAGS += --no-print-directory
 JOBS = $(if $(filter -j%,$(MAKEFLAGS)),,-j$(shell nproc))
 RUN_TESTS = selftests/run $(K:%=--kernel=%) $(if $(V),--verbose) '$(T)'
 
-.PHONY: all module tools demo check check-full test-programs lint clean help
+.PHONY: all module tools demo check check-full test-programs lint deb check-install clean help
 
 all: module tools
 
@@ -40,8 +40,19 @@ lint: ## checkpatch, sparse, shellcheck, flake8, mypy, eslint and docutils
 	@scripts/setup build vm lint
 	@scripts/lint
 
+include scripts/install.mk
+
+deb: ## the Debian packages schedmon and schedmon-dkms, in build/deb/
+	@scripts/setup build libraries optional man deb
+	@scripts/build-deb
+
+check-install: deb ## try the packages, and `make install` from a clone, in guests
+	@scripts/setup vm check-install
+	@selftests/install/run
+
 clean: ## remove all that was built; cached kernels stay
 	rm -rf build schedmon.ko
 
 help: ## this list
-	@awk -F ':.*## ' '/^[a-z-]+:.*## / { printf "  make %-14s %s\n", $$1, $$2 }' Makefile
+	@awk -F ':.*## ' '/^[a-z-]+:.*## / { printf "  make %-14s %s\n", $$1, $$2 }' \
+		$(MAKEFILE_LIST)
