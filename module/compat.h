@@ -1,0 +1,89 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/* Every difference between kernels and between architectures. features.c has the tests. */
+#ifndef SM_COMPAT_H
+#define SM_COMPAT_H
+
+#include <linux/compat.h>
+#include <linux/mm.h>
+#include <linux/sched.h>
+#include <linux/timex.h>
+#include <linux/tracepoint.h>
+#include <net/genetlink.h>
+
+#include "features.h"
+
+#ifndef CONFIG_64BIT
+#error "schedmon needs a 64-bit kernel"
+#endif
+#if !defined(CONFIG_TRACEPOINTS) || !defined(CONFIG_FAIR_GROUP_SCHED) || !defined(CONFIG_NET)
+#error "schedmon needs CONFIG_TRACEPOINTS, CONFIG_FAIR_GROUP_SCHED and CONFIG_NET"
+#endif
+
+#ifdef HAVE_EXIT_GROUP_DEAD
+#define SM_EXIT_PARAMS struct task_struct *task, bool group_dead
+#else
+#define SM_EXIT_PARAMS struct task_struct *task
+#endif
+
+/*
+ * Older kernels take a throttled cgroup off the run queue whole. Newer ones stop each of its tasks
+ * on its way back to userspace, and mark it.
+ */
+#ifdef HAVE_TASK_THROTTLED
+#define SM_THROTTLES_TASKS	true
+#define sm_task_marked_throttled(task)	((task)->throttled)
+#else
+#define SM_THROTTLES_TASKS	false
+#define sm_task_marked_throttled(task)	false
+#endif
+
+#ifndef HAVE_VM_FLAGS_CLEAR
+static inline void vm_flags_clear(struct vm_area_struct *vma, unsigned long flags)
+{
+	vma->vm_flags &= ~flags;
+}
+#endif
+
+/* Where this exists, DECLARE_TRACE() adds a suffix to the name and DEFINE_TRACE() does not. */
+#ifndef DECLARE_TRACE_EVENT
+#define DECLARE_TRACE_EVENT DECLARE_TRACE
+#endif
+
+/* The older flag still compiles on newer kernels, where it protects nothing. */
+#ifdef GENL_MCAST_CAP_SYS_ADMIN
+#define SM_GENL_MCAST_ADMIN GENL_MCAST_CAP_SYS_ADMIN
+#else
+#define SM_GENL_MCAST_ADMIN GENL_UNS_ADMIN_PERM
+#endif
+
+#ifdef HAVE_GENL_INFO_DUMP
+#define sm_dump_attrs(cb)	(genl_info_dump(cb)->attrs)
+#else
+#define sm_dump_attrs(cb)	(genl_dumpit_info(cb)->attrs)
+#endif
+
+/* The type of a policy's range, which is const only in newer kernels. */
+#define SM_NETLINK_RANGE	typeof(*((struct nla_policy *)NULL)->range)
+
+#ifdef CONFIG_RT_MUTEXES
+#define sm_task_donor(task)	((task)->pi_top_task)
+#else
+#define sm_task_donor(task)	((struct task_struct *)NULL)
+#endif
+
+/* sched_yield() for a 32-bit program, on both x86 and arm. */
+#define SM_COMPAT_NR_SCHED_YIELD 158
+
+#ifdef CONFIG_X86
+#include <asm/tsc.h>
+
+/* The cycle counter, read only after all earlier instructions have finished. */
+#define sm_cycles_ordered()	rdtsc_ordered()
+#define sm_cycles_shared()	(!check_tsc_unstable())
+#else
+/* As on arm64, whose counter is ordered, and is one for the whole machine. */
+#define sm_cycles_ordered()	get_cycles()
+#define sm_cycles_shared()	IS_ENABLED(CONFIG_ARM64)
+#endif
+
+#endif

@@ -1,0 +1,118 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/* Everything that the module keeps for one CPU. */
+#ifndef SM_CPU_H
+#define SM_CPU_H
+
+#include <linux/atomic.h>
+#include <linux/cpumask.h>
+#include <linux/irq_work.h>
+#include <linux/percpu.h>
+
+#include "ring.h"
+#include "tasks.h"
+#include "uapi/counters.h"
+
+/* Switches are counted by enum schedmon_state, and those from the idle task after these. */
+#define SM_FROM_IDLE	(SCHEDMON_STATE_DEAD + 1)
+
+/* Cgroups that can be throttled at once on one CPU. */
+#define SM_MAX_THROTTLES	32
+
+/* The observed cost of one probe. */
+struct sm_meter {
+	u32 countdown;		/* calls to go until one is timed */
+	u32 period;		/* what @countdown started from */
+	u64 calls;
+	u64 cycles;
+	u32 fraction;		/* of a cycle, carried to the next sample */
+};
+
+/* Guarded by the CPU's run queue lock, which other CPUs take too. */
+struct sm_throttles {
+	unsigned long active;
+	unsigned long ended;		/* atomic: the entry's reference is still to be dropped */
+	const void *root_queue;		/* the CPU's top cfs_rq, which lies inside its struct rq */
+	struct irq_work release;
+	struct sm_throttle {
+		struct cgroup_subsys_state *css;
+		struct sched_entity *entity;
+		unsigned long expires;
+	} entries[SM_MAX_THROTTLES];
+};
+
+/* Written only by its own CPU, with interrupts off, except where a member says otherwise. */
+struct sm_cpu {
+	struct sm_ring ring;
+	struct sm_tasks tasks;		/* a copy of the one table's handle */
+	struct sm_task *running;	/* current's slot, or @no_task, while the ring is open */
+	u64 wakeups_local;
+	u64 wakeups_remote;
+	u64 wait_ns;
+	u64 unknown_waits;
+	struct sm_meter meters[SCHEDMON_NR_PROBES];
+	u64 switches[SM_FROM_IDLE + 1];
+	u64 histogram[SCHEDMON_NR_BUCKETS];
+
+	bool recording;
+	u16 id;
+	u64 paused_until;		/* in ticks, while over budget */
+	u64 window_end;			/* of the budget, in ticks */
+	u64 window_cycles;
+	u64 task_misses;
+	u64 throttle_misses;
+	struct sm_task no_task;
+	struct irq_work wake_readers;
+	struct page **pages;		/* the ring's */
+
+	/* Written by any CPU. */
+	atomic64_t migrations_in ____cacheline_aligned;
+	atomic64_t migrations_out;
+	u64 lost;			/* under the readers' lock, as is the next */
+	u64 backlog_max_blocks;
+	struct sm_throttles throttles;
+};
+
+extern struct sm_cpu __percpu *sm_cpus;
+extern struct sm_tasks sm_tasks;
+extern struct cpumask sm_ring_cpus;
+extern u32 sm_ring_blocks;
+
+/* The CPUs that have been online. A ring stays until the module is unloaded. */
+#define sm_for_each_ring(id)	for_each_cpu(id, &sm_ring_cpus)
+
+int sm_cpus_init(u32 buffer_kb, u32 max_tasks);
+void sm_cpus_exit(void);
+void sm_cpus_set_recording(bool recording);
+void sm_cpu_init(struct sm_cpu *cpu, u16 id, const struct sm_tasks *tasks);
+struct sm_cpu *sm_cpu_with_ring(unsigned long id);
+u32 sm_cpu_copy_block(const struct sm_cpu *cpu, u64 seq, struct schedmon_block *copy);
+
+/* A page for the struct schedmon_ring, and then the blocks. */
+static inline unsigned long sm_ring_pages(void)
+{
+	return 1 + DIV_ROUND_UP((unsigned long)sm_ring_blocks * SM_BLOCK_SIZE, PAGE_SIZE);
+}
+
+static inline u64 sm_cpu_head(const struct sm_cpu *cpu)
+{
+	/* Pairs with sm_ring_open(). */
+	return smp_load_acquire(&cpu->ring.shared->head);
+}
+
+/* The oldest of the @count blocks, at most, that end at @head. */
+static inline u64 sm_first_block(u64 head, u64 count)
+{
+	return head > count ? head - count + 1 : 1;
+}
+
+/* Returns @task's slot, new if need be, or NULL after counting a miss. */
+static inline struct sm_task *sm_cpu_task(struct sm_cpu *cpu, struct task_struct *task)
+{
+	struct sm_task *slot = sm_tasks_find(&cpu->tasks, task) ?: sm_tasks_add(&cpu->tasks, task);
+
+	if (unlikely(!slot))
+		cpu->task_misses++;
+	return slot;
+}
+
+#endif

@@ -1,0 +1,52 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/*
+ * Turns kernel objects into records, for the rings and for netlink alike. Each function fills a
+ * zeroed record, all but its @delta and @running, and is safe in any probe.
+ */
+#ifndef SM_DESCRIBE_H
+#define SM_DESCRIBE_H
+
+#include <linux/sched.h>
+
+#include "uapi/records.h"
+
+struct cgroup;
+
+u32 sm_affinity_size(void);
+u32 sm_affinity_hash(const struct task_struct *task);
+u32 sm_cgroup_size(const char *path);
+void sm_describe_identity(struct schedmon_identity *record, struct task_struct *task,
+			  enum schedmon_identity_cause cause, const char *name);
+void sm_describe_priority(struct schedmon_priority *record, struct task_struct *task, int prio,
+			  struct task_struct *donor);
+void sm_describe_affinity(struct schedmon_affinity *record, struct task_struct *task);
+void sm_describe_cgroup(struct schedmon_cgroup *record, struct cgroup *cgroup, const char *path);
+
+static inline void sm_describe_head(struct schedmon_record *head, u8 type, u32 size, u16 info,
+				    u32 tid)
+{
+	head->type = type;
+	head->slots = size / SCHEDMON_SLOT_SIZE;
+	head->info = info;
+	head->tid = tid;
+}
+
+/*
+ * One word that changes whenever a priority record would, and is never 0. @prio alone would miss
+ * FIFO to RR, and OTHER to IDLE. Its upper half is the @info of a switch to the task.
+ */
+static __always_inline u32 sm_priority_key(const struct task_struct *task, int prio)
+{
+	u32 key = prio;
+
+	key = (key << (SCHEDMON_INFO_PRIO_SHIFT - SCHEDMON_INFO_POLICY_SHIFT)) + task->policy;
+	key = (key << (SCHEDMON_INFO_POLICY_SHIFT + 8)) + task->static_prio;
+	return (key << 8) + task->normal_prio;
+}
+
+static __always_inline u16 sm_priority_info(u32 key)
+{
+	return key >> 16;
+}
+
+#endif

@@ -1,0 +1,155 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/*
+ * The slow half of writing: opening blocks, pausing, and the records that are longer than a slot.
+ * A CPU that is not to write keeps its ring closed, so the probes need no other test for that.
+ */
+#include "clock.h"
+#include "cost.h"
+#include "describe.h"
+#include "emit.h"
+#include "readers.h"
+
+/* The readers' backlog is looked at this many times in each turn of a ring. */
+#define CHECKS_PER_TURN		16
+
+static void open_block(struct sm_cpu *cpu, u64 now, u32 running)
+{
+	struct schedmon_clock clock;
+	u64 seq;
+
+	sm_clock_pair(&clock, now);
+	seq = sm_ring_open(&cpu->ring, &clock, cpu->id, running, sm_cost_cycles(cpu));
+	if (!(seq & (sm_ring_blocks / CHECKS_PER_TURN - 1)) && sm_readers_exist())
+		irq_work_queue(&cpu->wake_readers);
+}
+
+/* Switches went unseen while the ring was closed. */
+static void find_running(struct sm_cpu *cpu)
+{
+	cpu->running = sm_cpu_task(cpu, current) ?: &cpu->no_task;
+	WRITE_ONCE(cpu->running->since, SM_SINCE_RUNNING);
+}
+
+/* The monotonic clock can step back slightly, and a ring's time must not. */
+static u64 not_before_last(const struct sm_ring *ring, u64 now)
+{
+	return ring->last != SM_RING_CLOSED && now < ring->last ? ring->last : now;
+}
+
+/* For when sm_ring_fits() says no. Returns false if the record is not to be written. */
+bool sm_emit_make_room(struct sm_cpu *cpu, u64 *now, u32 size)
+{
+	if (!cpu->recording)
+		return false;
+	if (sm_emit_paused(cpu, *now)) {
+		sm_emit_drop(cpu);
+		return false;
+	}
+	if (cpu->ring.last == SM_RING_CLOSED)
+		find_running(cpu);
+	*now = not_before_last(&cpu->ring, *now);
+	if (!sm_ring_fits(&cpu->ring, *now, size))
+		open_block(cpu, *now, current->pid);
+	return true;
+}
+
+static void *place(struct sm_cpu *cpu, u64 now, u32 size, u32 running)
+{
+	struct schedmon_record *record = sm_ring_next(&cpu->ring);
+
+	memset(record, 0, size);
+	sm_ring_stamp(&cpu->ring, record, now);
+	record->running = running;
+	return record;
+}
+
+/*
+ * Returns @size zeroed bytes with their @delta and @running set, or NULL if the record is not to be
+ * written. Fill in the rest, and pass it to sm_emit_end().
+ */
+void *sm_emit_begin(struct sm_cpu *cpu, u64 now, u32 size)
+{
+	if (!sm_ring_fits(&cpu->ring, now, size) && !sm_emit_make_room(cpu, &now, size))
+		return NULL;
+	return place(cpu, now, size, current->pid);
+}
+
+void sm_emit_end(struct sm_cpu *cpu, struct schedmon_record *record)
+{
+	sm_ring_commit(&cpu->ring, record->slots * SCHEDMON_SLOT_SIZE);
+}
+
+/* Says why the CPU stops writing, until the tick @until if that is not 0, and closes its ring. */
+void sm_emit_pause(struct sm_cpu *cpu, enum schedmon_pause_cause cause, u64 until)
+{
+	u64 now = not_before_last(&cpu->ring, sm_ticks_at(get_cycles()));
+	u32 running = cause == SCHEDMON_PAUSE_OFFLINE ? 0 : current->pid;
+	struct schedmon_pause *pause;
+
+	if (!sm_ring_fits(&cpu->ring, now, sizeof(*pause)))
+		open_block(cpu, now, running);
+	pause = place(cpu, now, sizeof(*pause), running);
+	sm_describe_head(&pause->head, SCHEDMON_REC_PAUSE, sizeof(*pause), cause, SCHEDMON_NO_TID);
+	if (until)
+		pause->length_ns = sm_ticks_to_ns(max(until, now) - now) + 1;
+	sm_emit_end(cpu, &pause->head);
+	sm_ring_close(&cpu->ring);
+	cpu->paused_until = until;
+}
+
+/* Opens a block at once, so that readers learn what is running even if it never switches. */
+void sm_emit_resume(struct sm_cpu *cpu)
+{
+	find_running(cpu);
+	open_block(cpu, sm_ticks_at(get_cycles()), current->pid);
+}
+
+void sm_emit_identity(struct sm_cpu *cpu, u64 now, struct task_struct *task,
+		      enum schedmon_identity_cause cause, const char *name, pid_t old_tid)
+{
+	struct schedmon_identity *identity = sm_emit_begin(cpu, now, sizeof(*identity));
+
+	if (!identity)
+		return;
+	sm_describe_identity(identity, task, cause, name);
+	identity->old_tid = old_tid;
+	sm_emit_end(cpu, &identity->head);
+}
+
+/* Notes in @slot, unless it is NULL, what the ring has been told. So does the next function. */
+void sm_emit_priority(struct sm_cpu *cpu, u64 now, struct task_struct *task, struct sm_task *slot,
+		      int prio, struct task_struct *donor)
+{
+	struct schedmon_priority *priority = sm_emit_begin(cpu, now, sizeof(*priority));
+
+	if (!priority)
+		return;
+	sm_describe_priority(priority, task, prio, donor);
+	sm_emit_end(cpu, &priority->head);
+	if (slot)
+		slot->priority = sm_priority_key(task, prio);
+}
+
+void sm_emit_affinity(struct sm_cpu *cpu, u64 now, struct task_struct *task, struct sm_task *slot)
+{
+	struct schedmon_affinity *affinity = sm_emit_begin(cpu, now, sm_affinity_size());
+
+	if (!affinity)
+		return;
+	sm_describe_affinity(affinity, task);
+	if (slot) {
+		slot->first_cpus = affinity->words[0];
+		slot->cpus_hash = sm_affinity_hash(task);
+	}
+	sm_emit_end(cpu, &affinity->head);
+}
+
+void sm_emit_cgroup(struct sm_cpu *cpu, u64 now, struct cgroup *cgroup, const char *path)
+{
+	struct schedmon_cgroup *record = sm_emit_begin(cpu, now, sm_cgroup_size(path));
+
+	if (!record)
+		return;
+	sm_describe_cgroup(record, cgroup, path);
+	sm_emit_end(cpu, &record->head);
+}

@@ -1,0 +1,25 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/*
+ * Tests of the kernel's API, which features.sh compiles one at a time for compat.h. Vendors
+ * backport, so a version number proves nothing.
+ */
+#include <linux/mm.h>
+#include <linux/sched.h>
+#include <net/genetlink.h>
+#include <trace/events/sched.h>
+
+static void __maybe_unused test(struct task_struct *task, struct vm_area_struct *vma)
+{
+#ifdef TEST_EXIT_GROUP_DEAD
+	trace_sched_process_exit(task, true);
+#endif
+#ifdef TEST_GENL_INFO_DUMP
+	genl_info_dump(NULL);
+#endif
+#ifdef TEST_TASK_THROTTLED
+	task->throttled = false;
+#endif
+#ifdef TEST_VM_FLAGS_CLEAR
+	vm_flags_clear(vma, VM_MAYWRITE);
+#endif
+}

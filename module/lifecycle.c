@@ -1,0 +1,89 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/* The probes for rare events: tasks and cgroups that are born, change and end. */
+#include <linux/sched/signal.h>
+
+#include "cgroups.h"
+#include "cost.h"
+#include "emit.h"
+#include "probes.h"
+
+static void record_identity(void *data, struct task_struct *task,
+			    enum schedmon_identity_cause cause, const char *name, pid_t old_tid)
+{
+	struct sm_call call;
+
+	sm_call_enter(&call, data, SCHEDMON_PROBE_TASK);
+	sm_emit_identity(call.cpu, sm_call_now(&call), task, cause, name, old_tid);
+	sm_call_exit(&call);
+}
+
+void sm_probe_fork(void *data, struct task_struct *parent, struct task_struct *child)
+{
+	record_identity(data, child, SCHEDMON_IDENTITY_FORK, child->comm, child->pid);
+}
+
+void sm_probe_exec(void *data, struct task_struct *task, pid_t old_tid, struct linux_binprm *bprm)
+{
+	record_identity(data, task, SCHEDMON_IDENTITY_EXEC, task->comm, old_tid);
+}
+
+void sm_probe_rename(void *data, struct task_struct *task, const char *name)
+{
+	/* A CPU's idle task is named when the CPU first starts. */
+	if (task->pid)
+		record_identity(data, task, SCHEDMON_IDENTITY_RENAME, name, task->pid);
+}
+
+void sm_probe_exit(void *data, SM_EXIT_PARAMS)
+{
+	struct sm_call call;
+
+	sm_call_enter(&call, data, SCHEDMON_PROBE_TASK);
+	sm_emit(call.cpu, sm_call_now(&call), SCHEDMON_REC_EXIT, 0, task->pid);
+	sm_call_exit(&call);
+}
+
+/* Fires before the priority changes, so the new one is worked out as the kernel is about to. */
+void sm_probe_inherit(void *data, struct task_struct *task, struct task_struct *donor)
+{
+	int prio = donor ? min(task->normal_prio, donor->prio) : task->normal_prio;
+	struct sm_call call;
+
+	sm_call_enter(&call, data, SCHEDMON_PROBE_TASK);
+	sm_emit_priority(call.cpu, sm_call_now(&call), task, sm_tasks_find(&call.cpu->tasks, task),
+			 prio, donor);
+	sm_call_exit(&call);
+}
+
+static void record_move(struct sm_call *call, struct task_struct *task)
+{
+	sm_emit_identity(call->cpu, sm_call_now(call), task, SCHEDMON_IDENTITY_MOVE, task->comm,
+			 task->pid);
+}
+
+/* With a NULL @task, this records the cgroup alone. */
+void sm_probe_cgroup_attach(void *data, struct cgroup *cgroup, const char *path,
+			    struct task_struct *task, bool whole_process)
+{
+	struct task_struct *thread;
+	struct sm_call call;
+
+	sm_call_enter(&call, data, SCHEDMON_PROBE_CGROUP);
+	rcu_read_lock();
+	if (cgroup->root == sm_root_cgroup()->root) {
+		sm_emit_cgroup(call.cpu, sm_call_now(&call), cgroup, path);
+		if (whole_process) {
+			for_each_thread(task, thread)
+				record_move(&call, thread);
+		} else if (task) {
+			record_move(&call, task);
+		}
+	}
+	rcu_read_unlock();
+	sm_call_exit(&call);
+}
+
+void sm_probe_cgroup(void *data, struct cgroup *cgroup, const char *path)
+{
+	sm_probe_cgroup_attach(data, cgroup, path, NULL, false);
+}

@@ -1,0 +1,250 @@
+// SPDX-License-Identifier: GPL-2.0-only
+#include <linux/kfifo.h>
+#include <linux/mutex.h>
+#include <linux/rculist.h>
+#include <linux/slab.h>
+
+#include "control.h"
+#include "cost.h"
+#include "readers.h"
+#include "trigger.h"
+
+/* Probes walk the list with interrupts off, so its length needs a bound. */
+#define MAX_READERS	64
+#define MAX_STALLS	128
+
+struct sm_reader {
+	struct list_head node;
+	struct rcu_head rcu;
+	wait_queue_head_t wait;
+
+	struct schedmon_clock watermark;
+	struct schedmon_clock pending;	/* the next watermark, once @grace_period has passed */
+	unsigned long grace_period;
+
+	u64 threshold_ns;
+	u64 armed_ns;			/* when that was set */
+	u64 scanned_ns;			/* it has been offered the waits that were overdue by then */
+	raw_spinlock_t stall_lock;	/* for the next two; nests inside the scheduler's locks */
+	u64 missed_stalls;
+	DECLARE_KFIFO(stalls, struct schedmon_stall, MAX_STALLS);
+
+	struct {
+		u64 seq;		/* 0 until it is first reported */
+		u64 lost;
+	} cursors[];
+};
+
+/* Read under RCU. The lock guards changes to the list, and to the readers on it. */
+LIST_HEAD(sm_readers);
+static DEFINE_MUTEX(readers_lock);
+static unsigned int nr_readers;
+
+struct sm_reader *sm_reader_attach(void)
+{
+	struct sm_reader *reader = kvzalloc(struct_size(reader, cursors, nr_cpu_ids), GFP_KERNEL);
+
+	if (!reader)
+		return ERR_PTR(-ENOMEM);
+	init_waitqueue_head(&reader->wait);
+	raw_spin_lock_init(&reader->stall_lock);
+	INIT_KFIFO(reader->stalls);
+
+	mutex_lock(&readers_lock);
+	if (nr_readers < MAX_READERS) {
+		nr_readers++;
+		list_add_rcu(&reader->node, &sm_readers);
+	} else {
+		kvfree(reader);
+		reader = ERR_PTR(-EUSERS);
+	}
+	mutex_unlock(&readers_lock);
+	return reader;
+}
+
+static void update_trigger(void)
+{
+	struct sm_reader *reader;
+	u64 lowest_ns = 0;
+
+	list_for_each_entry(reader, &sm_readers, node)
+		lowest_ns = min_not_zero(lowest_ns, reader->threshold_ns);
+	sm_trigger_set(lowest_ns);
+}
+
+void sm_reader_detach(struct sm_reader *reader)
+{
+	mutex_lock(&readers_lock);
+	nr_readers--;
+	list_del_rcu(&reader->node);
+	update_trigger();
+	mutex_unlock(&readers_lock);
+	kvfree_rcu(reader, rcu);
+}
+
+static void do_nothing(void *unused)
+{
+}
+
+/*
+ * A probe reads the clock and publishes its record with interrupts off. So all that is older than a
+ * reading of the clock is visible once each CPU has taken an interrupt, or after a grace period.
+ *
+ * The reader's own calls drive this, and never wait for the grace period. A worker would be starved
+ * by the very real-time loads that are most worth tracing.
+ */
+void sm_reader_sync(struct sm_reader *reader, struct schedmon_sync *sync)
+{
+	mutex_lock(&readers_lock);
+	sm_control_read_clock(&sync->now);
+	if (sync->flags & SCHEDMON_SYNC_NOW) {
+		on_each_cpu(do_nothing, NULL, true);
+		reader->watermark = sync->now;
+		reader->pending.epoch = 0;
+	} else if (!reader->pending.epoch || poll_state_synchronize_rcu(reader->grace_period)) {
+		if (reader->pending.epoch)
+			reader->watermark = reader->pending;
+		reader->pending = sync->now;
+		reader->grace_period = start_poll_synchronize_rcu();
+	}
+	sync->watermark = reader->watermark;
+	sync->nr_rings = cpumask_weight(&sm_ring_cpus);
+	mutex_unlock(&readers_lock);
+}
+
+static u64 backlog_blocks(const struct sm_reader *reader, const struct sm_cpu *cpu)
+{
+	u64 seq = READ_ONCE(reader->cursors[cpu->id].seq), head = sm_cpu_head(cpu);
+
+	return seq && seq < head ? head - seq : 0;
+}
+
+static bool is_behind(const struct sm_reader *reader, const struct sm_cpu *cpu)
+{
+	return backlog_blocks(reader, cpu) >= sm_ring_blocks / 4;
+}
+
+int sm_reader_report(struct sm_reader *reader, const struct schedmon_cursor *cursors, u32 count)
+{
+	u32 i;
+
+	for (i = 0; i < count; i++)
+		if (!sm_cpu_with_ring(cursors[i].cpu) || cursors[i].reserved)
+			return -EINVAL;
+
+	mutex_lock(&readers_lock);
+	for (i = 0; i < count; i++) {
+		struct sm_cpu *cpu = per_cpu_ptr(sm_cpus, cursors[i].cpu);
+		u64 *reported = &reader->cursors[cpu->id].lost;
+		/* Whatever a reader claims, it cannot have missed more than there was. */
+		u64 lost = min(cursors[i].lost,
+			       READ_ONCE(cpu->ring.records) + READ_ONCE(cpu->ring.shared->dropped));
+
+		WRITE_ONCE(cpu->backlog_max_blocks,
+			   max(cpu->backlog_max_blocks, backlog_blocks(reader, cpu)));
+		WRITE_ONCE(reader->cursors[cpu->id].seq, cursors[i].seq);
+		if (lost > *reported) {
+			WRITE_ONCE(cpu->lost, cpu->lost + lost - *reported);
+			*reported = lost;
+		}
+	}
+	mutex_unlock(&readers_lock);
+	return 0;
+}
+
+void sm_reader_set_threshold(struct sm_reader *reader, u64 threshold_ns)
+{
+	mutex_lock(&readers_lock);
+	WRITE_ONCE(reader->armed_ns, ktime_get_mono_fast_ns());
+	WRITE_ONCE(reader->scanned_ns, 0);
+	WRITE_ONCE(reader->threshold_ns, threshold_ns);
+	update_trigger();
+	mutex_unlock(&readers_lock);
+}
+
+bool sm_reader_take_stall(struct sm_reader *reader, struct schedmon_stall *stall)
+{
+	bool taken;
+
+	raw_spin_lock_irq(&reader->stall_lock);
+	taken = kfifo_get(&reader->stalls, stall);
+	if (taken) {
+		stall->missed = reader->missed_stalls;
+		reader->missed_stalls = 0;
+	}
+	raw_spin_unlock_irq(&reader->stall_lock);
+	return taken;
+}
+
+__poll_t sm_reader_poll(struct sm_reader *reader, struct file *file, poll_table *table)
+{
+	__poll_t events;
+	unsigned int id;
+
+	poll_wait(file, &reader->wait, table);
+	events = kfifo_is_empty(&reader->stalls) ? 0 : EPOLLPRI;
+	sm_for_each_ring(id)
+		if (is_behind(reader, sm_cpu_with_ring(id)))
+			return events | EPOLLIN | EPOLLRDNORM;
+	return events;
+}
+
+/* A reader that was woken for less would keep the ring fed with its own wakeups. */
+void sm_readers_wake(struct irq_work *work)
+{
+	struct sm_cpu *cpu = container_of(work, struct sm_cpu, wake_readers);
+	struct sm_reader *reader;
+	u64 start;
+
+	/* On PREEMPT_RT this is a thread, and waking may sleep. It is bound to its CPU. */
+	start = get_cycles();
+	rcu_read_lock();
+	list_for_each_entry_rcu(reader, &sm_readers, node)
+		if (is_behind(reader, cpu) || !kfifo_is_empty(&reader->stalls))
+			wake_up_interruptible(&reader->wait);
+	rcu_read_unlock();
+	sm_cost_deferred(start);
+}
+
+static bool wants(const struct sm_reader *reader, const struct schedmon_stall *stall)
+{
+	u64 threshold_ns = READ_ONCE(reader->threshold_ns);
+
+	if (!threshold_ns || stall->wait_ns < threshold_ns)
+		return false;
+	return !(stall->flags & SCHEDMON_STALL_OPEN) ||
+	       stall->time_ns - stall->wait_ns + threshold_ns >= READ_ONCE(reader->scanned_ns);
+}
+
+/* Queues @stall for those who want it, and says if any did. Interrupts are off. */
+bool sm_readers_offer(const struct schedmon_stall *stall)
+{
+	struct sm_reader *reader;
+	bool queued = false;
+
+	rcu_read_lock();
+	list_for_each_entry_rcu(reader, &sm_readers, node) {
+		if (!wants(reader, stall))
+			continue;
+		raw_spin_lock(&reader->stall_lock);
+		if (kfifo_put(&reader->stalls, *stall))
+			queued = true;
+		else
+			reader->missed_stalls++;
+		raw_spin_unlock(&reader->stall_lock);
+	}
+	rcu_read_unlock();
+	return queued;
+}
+
+/* Every wait that was overdue at @start_ns has now been offered. */
+void sm_readers_scanned(u64 start_ns)
+{
+	struct sm_reader *reader;
+
+	rcu_read_lock();
+	list_for_each_entry_rcu(reader, &sm_readers, node)
+		if (READ_ONCE(reader->armed_ns) < start_ns)
+			WRITE_ONCE(reader->scanned_ns, start_ns);
+	rcu_read_unlock();
+}

@@ -1,0 +1,34 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/* The attached readers: their cursors, their watermarks, their stalls, and when to wake them. */
+#ifndef SM_READERS_H
+#define SM_READERS_H
+
+#include <linux/irq_work.h>
+#include <linux/list.h>
+#include <linux/poll.h>
+
+#include "uapi/ring.h"
+
+struct sm_reader;
+
+extern struct list_head sm_readers;
+
+struct sm_reader *sm_reader_attach(void);
+void sm_reader_detach(struct sm_reader *reader);
+void sm_reader_sync(struct sm_reader *reader, struct schedmon_sync *sync);
+int sm_reader_report(struct sm_reader *reader, const struct schedmon_cursor *cursors, u32 count);
+void sm_reader_set_threshold(struct sm_reader *reader, u64 threshold_ns);
+bool sm_reader_take_stall(struct sm_reader *reader, struct schedmon_stall *stall);
+__poll_t sm_reader_poll(struct sm_reader *reader, struct file *file, poll_table *table);
+
+/* For the probes and the trigger. */
+void sm_readers_wake(struct irq_work *work);
+bool sm_readers_offer(const struct schedmon_stall *stall);
+void sm_readers_scanned(u64 start_ns);
+
+static inline bool sm_readers_exist(void)
+{
+	return !list_empty(&sm_readers);
+}
+
+#endif

@@ -1,0 +1,135 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/* The switch probe reports a long wait as it ends. A scan of the task table finds the open ones. */
+#include <linux/mutex.h>
+#include <linux/workqueue.h>
+
+#include "control.h"
+#include "cost.h"
+#include "describe.h"
+#include "readers.h"
+#include "trigger.h"
+
+#define SCAN_JIFFIES	(HZ / 10)
+#define SCAN_BATCH	256	/* slots looked at with interrupts off */
+
+struct sm_wait_limits sm_wait_limits __read_mostly = {
+	.trusted_after = SM_SINCE_ASLEEP,
+	.trigger = S64_MAX,
+};
+
+static void scan_table(struct work_struct *work);
+
+static DECLARE_DELAYED_WORK(scan_work, scan_table);
+
+/* Guards these, and is held during a scan, which is safe only while deaths are being seen. */
+static DEFINE_MUTEX(trigger_lock);
+static u64 lowest_threshold_ns;
+static bool started;
+
+void sm_distrust_waits_before(u64 ticks)
+{
+	u64 old = sm_waits_trusted_after();
+
+	while (old < ticks && !try_cmpxchg(&sm_wait_limits.trusted_after, &old, ticks))
+		;
+}
+
+static void report(struct sm_cpu *cpu, struct task_struct *task, u64 wait_ticks, u32 flags)
+{
+	struct schedmon_stall stall = {
+		.time_ns = ktime_get_mono_fast_ns(),
+		.wait_ns = sm_ticks_to_ns(wait_ticks),
+		.cpu = task_cpu(task),
+		.flags = flags,
+	};
+
+	sm_describe_identity(&stall.task, task, SCHEDMON_IDENTITY_DUMP, task->comm);
+	if (sm_readers_offer(&stall))
+		irq_work_queue(&cpu->wake_readers);
+}
+
+void sm_trigger_fire(struct sm_cpu *cpu, struct task_struct *task, u64 wait_ticks)
+{
+	report(cpu, task, wait_ticks, 0);
+}
+
+static void scan_slots(u32 first, u32 end)
+{
+	struct sm_call call;
+	u64 now, trusted_after = sm_waits_trusted_after();
+	u32 i;
+
+	/* With interrupts off this is an RCU reader, so the tasks found cannot be freed. */
+	sm_call_enter(&call, SM_LIVE, SCHEDMON_PROBE_DEFERRED);
+	now = sm_call_now(&call);
+	for (i = first; i < end; i++) {
+		/* Pairs with sm_tasks_add(). */
+		struct task_struct *task = smp_load_acquire(&sm_tasks.slots[i].task);
+		u64 since;
+
+		if (!task)
+			continue;
+		since = READ_ONCE(sm_tasks.slots[i].since);
+		if (since > trusted_after && !(since & SM_SINCE_ASLEEP) &&
+		    (s64)(now - since) >= (s64)sm_trigger_ticks())
+			report(call.cpu, task, now - since, SCHEDMON_STALL_OPEN);
+	}
+	sm_call_exit(&call);
+}
+
+static void scan_table(struct work_struct *work)
+{
+	u32 i, size = sm_tasks_size(&sm_tasks);
+
+	mutex_lock(&trigger_lock);
+	if (started && lowest_threshold_ns) {
+		u64 start_ns = ktime_get_mono_fast_ns();
+
+		for (i = 0; i < size; i += SCAN_BATCH) {
+			scan_slots(i, min(i + SCAN_BATCH, size));
+			cond_resched();
+		}
+		sm_readers_scanned(start_ns);
+		queue_delayed_work(sm_workqueue, &scan_work, SCAN_JIFFIES);
+	}
+	mutex_unlock(&trigger_lock);
+}
+
+static void apply(void)
+{
+	bool armed = started && lowest_threshold_ns;
+
+	WRITE_ONCE(sm_wait_limits.trigger, armed ? sm_ns_to_ticks(lowest_threshold_ns) : S64_MAX);
+	if (armed)
+		queue_delayed_work(sm_workqueue, &scan_work, 0);
+}
+
+/* @threshold_ns is the lowest of all the readers', or 0 if none has one. */
+void sm_trigger_set(u64 threshold_ns)
+{
+	mutex_lock(&trigger_lock);
+	lowest_threshold_ns = threshold_ns;
+	apply();
+	mutex_unlock(&trigger_lock);
+}
+
+/* Called once every CPU is recording, and so keeping the table. */
+void sm_trigger_start(void)
+{
+	WRITE_ONCE(sm_wait_limits.trusted_after, sm_ticks_at(get_cycles()));
+	mutex_lock(&trigger_lock);
+	started = true;
+	apply();
+	mutex_unlock(&trigger_lock);
+}
+
+/* Called while every CPU still is. */
+void sm_trigger_stop(void)
+{
+	mutex_lock(&trigger_lock);
+	started = false;
+	apply();
+	mutex_unlock(&trigger_lock);
+	cancel_delayed_work_sync(&scan_work);
+	WRITE_ONCE(sm_wait_limits.trusted_after, U64_MAX);
+}
