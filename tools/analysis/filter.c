@@ -1,0 +1,152 @@
+// SPDX-License-Identifier: GPL-2.0-only
+#include <fnmatch.h>
+
+#include "analysis/filter.h"
+#include "model/history.h"
+
+/* Each task's data: what has matched stays matched. */
+struct verdict {
+	u8 matches;
+	bool cgroup_unnamed;		/* its cgroup had no path yet when it was last judged */
+};
+
+bool name_matches(const char *glob, const char *name)
+{
+	return name && (!strcmp(glob, name) || !fnmatch(glob, name, 0));
+}
+
+bool cgroup_matches(const char *glob, const char *path)
+{
+	size_t length = strlen(glob);
+
+	if (!path)
+		return false;
+	/* A path as it stands first: systemd's have backslashes in them. */
+	while (length && glob[length - 1] == '/')
+		length--;
+	if (!strncmp(glob, path, length) && (!path[length] || path[length] == '/'))
+		return true;
+	return !fnmatch(glob, path, FNM_LEADING_DIR);
+}
+
+static void judge(const struct filter *filter, const struct task *task)
+{
+	struct verdict *verdict = task_data(&filter->observer, task);
+	const struct filter_spec *spec = filter->spec;
+
+	array_for_each(pid, &spec->pids) {
+		if (task->process && task->process->pid == *pid)
+			verdict->matches |= BIT(FILTER_PID);
+	}
+	array_for_each(glob, &spec->comms) {
+		if (name_matches(*glob, task_name(task)))
+			verdict->matches |= BIT(FILTER_COMM);
+	}
+	array_for_each(glob, &spec->cgroups) {
+		if (cgroup_matches(*glob, task_cgroup_path(task)))
+			verdict->matches |= BIT(FILTER_CGROUP);
+	}
+	verdict->cgroup_unnamed = task->cgroup && !task->cgroup->path;
+}
+
+static void on_change(struct observer *observer, struct task *task, unsigned int changed,
+		      const struct task *before)
+{
+	struct filter *filter = container_of(observer, struct filter, observer);
+	struct verdict *verdict = task_data(observer, task);
+
+	if (!(changed & (CHANGED_NAME | CHANGED_CGROUP | CHANGED_IDS)))
+		return;
+	array_for_each(glob, &filter->spec->cgroups) {
+		if (cgroup_matches(*glob, task_cgroup_path(before)))
+			verdict->matches |= BIT(FILTER_CGROUP);
+	}
+	judge(filter, task);
+}
+
+unsigned int filter_matches(const struct filter *filter, const struct task *task)
+{
+	const struct verdict *verdict = task_data(&filter->observer, task);
+	unsigned int matches = 0;
+
+	if (filter->earlier) {
+		task = model_task(filter->earlier->observer.model, task->utid);
+		return task ? filter_matches(filter->earlier, task) : 0;
+	}
+	if (verdict->cgroup_unnamed && task->cgroup->path)
+		judge(filter, task);
+	array_for_each(tid, &filter->spec->tids) {
+		if (task->tid == *tid || task->first_tid == *tid)
+			matches = BIT(FILTER_TID);
+	}
+	/* Where the trace has no thread groups, a pid is still the tid of its leader. */
+	array_for_each(pid, &filter->spec->pids) {
+		if (!task->process && task->tid == *pid)
+			matches |= BIT(FILTER_PID);
+	}
+	return matches | verdict->matches;
+}
+
+static u64 resolve(struct model *model, const struct filter_time *time, u64 otherwise)
+{
+	u64 ns = time->ns;
+
+	if (!time->given)
+		return otherwise;
+	if (!time->absolute)
+		ns += min(model->start_ns, U64_MAX - ns);
+	history_mark(model, ns);
+	return ns;
+}
+
+static void on_begin(struct observer *observer)
+{
+	struct filter *filter = container_of(observer, struct filter, observer);
+
+	filter->from_ns = resolve(observer->model, &filter->spec->from, 0);
+	filter->to_ns = resolve(observer->model, &filter->spec->to, U64_MAX);
+}
+
+void filter_attach(struct filter *filter, const struct filter_spec *spec, struct model *model,
+		   const struct filter *earlier)
+{
+	*filter = (struct filter){
+		.observer.begin = on_begin,
+		.spec = spec,
+		.by_place = spec->by_cpu || spec->from.given || spec->to.given,
+		.to_ns = U64_MAX,
+		.wanted = !!spec->tids.nr << FILTER_TID | !!spec->pids.nr << FILTER_PID |
+			  !!spec->comms.nr << FILTER_COMM | !!spec->cgroups.nr << FILTER_CGROUP,
+		.earlier = earlier,
+	};
+	filter->by_task = filter->wanted;
+	if (filter->by_task && !earlier) {
+		filter->observer.change = on_change;
+		filter->observer.task_data_size = sizeof(struct verdict);
+	}
+	model_observe(model, &filter->observer);
+}
+
+bool filter_wait(const struct filter *filter, struct wait *wait)
+{
+	u64 start_ns = wait->start_ns, end_ns = wait->end_ns;
+
+	if (!filter->by_place)
+		return true;
+	if (!filter_cpu(filter, wait->cpu) || !filter_interval(filter, &start_ns, &end_ns))
+		return false;
+	wait_clip(wait, start_ns, end_ns);
+	return true;
+}
+
+u64 filter_start_ns(const struct filter *filter)
+{
+	const struct model *model = filter->observer.model;
+
+	return min(max(filter->from_ns, model->start_ns), model->now_ns);
+}
+
+u64 filter_end_ns(const struct filter *filter)
+{
+	return max(min(filter->to_ns, filter->observer.model->now_ns), filter_start_ns(filter));
+}

@@ -1,0 +1,41 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/* Totals rolled up by thread, process, cgroup or pool. */
+#ifndef ANALYSIS_GROUPS_H
+#define ANALYSIS_GROUPS_H
+
+#include "analysis/totals.h"
+
+enum grouping { BY_THREAD, BY_PROCESS, BY_CGROUP, BY_POOL };
+
+/* In that order, and then NULL. */
+extern const char *const grouping_names[];
+
+struct group {
+	struct task *task;		/* its first */
+	u32 nr_tasks;
+	/* The thread's, the leader's, the cgroup's path or the pool's pattern. NULL: not known. */
+	const char *name;
+	struct cgroup *cgroup;		/* the one that all its tasks ended in, or NULL */
+	const struct task_totals *totals;
+
+	/* What the group owns, if it needs to. */
+	struct task_totals *sum;
+	char *pattern;
+};
+
+struct groups {
+	ARRAY(struct group) list;	/* the longest total wait first */
+};
+
+/*
+ * Groups the tasks that totals_lists() passes. A pool is the threads of a process whose names
+ * differ only by a number. A task with no known process is a process of its own, but pools with
+ * others like it.
+ */
+void groups_build(struct groups *groups, const struct totals *totals, enum grouping by);
+void groups_free(struct groups *groups);
+
+/* The name with a '*' for each number: "GC Thread#12" gives "GC Thread#*". */
+void pool_pattern(const char *name, char pattern[TASK_NAME_SIZE]);
+
+#endif

@@ -1,0 +1,311 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/* Each CPU's recent slices, from which the causes of a wait and the blame for it are read. */
+#include "model/history.h"
+#include "model/internal.h"
+
+/* Each starts where the one before it ends, and the last ends at cpu->since_ns. */
+struct past_slice {
+	u64 start_ns;
+	u64 busy_ns, idle_ns;		/* the CPU's totals at @start_ns */
+	struct task *task;
+	s16 prio;
+	u8 policy;
+};
+
+/* Slices between two marks, summed. */
+struct merger {
+	struct map index;		/* by task and priority: the place in @sums, plus one */
+	ARRAY(struct slice) sums;
+};
+
+/* What the CPU's totals are at @time_ns, within or at the end of @slice. */
+static struct past_slice advance(struct past_slice slice, u64 time_ns)
+{
+	if (slice.task)
+		*(slice.task->idle ? &slice.idle_ns : &slice.busy_ns) += time_ns - slice.start_ns;
+	slice.start_ns = time_ns;
+	return slice;
+}
+
+/* The index just past the end stands for the open slice. */
+static struct past_slice slice_at(const struct cpu *cpu, size_t index)
+{
+	struct past_slice open = { .start_ns = cpu->since_ns };
+
+	if (index < cpu->history.nr)
+		return cpu->history.items[index];
+	if (cpu->history.nr)
+		open = advance(*array_last(&cpu->history), cpu->since_ns);
+	open.task = cpu->current;
+	open.prio = cpu->prio;
+	open.policy = cpu->policy;
+	return open;
+}
+
+static u64 end_of(const struct cpu *cpu, size_t index)
+{
+	if (index + 1 < cpu->history.nr)
+		return cpu->history.items[index + 1].start_ns;
+	return index < cpu->history.nr ? cpu->since_ns : U64_MAX;
+}
+
+/* The first slice that ends after @time_ns. Most waits are short, so it searches from the end. */
+static size_t find_slice(const struct cpu *cpu, u64 time_ns)
+{
+	size_t high = cpu->history.nr, step = 1, low;
+
+	for (; step <= high && end_of(cpu, high - step) > time_ns; step *= 2)
+		high -= step;
+	for (low = step <= high ? high - step + 1 : 0; low < high;) {
+		size_t middle = (low + high) / 2;
+
+		if (end_of(cpu, middle) > time_ns)
+			high = middle;
+		else
+			low = middle + 1;
+	}
+	return high;
+}
+
+static struct past_slice totals_at(const struct cpu *cpu, u64 time_ns)
+{
+	struct past_slice slice = slice_at(cpu, find_slice(cpu, time_ns));
+
+	return advance(slice, max(time_ns, slice.start_ns));
+}
+
+struct causes wait_causes(const struct model *model, const struct wait *wait)
+{
+	struct causes causes = {};
+
+	for (size_t i = 0; i < wait->nr_legs; i++) {
+		struct leg leg = wait_leg(wait, i);
+		struct past_slice start, end;
+
+		if (leg.throttled_by || leg.start_ns == leg.end_ns)
+			continue;
+		start = totals_at(model->cpus[leg.cpu], leg.start_ns);
+		end = totals_at(model->cpus[leg.cpu], leg.end_ns);
+		causes.ns[CAUSE_CONTENDED] += end.busy_ns - start.busy_ns;
+		causes.ns[CAUSE_IDLE_CPU] += end.idle_ns - start.idle_ns;
+	}
+	causes.ns[CAUSE_THROTTLED] = wait->throttled_ns;
+	causes.ns[CAUSE_UNKNOWN] = wait->end_ns - wait->start_ns - wait->throttled_ns -
+				   causes.ns[CAUSE_CONTENDED] - causes.ns[CAUSE_IDLE_CPU];
+	return causes;
+}
+
+static void visit_range(const struct cpu *cpu, u64 from_ns, u64 to_ns, bool busy_only,
+			slice_visitor *visit, void *context)
+{
+	for (size_t i = find_slice(cpu, from_ns); from_ns < to_ns; i++) {
+		struct past_slice past = slice_at(cpu, i);
+		struct slice part = {
+			.task = past.task,
+			.start_ns = max(from_ns, past.start_ns),
+			.end_ns = min(to_ns, end_of(cpu, i)),
+			.cpu = cpu->id,
+			.prio = past.prio,
+			.policy = past.policy,
+			.end_state = STATE_UNKNOWN,
+		};
+
+		if (part.start_ns < part.end_ns && (!busy_only || (part.task && !part.task->idle)))
+			visit(context, &part);
+		from_ns = part.end_ns;
+	}
+}
+
+void wait_blame(const struct model *model, const struct wait *wait, slice_visitor *visit,
+		void *context)
+{
+	for (size_t i = 0; i < wait->nr_legs; i++) {
+		struct leg leg = wait_leg(wait, i);
+
+		if (!leg.throttled_by)
+			visit_range(model->cpus[leg.cpu], leg.start_ns, leg.end_ns, true, visit,
+				    context);
+	}
+}
+
+void history_visit(const struct model *model, u16 cpu, u64 from_ns, u64 to_ns,
+		   slice_visitor *visit, void *context)
+{
+	if (cpu < MAX_CPUS && model->cpus[cpu])
+		visit_range(model->cpus[cpu], from_ns, min(to_ns, model->now_ns), false, visit,
+			    context);
+}
+
+void history_mark(struct model *model, u64 time_ns)
+{
+	array_push(&model->history_marks, time_ns);
+}
+
+static void append(struct cpu *cpu, const struct slice *slice)
+{
+	struct past_slice past = { .start_ns = slice->start_ns };
+
+	if (cpu->history.nr)
+		past = advance(*array_last(&cpu->history), slice->start_ns);
+	past.task = slice->task;
+	past.prio = slice->prio;
+	past.policy = slice->policy;
+	array_push(&cpu->history, past);
+}
+
+u64 history_trim(struct model *model)
+{
+	u64 oldest_ns = model->now_ns;
+
+	/* A wait may end on any CPU with no migration, so each holds back the history of all. */
+	model_for_each_task(task, model) {
+		if (may_be_waiting(task))
+			oldest_ns = min(oldest_ns, task->since_ns);
+	}
+	model->history_size = 0;
+	model_for_each_cpu(cpu, model) {
+		size_t first = find_slice(cpu, oldest_ns);
+
+		cpu->history.nr -= first;
+		if (first)
+			memmove(cpu->history.items, cpu->history.items + first,
+				cpu->history.nr * sizeof(*cpu->history.items));
+		model->history_size += cpu->history.nr;
+	}
+	return oldest_ns;
+}
+
+static void add_to_sums(void *context, const struct slice *part)
+{
+	u64 key = (u64)(part->task ? part->task->utid : 0) << 24 | part->policy << 16 |
+		  (u16)part->prio;
+	struct merger *merger = context;
+	uintptr_t place = (uintptr_t)map_get(&merger->index, key);
+
+	if (place) {
+		merger->sums.items[place - 1].end_ns += part->end_ns - part->start_ns;
+		return;
+	}
+	array_push(&merger->sums, *part);
+	map_put(&merger->index, key, (void *)merger->sums.nr);
+}
+
+/* Appends to @cpu the sums of what @old ran between two times, laid end to end. */
+static void merge_range(struct cpu *cpu, const struct cpu *old, u64 from_ns, u64 to_ns)
+{
+	struct merger merger = {};
+
+	visit_range(old, from_ns, to_ns, false, add_to_sums, &merger);
+	array_for_each(sum, &merger.sums) {
+		u64 length_ns = sum->end_ns - sum->start_ns;
+
+		sum->start_ns = from_ns;
+		from_ns += length_ns;
+		append(cpu, sum);
+	}
+	map_free(&merger.index);
+	array_free(&merger.sums);
+}
+
+static void keep_as_it_is(void *cpu, const struct slice *part)
+{
+	append(cpu, part);
+}
+
+/* The index of the first of the sorted @marks that is after @time_ns. */
+static size_t next_mark(const u64 *marks, size_t nr_marks, u64 time_ns)
+{
+	size_t low = 0;
+
+	while (low < nr_marks) {
+		size_t middle = (low + nr_marks) / 2;
+
+		if (marks[middle] > time_ns)
+			nr_marks = middle;
+		else
+			low = middle + 1;
+	}
+	return low;
+}
+
+/* Sums the slices before @until_ns that lie wholly between two of @marks, which end in U64_MAX. */
+static void merge_cpu(struct cpu *cpu, const u64 *marks, size_t nr_marks, u64 until_ns)
+{
+	struct cpu old = *cpu;
+
+	memset(&cpu->history, 0, sizeof(cpu->history));
+	for (size_t i = 0, end; i < old.history.nr; i = end) {
+		u64 from_ns = old.history.items[i].start_ns;
+		u64 mark_ns = marks[next_mark(marks, nr_marks - 1, from_ns)];
+
+		end = find_slice(&old, min(mark_ns, until_ns));
+		if (end > i + 1) {
+			merge_range(cpu, &old, from_ns, end_of(&old, end - 1));
+		} else {
+			visit_range(&old, from_ns, end_of(&old, i), false, keep_as_it_is, cpu);
+			end = i + 1;
+		}
+	}
+	array_free(&old.history);
+}
+
+static int compare_times(const void *a, const void *b)
+{
+	return compare_numbers(*(const u64 *)a, *(const u64 *)b);
+}
+
+/* A time since which there have been at least HISTORY_EXACT_SLICES, and not many more. */
+static u64 exact_since(const struct model *model)
+{
+	u64 low = model->start_ns, high = model->now_ns;
+
+	while (high - low > 1) {
+		u64 middle = low + (high - low) / 2;
+		size_t nr = 0;
+
+		model_for_each_cpu(cpu, model)
+			nr += cpu->history.nr - find_slice(cpu, middle);
+		*(nr >= HISTORY_EXACT_SLICES ? &low : &high) = middle;
+	}
+	return low;
+}
+
+static void merge_old_slices(struct model *model)
+{
+	u64 until_ns = exact_since(model);
+	ARRAY(u64) marks = {};
+
+	array_for_each(mark, &model->history_marks)
+		array_push(&marks, *mark);
+	model_for_each_task(task, model) {
+		if (!may_be_waiting(task))
+			continue;
+		array_push(&marks, task->since_ns);
+		array_for_each(leg, &task->legs)
+			array_push(&marks, leg->end_ns);
+	}
+	array_push(&marks, U64_MAX);
+	array_sort(&marks, compare_times);
+
+	model->history_size = 0;
+	model_for_each_cpu(cpu, model) {
+		merge_cpu(cpu, marks.items, marks.nr, until_ns);
+		model->history_size += cpu->history.nr;
+	}
+	array_free(&marks);
+}
+
+void history_add(struct model *model, struct cpu *cpu, const struct slice *slice)
+{
+	if (slice->start_ns == slice->end_ns)
+		return;
+	append(cpu, slice);
+	if (likely(++model->history_size <= model->history_limit))
+		return;
+
+	/* Tidying visits every task and CPU, so it waits for enough slices to pay for that. */
+	history_trim(model);
+	if (model->history_size > 3 * HISTORY_EXACT_SLICES / 2)
+		merge_old_slices(model);
+	model->history_limit = 2 * (model->history_size + model->tasks.nr) + 4096;
+}

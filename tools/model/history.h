@@ -1,0 +1,45 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/*
+ * Why a wait lasted. For an observer with needs_history, the model keeps the slices that the open
+ * waits overlap. Ask in the wait callback, or about a model_open_wait(); either may be clipped.
+ *
+ * So that a starving task cannot fill the memory, slices that are more than HISTORY_EXACT_SLICES
+ * old (over all CPUs) are summed by task and priority. They lose their order then, but causes and
+ * blame stay exact for whole waits, and for waits that are clipped at a marked time.
+ */
+#ifndef MODEL_HISTORY_H
+#define MODEL_HISTORY_H
+
+#include "model/model.h"
+
+#define HISTORY_EXACT_SLICES	(1 << 17)
+
+enum cause {
+	CAUSE_THROTTLED,
+	CAUSE_CONTENDED,
+	CAUSE_IDLE_CPU,
+	CAUSE_UNKNOWN,
+	NR_CAUSES
+};
+
+struct causes {
+	u64 ns[NR_CAUSES];
+};
+
+/* They sum to the wait's length. It takes two binary searches for each leg. */
+struct causes wait_causes(const struct model *model, const struct wait *wait);
+
+/* Gets a part of a slice that is never empty, with no end state. */
+typedef void slice_visitor(void *context, const struct slice *part);
+
+/* Visits what ran ahead of the waiter, oldest first. The parts sum to CAUSE_CONTENDED. */
+void wait_blame(const struct model *model, const struct wait *wait, slice_visitor *visit,
+		void *context);
+
+/* Visits all of any @cpu's time within a wait, with its idle slices and gaps. */
+void history_visit(const struct model *model, u16 cpu, u64 from_ns, u64 to_ns,
+		   slice_visitor *visit, void *context);
+
+void history_mark(struct model *model, u64 time_ns);
+
+#endif

@@ -1,0 +1,85 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/* What the model's own files share. */
+#ifndef MODEL_INTERNAL_H
+#define MODEL_INTERNAL_H
+
+#include "model/model.h"
+
+#define has_listeners(model, hook)	((model)->listeners.hook[0])
+
+#define notify(model, hook, ...) do {							\
+	for (struct observer **listener = (model)->listeners.hook; *listener; listener++)	\
+		(*listener)->hook(*listener, ##__VA_ARGS__);				\
+} while (0)
+
+/* model.c */
+struct cpu *add_cpu(struct model *model, u16 id);
+
+/* NULL for CPU_UNKNOWN. */
+static inline struct cpu *get_cpu(struct model *model, u16 id)
+{
+	if (unlikely(id >= MAX_CPUS))
+		return NULL;
+	return model->cpus[id] ?: add_cpu(model, id);
+}
+
+/* task.c: lives and attributes */
+struct task *add_task(struct model *model, u32 tid);
+struct task *start_life(struct model *model, u32 tid);
+void end_life(struct model *model, struct task *task);
+struct task *fork_task(struct model *model, struct task *parent, const struct event *event);
+struct task *exec_task(struct model *model, struct cpu *cpu, const struct event *event);
+bool follow_exec(struct model *model, struct task *running, u32 tid);
+struct task *displaced_leader(struct model *model, struct task *running);
+void set_identity(struct model *model, struct task *task, const struct event_identity *identity);
+void set_priority(struct model *model, struct task *task, u8 policy, s16 prio,
+		  const struct event_priority *asked);
+void set_affinity(struct model *model, struct task *task, const struct event_affinity *affinity);
+
+/* The living task called @tid, which is made if need be. NULL for idle and TID_UNKNOWN. */
+static inline struct task *get_task(struct model *model, u32 tid)
+{
+	if (tid == TID_IDLE || tid == TID_UNKNOWN)
+		return NULL;
+	return map_get(&model->live_tasks, tid) ?: start_life(model, tid);
+}
+
+/* status.c: a task's way between running, waiting and sleeping. @task is never idle. */
+void task_enters(struct model *model, struct task *task, struct cpu *cpu);
+void task_leaves(struct model *model, struct task *task, struct cpu *cpu, enum task_state state);
+void task_found_running(struct model *model, struct task *task, struct cpu *cpu);
+void task_woken(struct model *model, struct task *task, const struct event *event,
+		struct task *current);
+void task_migrates(struct model *model, struct task *task, u16 from, struct cpu *to);
+void task_lose_track(struct model *model, struct task *task);
+void task_update_throttle(struct model *model, struct task *task);
+void task_finish(struct model *model, struct task *task);
+
+static inline bool is_losing(const struct model *model)
+{
+	return model->nr_unbounded_losses || model->now_ns < model->loss_until_ns;
+}
+
+/* Its wait has begun, or will turn out to have begun if it comes back with no other wakeup. */
+static inline bool may_be_waiting(const struct task *task)
+{
+	return task->status == TASK_WAITING ||
+	       (task->status == TASK_SLEEPING && task->woken_on_cpu);
+}
+
+/* cgroup.c: cgroups and their throttles */
+struct cgroup *get_cgroup(struct model *model, u64 id);
+struct cgroup *describe_cgroup(struct model *model, const struct event_cgroup *description,
+			       bool quota_only);
+void start_throttle(struct model *model, struct cpu *cpu, struct cgroup *cgroup, struct task *task);
+void end_throttle(struct model *model, struct cpu *cpu, const struct cgroup *cgroup);
+void end_witnessed_throttles(struct model *model, const struct task *task);
+void end_all_throttles(struct model *model);
+struct cgroup *find_throttle(const struct cpu *cpu, const struct task *task);
+
+/* history.c */
+void history_add(struct model *model, struct cpu *cpu, const struct slice *slice);
+/* Drops what no open wait overlaps. Returns the time before which nothing can be blamed. */
+u64 history_trim(struct model *model);
+
+#endif

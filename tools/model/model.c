@@ -1,0 +1,217 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/* A model's own life, from model_new() to model_free(). */
+#include <assert.h>
+#include <stdio.h>
+
+#include "model/internal.h"
+
+struct model *model_new(const struct trace_info *info)
+{
+	struct model *model = xzalloc(sizeof(*model));
+
+	model->info = info;
+	model->task_size = sizeof(struct task);
+	return model;
+}
+
+void model_observe(struct model *model, struct observer *observer)
+{
+	assert(!model->started && model->nr_observers < MAX_OBSERVERS);
+	model->nr_observers++;
+	observer->model = model;
+	observer->task_data_offset = model->task_size;
+	model->task_size += DIV_ROUND_UP(observer->task_data_size, sizeof(u64)) * sizeof(u64);
+	model->keeps_history |= observer->needs_history;
+
+#define ADD_LISTENER(hook) ({								\
+	struct observer **slot = model->listeners.hook;					\
+											\
+	while (*slot)									\
+		slot++;									\
+	*slot = observer->hook ? observer : NULL;					\
+});
+	OBSERVER_HOOKS(ADD_LISTENER)
+}
+
+struct cpu *add_cpu(struct model *model, u16 id)
+{
+	struct cpu *cpu = xzalloc(sizeof(*cpu));
+
+	cpu->id = id;
+	cpu->since_ns = model->start_ns;
+	cpu->prio = PRIO_UNKNOWN;
+	cpu->policy = POLICY_UNKNOWN;
+	list_init(&cpu->waiters);
+	list_init(&cpu->woken_sleepers);
+
+	cpu->idle = add_task(model, TID_IDLE);
+	cpu->idle->idle = true;
+	cpu->idle->kthread = true;
+	cpu->idle->named = true;
+	cpu->idle->cpu = id;
+	snprintf(cpu->idle->name, TASK_NAME_SIZE, "swapper/%u", id);
+
+	model->cpus[id] = cpu;
+	model->nr_cpus = max(model->nr_cpus, id + 1U);
+	return cpu;
+}
+
+int model_read(struct model *model, struct source *source)
+{
+	const struct event *events;
+	int nr;
+
+	while ((nr = source->read(source, &events)) > 0)
+		model_feed(model, events, nr);
+	return nr;
+}
+
+struct slice model_open_slice(const struct model *model, const struct cpu *cpu)
+{
+	return (struct slice){
+		.task = cpu->current,
+		.start_ns = cpu->since_ns,
+		.end_ns = model->now_ns,
+		.cpu = cpu->id,
+		.prio = cpu->prio,
+		.policy = cpu->policy,
+		.end_state = STATE_UNKNOWN,
+		.open = true,
+	};
+}
+
+void model_finish(struct model *model)
+{
+	model->out_of_order += model->info->out_of_order;
+	model->events += model->info->out_of_order;
+
+	model_for_each_task(task, model)
+		task_finish(model, task);
+	end_all_throttles(model);
+	model_for_each_cpu(cpu, model) {
+		struct slice slice = model_open_slice(model, cpu);
+
+		if (slice.task || slice.end_ns > slice.start_ns)
+			notify(model, slice, &slice);
+	}
+	notify(model, end);
+}
+
+struct task *model_task(const struct model *model, u32 utid)
+{
+	size_t low = 0, high = min(model->tasks.nr, (size_t)utid);
+
+	/* It is at utid - 1 unless tasks have been forgotten. */
+	for (size_t i = high - 1; low < high; i = (low + high) / 2) {
+		struct task *task = model->tasks.items[i];
+
+		if (task->utid == utid)
+			return task;
+		if (task->utid < utid)
+			low = i + 1;
+		else
+			high = i;
+	}
+	return NULL;
+}
+
+struct task *model_task_by_tid(const struct model *model, u32 tid)
+{
+	return map_get(&model->live_tasks, tid);
+}
+
+static void free_task(struct model *model, struct task *task)
+{
+	notify(model, release, task);
+	array_free(&task->legs);
+	free(task);
+}
+
+static bool is_forgettable(const struct task *task, u64 before_ns)
+{
+	return task && task->status == TASK_DEAD && task->since_ns < before_ns;
+}
+
+static void forget_empty_processes(struct model *model)
+{
+	size_t nr_kept = 0;
+
+	array_for_each(slot, &model->processes) {
+		struct process *process = *slot;
+
+		if (process->nr_tasks) {
+			model->processes.items[nr_kept++] = process;
+			continue;
+		}
+		if (map_get(&model->live_processes, process->pid) == process)
+			map_remove(&model->live_processes, process->pid);
+		free(process);
+	}
+	model->processes.nr = nr_kept;
+}
+
+void model_forget_dead(struct model *model, u64 before_ns)
+{
+	size_t nr_kept = 0;
+
+	if (model->keeps_history)
+		before_ns = min(before_ns, history_trim(model));
+	/* After missing events, a CPU can still show a task that has died elsewhere. */
+	model_for_each_cpu(cpu, model) {
+		if (is_forgettable(cpu->current, before_ns))
+			before_ns = cpu->current->since_ns;
+	}
+
+	model_for_each_task(task, model) {
+		if (is_forgettable(task->parent, before_ns))
+			task->parent = NULL;
+		if (is_forgettable(task->wakeup.current, before_ns))
+			task->wakeup.current = NULL;
+	}
+	array_for_each(process, &model->processes) {
+		if (is_forgettable((*process)->leader, before_ns))
+			(*process)->leader = NULL;
+	}
+	model_for_each_task(task, model) {
+		if (!is_forgettable(task, before_ns)) {
+			model->tasks.items[nr_kept++] = task;
+			continue;
+		}
+		if (task->process)
+			task->process->nr_tasks--;
+		free_task(model, task);
+	}
+	model->tasks.nr = nr_kept;
+	forget_empty_processes(model);
+}
+
+void model_free(struct model *model)
+{
+	if (!model)
+		return;
+	model_for_each_task(task, model)
+		free_task(model, task);
+	for (u32 id = 0; id < model->nr_cpus; id++) {
+		struct cpu *cpu = model->cpus[id];
+
+		if (!cpu)
+			continue;
+		array_for_each(throttle, &cpu->throttles)
+			array_free(&throttle->witnesses);
+		array_free(&cpu->throttles);
+		free(cpu->history.items);
+		free(cpu);
+	}
+	array_for_each(process, &model->processes)
+		free(*process);
+	map_for_each(entry, &model->cgroups)
+		free(((struct cgroup *)entry->value)->path);
+	map_free_values(&model->cgroups);
+	map_free_values(&model->affinities);
+	map_free(&model->live_tasks);
+	map_free(&model->live_processes);
+	array_free(&model->tasks);
+	array_free(&model->processes);
+	array_free(&model->history_marks);
+	free(model);
+}

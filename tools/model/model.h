@@ -1,0 +1,409 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/*
+ * The model: ordered events in; tasks, slices, waits and sleeps out. Documentation/definitions.rst
+ * says what those words mean. It keeps the present state of each task and CPU, and tells observers
+ * of each interval as it ends, so its memory grows with the tasks and not with the trace.
+ *
+ *	struct longest {
+ *		struct observer observer;
+ *		u64 ns;
+ *	};
+ *
+ *	static void on_wait(struct observer *observer, const struct wait *wait)
+ *	{
+ *		struct longest *longest = container_of(observer, struct longest, observer);
+ *
+ *		if (wait->known)
+ *			longest->ns = max(longest->ns, wait->end_ns - wait->start_ns);
+ *	}
+ *
+ *	struct longest longest = { .observer.wait = on_wait };
+ *
+ *	model_observe(model, &longest.observer);
+ *
+ * cli/reading.h runs a file through a model, analysis/filter.h applies the user's filter to what
+ * the observers get, and analysis/totals.h is an observer that adds up the usual figures.
+ *
+ * Observers only read these structures. Pointers to a task, process, cgroup, affinity or CPU stay
+ * valid until model_free(), and the same events always give the same utids. What a callback is
+ * passed lasts only for the call. All times are on the trace's clock.
+ */
+#ifndef MODEL_MODEL_H
+#define MODEL_MODEL_H
+
+#include "base/array.h"
+#include "base/list.h"
+#include "base/map.h"
+#include "model/state.h"
+#include "trace/source.h"
+
+struct cgroup {
+	u64 id;
+	char *path;			/* NULL until it is known */
+	struct cgroup *parent;		/* NULL for the root, or if not known. Never a cycle */
+	u64 quota_us;			/* these three as in struct event_cgroup, and the latest */
+	u32 period_us;
+	u32 weight;
+};
+
+/* One life of a thread group. */
+struct process {
+	u32 upid;			/* from 1 */
+	u32 pid;
+	struct task *leader;		/* NULL if the trace has not shown it */
+	u32 nr_tasks;			/* that point here */
+};
+
+enum task_status {
+	TASK_UNKNOWN,
+	TASK_RUNNING,
+	TASK_WAITING,
+	TASK_SLEEPING,			/* in any state that is not runnable */
+	TASK_DEAD,
+};
+
+struct wakeup {
+	u64 time_ns;
+	struct task *current;		/* on @cpu then, perhaps only interrupted; or NULL */
+	u16 cpu;
+	u8 context;			/* enum wake_context */
+};
+
+/* A part of a wait in one queue, all of it throttled or none. */
+struct leg {
+	u64 start_ns, end_ns;
+	struct cgroup *throttled_by;	/* the cgroup whose quota ran out, or NULL */
+	u16 cpu;
+};
+
+enum wait_origin {
+	WAIT_WOKEN,
+	WAIT_NEW,			/* the task's first */
+	WAIT_RUNNABLE,			/* it left its CPU runnable */
+	WAIT_UNSEEN,			/* the start is not in the trace */
+};
+
+/* One life of one thread. Attributes are the latest known: at the end, the last that it had. */
+struct task {
+	/* Its present state. */
+	u8 status;			/* enum task_status */
+	u8 state;			/* enum task_state: how it last left a CPU */
+	u16 cpu;			/* where it runs, is queued or last was; or CPU_UNKNOWN */
+	s16 prio;			/* with inheritance; or PRIO_UNKNOWN */
+	u8 policy;			/* or POLICY_UNKNOWN */
+	bool seen;			/* ran, woke or moved. If not, leave it out of reports */
+	u64 since_ns;			/* when it took @status: for TASK_DEAD, when it died */
+	struct cgroup *throttled_by;	/* while it waits */
+
+	/* The model's own. */
+	struct list queue;
+	struct wakeup wakeup;
+	u32 bound_tid;			/* what events call it */
+	u32 since_fault, queued_fault;	/* model.faults at @since_ns, and on joining its queue */
+	u32 nr_witnessed;		/* throttles whose event named it */
+	u8 origin;
+	bool lived;			/* has had a status, so a fork of its tid is another task */
+	bool waking_unpaired;
+	bool woken_on_cpu;
+	bool wait_broken;
+	bool wait_counted;
+	bool idle;			/* public: a CPU's idle task, which has no status */
+	ARRAY(struct leg) legs;		/* of its open wait, all but the current one */
+
+	/* Who it is. */
+	u32 utid;			/* from 1, in order of appearance */
+	u32 tid;
+	u32 first_tid;			/* differs if it took its leader's tid by an exec */
+	u32 ns_tid;			/* in its own pid namespace; 0 if not known */
+	u32 parent_pid;			/* 0 if not known */
+	bool named;			/* if not, @name is empty */
+	bool kthread;			/* known to be a kernel thread */
+	bool forked;			/* its birth is in the trace, at @first_ns */
+	bool exiting;
+	char name[TASK_NAME_SIZE];
+	u64 first_ns;
+	struct task *parent;		/* who forked it, or NULL */
+	struct process *process;	/* these three are NULL if not known */
+	struct cgroup *cgroup;
+	const struct event_affinity *affinity;	/* equal masks are the same pointer */
+	struct event_priority asked;	/* valid with @prio, and deduced from it in an import */
+};
+
+/* A cgroup's time out of quota on one CPU. */
+struct throttle {
+	struct cgroup *cgroup;
+	u64 start_ns;
+	u16 cpu;
+	ARRAY(struct task *) witnesses;	/* the tasks that its events named */
+};
+
+/* From a switch-in to the next switch on that CPU. A CPU's slices and gaps tile the trace. */
+struct slice {
+	struct task *task;		/* NULL for a gap. It may be the CPU's idle task */
+	u64 start_ns, end_ns;
+	u16 cpu;
+	s16 prio;			/* both at the switch-in */
+	u8 policy;
+	u8 end_state;			/* STATE_UNKNOWN if a gap or the trace's end cut it */
+	bool open;			/* it runs to the end of the trace */
+};
+
+struct cpu {
+	struct task *current;		/* NULL in a gap */
+	u64 since_ns;			/* the start of the slice or gap */
+	s16 prio;
+	u8 policy;
+	u16 id;
+	u32 nr_waiting;			/* the queue's length, without @current */
+	u32 nr_throttled;		/* how many of those are throttled */
+	struct list waiters;
+	struct task *idle;
+
+	/* The model's own. */
+	struct list woken_sleepers;	/* woken before their switch-out: perhaps waiting */
+	u64 last_event_ns;
+	u32 last_mismatch;		/* model.faults after it */
+	bool in_loss;			/* no event has followed its last loss */
+	bool loss_unbounded;		/* and that loss lasts until one does */
+	ARRAY(struct throttle) throttles;
+	ARRAY(struct past_slice) history;
+};
+
+/* Runnable, but not running. */
+struct wait {
+	struct task *task;
+	u64 start_ns, end_ns;
+	u64 throttled_ns;
+	u16 cpu;			/* its last queue */
+	u8 origin;			/* enum wait_origin */
+	u8 state;			/* enum task_state: how the task had left its CPU */
+	/* If not, only count it: it has no start, or crosses a loss or a mismatch. */
+	bool known;
+	bool open;			/* it runs to the end of the trace */
+	const struct wakeup *wakeup;	/* for WAIT_WOKEN and WAIT_NEW; otherwise NULL */
+
+	/* Read these with wait_leg(). */
+	size_t nr_legs;
+	const struct leg *earlier_legs;
+	struct cgroup *last_throttled_by;
+};
+
+/* From a switch-out that is not runnable to the wakeup. Empty if the wakeup came first. */
+struct sleep {
+	struct task *task;
+	u64 start_ns, end_ns;
+	u16 cpu;			/* where it slept, unless it has been moved since */
+	u8 state;			/* enum task_state */
+	bool known;			/* if not, a loss or an unseen wakeup may have ended it */
+	bool open;			/* it runs to the end of the trace */
+	const struct wakeup *wakeup;	/* NULL if none was seen */
+};
+
+/* The tasks that an event names: each is NULL if it names none. */
+struct event_tasks {
+	struct task *current;		/* of a switch: the task that leaves */
+	struct task *task;		/* event.tid */
+};
+
+/* Learning an attribute for the first time is a change too. Restating one is not. */
+#define CHANGED_NAME		BIT(0)
+#define CHANGED_PRIORITY	BIT(1)	/* prio, policy or asked */
+#define CHANGED_AFFINITY	BIT(2)
+#define CHANGED_CGROUP		BIT(3)
+#define CHANGED_IDS		BIT(4)	/* tid, process or ns_tid */
+
+/*
+ * Each callback may be NULL, and one that nobody sets costs nothing. They come in order of
+ * model.now_ns, which is when an interval ends, except that a gap is found only afterwards.
+ * A switch gives, in order: slice, switch_out, [death], [change], [sleep], wait, queue, event.
+ * A task's slices, waits and sleeps follow one another; what they leave out is unknown.
+ */
+struct observer {
+	/* Before the first event, when model.start_ns is known. */
+	void (*begin)(struct observer *observer);
+	/* Every event, of any type, after the model has acted on it. */
+	void (*event)(struct observer *observer, const struct event *event,
+		      const struct event_tasks *tasks);
+
+	void (*slice)(struct observer *observer, const struct slice *slice);
+	/* Also where the slice was a gap, and for the idle task. */
+	void (*switch_out)(struct observer *observer, struct task *task, const struct cpu *cpu,
+			   enum task_state state);
+	void (*wait)(struct observer *observer, const struct wait *wait);
+	void (*sleep)(struct observer *observer, const struct sleep *sleep);
+	/* Between two different CPUs, of which @from may be CPU_UNKNOWN. */
+	void (*migration)(struct observer *observer, struct task *task, u16 from, u16 to);
+	/* @cpu's current, nr_waiting or nr_throttled has changed. A loss empties every queue. */
+	void (*queue)(struct observer *observer, const struct cpu *cpu);
+	/* The throttle ends now. */
+	void (*throttle)(struct observer *observer, const struct throttle *throttle);
+
+	/* Its fork is in the trace, and it has its first attributes. */
+	void (*birth)(struct observer *observer, struct task *task);
+	/* @changed is CHANGED_* bits, and @before a copy of the task as it was. */
+	void (*change)(struct observer *observer, struct task *task, unsigned int changed,
+		       const struct task *before);
+	void (*death)(struct observer *observer, struct task *task);
+
+	/* After model_finish() has reported everything that was still open. */
+	void (*end)(struct observer *observer);
+	/* The task is about to be freed: free what its data points to. */
+	void (*release)(struct observer *observer, struct task *task);
+
+	/* Each task gets this many zeroed bytes for the observer: see task_data(). */
+	size_t task_data_size;
+	/* It will ask for causes or blame: see model/history.h. */
+	bool needs_history;
+
+	/* Set by model_observe(). */
+	struct model *model;
+	size_t task_data_offset;
+};
+
+#define MAX_OBSERVERS	15
+
+#define OBSERVER_HOOKS(X)								\
+	X(begin) X(event) X(slice) X(switch_out) X(wait) X(sleep) X(migration) X(queue)	\
+	X(throttle) X(birth) X(change) X(death) X(end) X(release)
+
+struct model {
+	const struct trace_info *info;
+	bool started;
+	u64 start_ns;			/* the first event's time */
+	u64 now_ns;			/* the latest's: in the end, the end of the trace */
+
+	/* Of the whole trace so far, whatever the filter. */
+	u64 events;			/* all but those implied, losses and ticks */
+	u64 switches;
+	u64 mismatched_switches;
+	u64 out_of_order;		/* model_finish() adds the source's here and to @events */
+	u64 lost, gaps;
+	u64 lost_by_cause[NR_LOSS_CAUSES], gaps_by_cause[NR_LOSS_CAUSES];
+	struct event_cost cost;		/* the latest sample */
+
+	ARRAY(struct task *) tasks;	/* by utid, idle and unseen ones too */
+	ARRAY(struct process *) processes;
+	struct map cgroups;		/* by id */
+	u32 nr_cpus;			/* the highest that an event has named, plus one */
+
+	/* The model's own. */
+	struct map live_tasks, live_processes, affinities;
+	u32 last_utid, last_upid;
+	size_t task_size;
+	u32 faults;			/* counts losses and mismatches, to date them */
+	u32 last_loss;
+	u32 nr_unbounded_losses;
+	u64 loss_until_ns;
+	bool keeps_history;
+	size_t history_size, history_limit;
+	ARRAY(u64) history_marks;
+	size_t nr_observers;
+	struct {
+#define DECLARE_LISTENERS(hook) struct observer *hook[MAX_OBSERVERS + 1];
+		OBSERVER_HOOKS(DECLARE_LISTENERS)
+	} listeners;
+
+	struct cpu *cpus[MAX_CPUS];	/* public: NULL for one that no event has named */
+};
+
+/* @info, and each observer, must outlive the model. */
+struct model *model_new(const struct trace_info *info);
+void model_free(struct model *model);
+
+/* Before the first event. Observers are called in the order in which they were added. */
+void model_observe(struct model *model, struct observer *observer);
+
+/*
+ * Any events are safe, however wrong. One that is earlier than its CPU's last is counted and
+ * skipped; one that is only earlier than another CPU's is counted, and happens at now_ns. A wait
+ * that has been reported stands, so a source should place a loss as early as it can.
+ */
+void model_feed(struct model *model, const struct event *events, size_t nr);
+
+/* Feeds all that @source has for now, which for a file is all of it. Returns 0 or -1. */
+int model_read(struct model *model, struct source *source);
+
+/* Ends the trace, and reports every open wait, sleep, throttle and slice. Call it once. */
+void model_finish(struct model *model);
+
+/*
+ * For a live view, which never finishes: frees the tasks that died before @before_ns, unless they
+ * may yet be blamed for an open wait. Observers must drop their pointers to them on release.
+ */
+void model_forget_dead(struct model *model, u64 before_ns);
+
+/* What is open now, as if the trace ended here. The first needs a task that is TASK_WAITING. */
+struct wait model_open_wait(const struct model *model, struct task *task);
+struct slice model_open_slice(const struct model *model, const struct cpu *cpu);
+
+/* Both return NULL if there is none. The second finds only the living. */
+struct task *model_task(const struct model *model, u32 utid);
+struct task *model_task_by_tid(const struct model *model, u32 tid);
+
+/* Each declares its first argument. */
+#define model_for_each_task(item, model)						\
+	for (struct task **item##_slot = (model)->tasks.items, *item;			\
+	     item##_slot && item##_slot < (model)->tasks.items + (model)->tasks.nr &&	\
+	     (item = *item##_slot); item##_slot++)
+#define model_for_each_cpu(item, model)							\
+	for (struct cpu *item = model_next_cpu(model, 0); item;				\
+	     item = model_next_cpu(model, item->id + 1))
+/* In the order in which they joined the queue. */
+#define cpu_for_each_waiter(waiter, cpu) list_for_each(struct task, waiter, &(cpu)->waiters, queue)
+
+static inline struct cpu *model_next_cpu(const struct model *model, u32 id)
+{
+	while (id < model->nr_cpus && !model->cpus[id])
+		id++;
+	return id < model->nr_cpus ? model->cpus[id] : NULL;
+}
+
+static inline bool event_is_counted(const struct event *event)
+{
+	return !(event->flags & EVENT_F_IMPLIED) && event->type != EVENT_LOSS &&
+	       event->type != EVENT_TICK;
+}
+
+/* Aligned to 8 bytes. */
+static inline void *task_data(const struct observer *observer, const struct task *task)
+{
+	return (char *)task + observer->task_data_offset;
+}
+
+/* These two are NULL if not known. */
+static inline const char *task_name(const struct task *task)
+{
+	return task->named ? task->name : NULL;
+}
+
+static inline const char *task_cgroup_path(const struct task *task)
+{
+	return task->cgroup ? task->cgroup->path : NULL;
+}
+
+/* True if the task's affinity is not known. */
+static inline bool task_may_run_on(const struct task *task, u32 cpu)
+{
+	const struct event_affinity *mask = task->affinity;
+
+	return !mask || (cpu / 64 < mask->nr_words && mask->words[cpu / 64] >> cpu % 64 & 1);
+}
+
+/* Whether @cgroup, which may be NULL, is @ancestor or below it. */
+bool cgroup_within(const struct cgroup *cgroup, const struct cgroup *ancestor);
+
+/* The task that made the wakeup; NULL if an interrupt did, or if that is not known. */
+static inline struct task *wakeup_waker(const struct wakeup *wakeup)
+{
+	if (!wakeup || wakeup->context != CONTEXT_TASK || !wakeup->current)
+		return NULL;
+	return wakeup->current->idle ? NULL : wakeup->current;
+}
+
+/* For @index below nr_legs. The legs tile the wait; clipping it can leave some of them empty. */
+struct leg wait_leg(const struct wait *wait, size_t index);
+
+/* Cuts a copy of a wait down to its part between two times, which may be empty. */
+void wait_clip(struct wait *wait, u64 from_ns, u64 to_ns);
+
+#endif

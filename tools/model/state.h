@@ -1,0 +1,46 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/* What the ways of leaving a CPU mean and are called: one table for every view. */
+#ifndef MODEL_STATE_H
+#define MODEL_STATE_H
+
+#include "trace/event.h"
+
+/* Every switch-out has exactly one. The first three leave the task runnable. */
+enum switch_reason {
+	REASON_PREEMPTED,
+	REASON_YIELDED,
+	REASON_THROTTLED,
+	REASON_SLEPT,
+	REASON_BLOCKED,
+	REASON_OTHER,
+	NR_REASONS
+};
+
+struct state_info {
+	const char *letters;		/* as in Perfetto and ftrace: "R+", "S"; "?" if unknown */
+	const char *word;		/* "preempted", "slept" */
+	enum switch_reason reason;
+};
+
+extern const struct state_info state_info[NR_STATES];
+
+/* "task", "softirq", "hardirq"; NULL for CONTEXT_UNKNOWN. */
+const char *context_name(enum wake_context context);
+
+/* "normal", "fifo"...; NULL for POLICY_UNKNOWN, or one that is newer than this program. */
+const char *policy_name(u8 policy);
+
+/*
+ * As a user would set it: "nice 5", "fifo 50", "idle", or "rt 50" without a policy. The text lasts
+ * to the end of the block, and is NULL for PRIO_UNKNOWN.
+ */
+#define PRIORITY_TEXT_SIZE	24
+#define priority_text(policy, prio) format_priority((char [PRIORITY_TEXT_SIZE]){}, policy, prio)
+
+const char *format_priority(char text[PRIORITY_TEXT_SIZE], u8 policy, s16 prio);
+
+/* The kernel's scale, on which less is more urgent. */
+#define PRIO_FIRST_NORMAL	100
+#define PRIO_NICE_0		120
+
+#endif

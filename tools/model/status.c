@@ -1,0 +1,368 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/* A task's way between running, waiting and sleeping, and the queues that it waits in. */
+#include "model/internal.h"
+
+static inline void set_status(struct model *model, struct task *task, enum task_status status)
+{
+	task->status = status;
+	task->since_ns = model->now_ns;
+	task->since_fault = model->faults;
+	task->seen = true;
+	task->lived = true;
+}
+
+static inline struct cpu *queue_of(const struct model *model, const struct task *task)
+{
+	return task->cpu < MAX_CPUS ? model->cpus[task->cpu] : NULL;
+}
+
+static inline void enqueue(struct task *task, struct cpu *cpu)
+{
+	list_add_tail(&task->queue, &cpu->waiters);
+	cpu->nr_waiting++;
+	cpu->nr_throttled += !!task->throttled_by;
+}
+
+static inline void dequeue(struct task *task, struct cpu *cpu)
+{
+	list_del(&task->queue);
+	cpu->nr_waiting--;
+	cpu->nr_throttled -= !!task->throttled_by;
+}
+
+static inline void place(struct model *model, struct task *task, const struct cpu *cpu)
+{
+	task->cpu = cpu->id;
+	task->queued_fault = model->faults;
+	task->throttled_by = unlikely(cpu->throttles.nr) ? find_throttle(cpu, task) : NULL;
+}
+
+static inline void prepare_wait(struct model *model, struct task *task, const struct cpu *cpu,
+				enum wait_origin origin)
+{
+	task->origin = origin;
+	task->wait_broken = is_losing(model);
+	task->wait_counted = false;
+	task->legs.nr = 0;
+	place(model, task, cpu);
+}
+
+static inline bool wait_is_known(const struct model *model, const struct task *task)
+{
+	return !task->wait_broken && model->last_loss <= task->since_fault &&
+	       model->cpus[task->cpu]->last_mismatch <= task->queued_fault;
+}
+
+static void end_leg(struct model *model, struct task *task)
+{
+	u64 start_ns = task->legs.nr ? array_last(&task->legs)->end_ns : task->since_ns;
+
+	if (model->now_ns > start_ns)
+		array_push(&task->legs, { start_ns, model->now_ns, task->throttled_by, task->cpu });
+}
+
+struct leg wait_leg(const struct wait *wait, size_t index)
+{
+	struct leg leg = { 0, U64_MAX, wait->last_throttled_by, wait->cpu };
+
+	if (index + 1 < wait->nr_legs)
+		leg = wait->earlier_legs[index];
+	else if (index)
+		leg.start_ns = wait->earlier_legs[index - 1].end_ns;
+	leg.start_ns = min(max(leg.start_ns, wait->start_ns), wait->end_ns);
+	leg.end_ns = max(min(leg.end_ns, wait->end_ns), leg.start_ns);
+	return leg;
+}
+
+static u64 throttled_time(const struct wait *wait)
+{
+	u64 ns = 0;
+
+	for (size_t i = 0; i < wait->nr_legs; i++) {
+		struct leg leg = wait_leg(wait, i);
+
+		if (leg.throttled_by)
+			ns += leg.end_ns - leg.start_ns;
+	}
+	return ns;
+}
+
+void wait_clip(struct wait *wait, u64 from_ns, u64 to_ns)
+{
+	wait->start_ns = min(max(wait->start_ns, from_ns), wait->end_ns);
+	wait->end_ns = max(min(wait->end_ns, to_ns), wait->start_ns);
+	wait->throttled_ns = throttled_time(wait);
+}
+
+static inline void describe_wait(const struct model *model, struct task *task, struct wait *wait)
+{
+	wait->task = task;
+	wait->start_ns = task->since_ns;
+	wait->end_ns = model->now_ns;
+	wait->cpu = task->cpu;
+	wait->origin = task->origin;
+	wait->state = task->state;
+	wait->known = wait_is_known(model, task);
+	wait->open = false;
+	wait->wakeup = task->origin == WAIT_RUNNABLE ? NULL : &task->wakeup;
+	wait->nr_legs = task->legs.nr + 1;
+	wait->earlier_legs = task->legs.items;
+	wait->last_throttled_by = task->throttled_by;
+	wait->throttled_ns = task->legs.nr || task->throttled_by ? throttled_time(wait) : 0;
+}
+
+struct wait model_open_wait(const struct model *model, struct task *task)
+{
+	struct wait wait;
+
+	describe_wait(model, task, &wait);
+	wait.open = true;
+	return wait;
+}
+
+static inline void report_wait(struct model *model, struct task *task)
+{
+	struct wait wait;
+
+	describe_wait(model, task, &wait);
+	notify(model, wait, &wait);
+}
+
+static void report_unseen_wait(struct model *model, struct task *task, const struct cpu *cpu)
+{
+	struct wait wait = {
+		.task = task,
+		.start_ns = model->now_ns,
+		.end_ns = model->now_ns,
+		.cpu = cpu->id,
+		.origin = WAIT_UNSEEN,
+		.state = task->state,
+		.nr_legs = 1,
+	};
+
+	notify(model, wait, &wait);
+}
+
+enum sleep_end { SLEEP_WOKEN, SLEEP_WOKEN_BEFORE, SLEEP_CUT, SLEEP_OPEN };
+
+static inline void end_sleep(struct model *model, struct task *task, enum sleep_end end)
+{
+	struct sleep sleep;
+
+	if (task->woken_on_cpu && end != SLEEP_OPEN)
+		list_del(&task->queue);
+	if (!has_listeners(model, sleep))
+		return;
+	sleep = (struct sleep){
+		.task = task,
+		.start_ns = task->since_ns,
+		.end_ns = end == SLEEP_WOKEN_BEFORE ? task->since_ns : model->now_ns,
+		.cpu = task->cpu,
+		.state = task->state,
+		.known = end != SLEEP_CUT && !task->wait_broken &&
+			 model->last_loss <= task->since_fault,
+		.open = end == SLEEP_OPEN,
+		.wakeup = end <= SLEEP_WOKEN_BEFORE ? &task->wakeup : NULL,
+	};
+	notify(model, sleep, &sleep);
+}
+
+static void leave_queue(struct model *model, struct task *task)
+{
+	struct cpu *cpu = model->cpus[task->cpu];
+
+	dequeue(task, cpu);
+	task->status = TASK_UNKNOWN;
+	notify(model, queue, cpu);
+}
+
+/* Its status has ended, but the trace does not say when. */
+void task_lose_track(struct model *model, struct task *task)
+{
+	if (task->status == TASK_WAITING) {
+		task->wait_broken = true;
+		task->wait_counted = true;
+		report_wait(model, task);
+		leave_queue(model, task);
+	} else if (task->status == TASK_SLEEPING) {
+		end_sleep(model, task, SLEEP_CUT);
+	}
+	task->status = TASK_UNKNOWN;
+	task->since_ns = model->now_ns;
+	task->throttled_by = NULL;
+	task->woken_on_cpu = false;
+}
+
+/* It has switched in on @cpu with no migration to there: so that is where it was queued. */
+static void correct_queue(struct task *task, const struct cpu *cpu)
+{
+	for (size_t i = task->legs.nr; i-- && task->legs.items[i].cpu == task->cpu;)
+		task->legs.items[i].cpu = cpu->id;
+	task->cpu = cpu->id;
+}
+
+static inline void start_running(struct model *model, struct task *task, const struct cpu *cpu)
+{
+	set_status(model, task, TASK_RUNNING);
+	task->cpu = cpu->id;
+	task->throttled_by = NULL;
+	task->woken_on_cpu = false;
+	task->wait_counted = false;
+}
+
+void task_enters(struct model *model, struct task *task, struct cpu *cpu)
+{
+	if (likely(task->status == TASK_WAITING && task->cpu == cpu->id)) {
+		report_wait(model, task);
+		dequeue(task, cpu);
+	} else if (may_be_waiting(task)) {
+		if (task->status == TASK_WAITING)
+			leave_queue(model, task);
+		else
+			end_sleep(model, task, SLEEP_WOKEN_BEFORE);
+		correct_queue(task, cpu);
+		report_wait(model, task);
+	} else {
+		task_lose_track(model, task);
+		if (!task->wait_counted)
+			report_unseen_wait(model, task, cpu);
+	}
+	start_running(model, task, cpu);
+	task->waking_unpaired = false;
+	if (unlikely(task->nr_witnessed))
+		end_witnessed_throttles(model, task);
+}
+
+/* It is on @cpu, which is in a gap, though no switch was seen to put it there. */
+void task_found_running(struct model *model, struct task *task, struct cpu *cpu)
+{
+	/* If the CPU has not switched since the trace began, the task was running when woken. */
+	bool woken_on_cpu = task->status == TASK_WAITING && task->origin == WAIT_WOKEN &&
+			    task->state == STATE_UNKNOWN && cpu->since_ns == model->start_ns &&
+			    !cpu->last_mismatch && wait_is_known(model, task);
+
+	if (woken_on_cpu) {
+		leave_queue(model, task);
+	} else {
+		woken_on_cpu = task->status == TASK_UNKNOWN && task->woken_on_cpu;
+		task_lose_track(model, task);
+	}
+	start_running(model, task, cpu);
+	task->woken_on_cpu = woken_on_cpu;
+}
+
+void task_leaves(struct model *model, struct task *task, struct cpu *cpu, enum task_state state)
+{
+	task->state = state;
+	if (state <= STATE_THROTTLED) {
+		task->woken_on_cpu = false;
+		set_status(model, task, TASK_WAITING);
+		prepare_wait(model, task, cpu, WAIT_RUNNABLE);
+		enqueue(task, cpu);
+	} else if (likely(state < STATE_DEAD)) {
+		set_status(model, task, TASK_SLEEPING);
+		task->wait_broken = is_losing(model);
+		if (task->woken_on_cpu) {
+			prepare_wait(model, task, cpu, WAIT_WOKEN);
+			list_add_tail(&task->queue, &cpu->woken_sleepers);
+		}
+	} else if (state == STATE_DEAD) {
+		end_life(model, task);
+	} else {
+		task_lose_track(model, task);
+	}
+}
+
+void task_woken(struct model *model, struct task *task, const struct event *event,
+		struct task *current)
+{
+	bool second_half = event->type == EVENT_WAKEUP && task->waking_unpaired;
+	struct cpu *cpu;
+
+	task->seen = true;
+	task->waking_unpaired = event->type == EVENT_WAKING;
+	if (second_half)
+		return;
+	if (unlikely(task->status == TASK_WAITING)) {
+		if (wait_is_known(model, task))
+			return;
+		/* It may well have run and slept unseen. */
+		task_lose_track(model, task);
+	}
+
+	task->wakeup = (struct wakeup){ model->now_ns, current, event->cpu, event->context };
+	if (task->status == TASK_RUNNING || (task == current && task->status == TASK_UNKNOWN)) {
+		task->woken_on_cpu = true;
+		return;
+	}
+	cpu = get_cpu(model, event->target_cpu) ?: queue_of(model, task) ?:
+	      get_cpu(model, event->cpu);
+	if (unlikely(!cpu))
+		return;
+	if (task->status == TASK_SLEEPING)
+		end_sleep(model, task, SLEEP_WOKEN);
+	task->woken_on_cpu = false;
+	set_status(model, task, TASK_WAITING);
+	prepare_wait(model, task, cpu, event->type == EVENT_WAKEUP_NEW ? WAIT_NEW : WAIT_WOKEN);
+	enqueue(task, cpu);
+	notify(model, queue, cpu);
+}
+
+static void move_wait(struct model *model, struct task *task, struct cpu *to)
+{
+	struct cpu *from = model->cpus[task->cpu];
+
+	task->wait_broken = !wait_is_known(model, task);
+	end_leg(model, task);
+	if (task->status == TASK_SLEEPING) {
+		list_del(&task->queue);
+		place(model, task, to);
+		list_add_tail(&task->queue, &to->woken_sleepers);
+		return;
+	}
+	dequeue(task, from);
+	place(model, task, to);
+	enqueue(task, to);
+	notify(model, queue, from);
+	notify(model, queue, to);
+}
+
+void task_migrates(struct model *model, struct task *task, u16 from, struct cpu *to)
+{
+	task->seen = true;
+	if (may_be_waiting(task) && task->cpu != to->id)
+		move_wait(model, task, to);
+	else if (task->status != TASK_RUNNING)
+		task->cpu = to->id;
+	if (from != to->id)
+		notify(model, migration, task, get_cpu(model, from) ? from : CPU_UNKNOWN, to->id);
+}
+
+void task_update_throttle(struct model *model, struct task *task)
+{
+	struct cpu *cpu = queue_of(model, task);
+	struct cgroup *cgroup;
+
+	if (!may_be_waiting(task))
+		return;
+	cgroup = find_throttle(cpu, task);
+	if (cgroup == task->throttled_by)
+		return;
+	end_leg(model, task);
+	if (task->status == TASK_WAITING)
+		cpu->nr_throttled += !!cgroup - !!task->throttled_by;
+	task->throttled_by = cgroup;
+	if (task->status == TASK_WAITING)
+		notify(model, queue, cpu);
+}
+
+void task_finish(struct model *model, struct task *task)
+{
+	if (task->status == TASK_WAITING) {
+		struct wait wait = model_open_wait(model, task);
+
+		notify(model, wait, &wait);
+	} else if (task->status == TASK_SLEEPING) {
+		end_sleep(model, task, SLEEP_OPEN);
+	}
+}

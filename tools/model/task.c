@@ -1,0 +1,294 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/* The lives of tasks and processes, and their attributes. */
+#include "model/internal.h"
+
+struct task *add_task(struct model *model, u32 tid)
+{
+	struct task *task = xzalloc(model->task_size);
+
+	task->utid = ++model->last_utid;
+	task->tid = tid;
+	task->first_tid = tid;
+	task->bound_tid = tid;
+	task->state = STATE_UNKNOWN;
+	task->cpu = CPU_UNKNOWN;
+	task->prio = PRIO_UNKNOWN;
+	task->policy = POLICY_UNKNOWN;
+	task->asked.normal_prio = PRIO_UNKNOWN;
+	task->asked.donor_tid = TID_UNKNOWN;
+	task->first_ns = model->now_ns;
+	task->since_ns = model->now_ns;
+	array_push(&model->tasks, task);
+	return task;
+}
+
+struct task *start_life(struct model *model, u32 tid)
+{
+	struct task *task = model_task_by_tid(model, tid);
+
+	if (task)
+		end_life(model, task);
+	task = add_task(model, tid);
+	map_put(&model->live_tasks, tid, task);
+	return task;
+}
+
+void end_life(struct model *model, struct task *task)
+{
+	task_lose_track(model, task);
+	task->status = TASK_DEAD;
+	if (task->nr_witnessed)
+		end_witnessed_throttles(model, task);
+	task->exiting = true;
+	array_free(&task->legs);
+	map_remove(&model->live_tasks, task->bound_tid);
+	notify(model, death, task);
+}
+
+static void set_process(struct model *model, struct task *task, u32 pid)
+{
+	struct process *process = map_get(&model->live_processes, pid);
+	bool leads = pid == task->tid;
+
+	/* A second leader, or one just forked, means that the pid is in a new life. */
+	if (!process || (leads && (process->leader || task->forked))) {
+		process = xzalloc(sizeof(*process));
+		process->upid = ++model->last_upid;
+		process->pid = pid;
+		array_push(&model->processes, process);
+		map_put(&model->live_processes, pid, process);
+	}
+	if (leads)
+		process->leader = task;
+	if (task->process)
+		task->process->nr_tasks--;
+	task->process = process;
+	process->nr_tasks++;
+}
+
+static void report_changes(struct model *model, struct task *task, const struct task *before)
+{
+	unsigned int changed = 0;
+
+	if (task->named != before->named || strcmp(task->name, before->name))
+		changed |= CHANGED_NAME;
+	if (task->prio != before->prio || task->policy != before->policy ||
+	    task->asked.nice != before->asked.nice ||
+	    task->asked.rt_priority != before->asked.rt_priority ||
+	    task->asked.normal_prio != before->asked.normal_prio)
+		changed |= CHANGED_PRIORITY;
+	if (task->affinity != before->affinity)
+		changed |= CHANGED_AFFINITY;
+	if (task->cgroup != before->cgroup)
+		changed |= CHANGED_CGROUP;
+	if (task->tid != before->tid || task->process != before->process ||
+	    task->ns_tid != before->ns_tid)
+		changed |= CHANGED_IDS;
+
+	if (changed & CHANGED_CGROUP)
+		task_update_throttle(model, task);
+	if (changed)
+		notify(model, change, task, changed, before);
+}
+
+static void take_identity(struct model *model, struct task *task,
+			  const struct event_identity *identity)
+{
+	if (identity->known & IDENTITY_NAME) {
+		memset(task->name, 0, TASK_NAME_SIZE);
+		memcpy(task->name, identity->name, strnlen(identity->name, TASK_NAME_SIZE - 1));
+		task->named = true;
+	}
+	if (identity->known & IDENTITY_PID &&
+	    (!task->process || task->process->pid != identity->pid))
+		set_process(model, task, identity->pid);
+	if (identity->known & IDENTITY_PARENT)
+		task->parent_pid = identity->parent_pid;
+	if (identity->known & IDENTITY_NS_TID)
+		task->ns_tid = identity->ns_tid;
+	if (identity->known & IDENTITY_CGROUP)
+		task->cgroup = get_cgroup(model, identity->cgroup_id);
+	if (identity->known & IDENTITY_KTHREAD)
+		task->kthread = identity->kthread;
+}
+
+void set_identity(struct model *model, struct task *task, const struct event_identity *identity)
+{
+	struct task before = *task;
+
+	take_identity(model, task, identity);
+	report_changes(model, task, &before);
+}
+
+void set_priority(struct model *model, struct task *task, u8 policy, s16 prio,
+		  const struct event_priority *asked)
+{
+	struct task before = *task;
+
+	if (policy != POLICY_UNKNOWN)
+		task->policy = policy;
+	if (prio != PRIO_UNKNOWN)
+		task->prio = prio;
+
+	if (asked) {
+		task->asked = *asked;
+	} else if (task->prio != before.prio && task->asked.normal_prio == PRIO_UNKNOWN) {
+		bool realtime = prio >= 0 && prio < PRIO_FIRST_NORMAL;
+
+		task->asked.rt_priority = realtime ? PRIO_FIRST_NORMAL - 1 - prio : 0;
+		if (prio >= PRIO_FIRST_NORMAL)
+			task->asked.nice = min(prio - PRIO_NICE_0, 19);
+	}
+	report_changes(model, task, &before);
+}
+
+static const struct event_affinity *intern_affinity(struct model *model,
+						    const struct event_affinity *affinity)
+{
+	u32 nr_words = min(affinity->nr_words, MAX_CPUS / 64U);
+	struct event_affinity *known;
+	u64 key = 0;
+	size_t size;
+
+	while (nr_words && !affinity->words[nr_words - 1])
+		nr_words--;
+	size = nr_words * sizeof(u64);
+	for (u32 i = 0; i < nr_words; i++)
+		key = ((key ^ key >> 29) + affinity->words[i] + i) * 0xff51afd7ed558ccdULL;
+
+	for (; (known = map_get(&model->affinities, key)); key++) {
+		if (known->nr_words == nr_words && !memcmp(known->words, affinity->words, size))
+			return known;
+	}
+	known = xmemdup(affinity, sizeof(*affinity) + size);
+	known->nr_words = nr_words;
+	map_put(&model->affinities, key, known);
+	return known;
+}
+
+void set_affinity(struct model *model, struct task *task, const struct event_affinity *affinity)
+{
+	struct task before = *task;
+
+	task->affinity = intern_affinity(model, affinity);
+	report_changes(model, task, &before);
+}
+
+struct task *fork_task(struct model *model, struct task *parent, const struct event *event)
+{
+	struct task *task = get_task(model, event->tid), before;
+	bool known_already;
+
+	if (!task)
+		return NULL;
+	/* A task that has only been named, by a list of the living or a second event, is this one. */
+	if (task->lived)
+		task = start_life(model, event->tid);
+	known_already = task->forked;
+	before = *task;
+
+	task->forked = true;
+	if (parent && parent != task && !known_already) {
+		task->parent = parent;
+		task->cgroup = parent->cgroup ?: task->cgroup;
+		task->affinity = parent->affinity ?: task->affinity;
+		if (!task->named) {
+			memcpy(task->name, parent->name, TASK_NAME_SIZE);
+			task->named = parent->named &&
+				      !(event->identity && event->identity->known & IDENTITY_NAME);
+		}
+	}
+	if (event->identity)
+		take_identity(model, task, event->identity);
+	report_changes(model, task, &before);
+	if (!known_already) {
+		task->first_ns = model->now_ns;
+		notify(model, birth, task);
+	}
+	return task;
+}
+
+/*
+ * An exec from a thread that is not its process's leader kills the leader and swaps tids with it.
+ * The leader, if it has yet to make its last switch, does so under the thread's old tid.
+ */
+static void take_leader_tid(struct model *model, struct task *thread, u32 tid)
+{
+	struct task *holder = model_task_by_tid(model, tid), before = *thread;
+
+	map_remove(&model->live_tasks, thread->bound_tid);
+	if (holder && holder->lived) {
+		holder->bound_tid = thread->bound_tid;
+		holder->exiting = true;
+		map_put(&model->live_tasks, holder->bound_tid, holder);
+	} else if (holder) {
+		/* If it appeared after the leader's death, it was the thread under its new tid. */
+		if (holder->named && thread->process && holder != thread->process->leader) {
+			memcpy(thread->name, holder->name, TASK_NAME_SIZE);
+			thread->named = true;
+		}
+		end_life(model, holder);
+	}
+	thread->tid = tid;
+	thread->bound_tid = tid;
+	map_put(&model->live_tasks, tid, thread);
+	if (thread->process) {
+		thread->process->leader = thread;
+		map_put(&model->live_processes, thread->process->pid, thread->process);
+	}
+	report_changes(model, thread, &before);
+}
+
+/* Whether @task can have swapped tids with its leader, which is known to be exiting or dead. */
+static bool may_have_replaced_leader(const struct task *task)
+{
+	const struct task *leader = task && task->process ? task->process->leader : NULL;
+
+	return leader && leader != task && leader->exiting && !task->exiting;
+}
+
+/* @running leaves its CPU under another @tid. Returns true if an exec explains that. */
+bool follow_exec(struct model *model, struct task *running, u32 tid)
+{
+	struct task *thread = model_task_by_tid(model, tid);
+
+	if (may_have_replaced_leader(running) && tid == running->process->pid && tid != TID_IDLE)
+		thread = running;
+	else if (!may_have_replaced_leader(thread) || thread->process->leader != running ||
+		 running->status == TASK_DEAD || running->bound_tid != thread->process->pid)
+		return false;
+	take_leader_tid(model, thread, thread->process->pid);
+	return true;
+}
+
+/* @running seems to enter a second CPU. Returns its leader, if an exec means that it is that. */
+struct task *displaced_leader(struct model *model, struct task *running)
+{
+	struct task *leader = may_have_replaced_leader(running) ? running->process->leader : NULL;
+
+	if (!leader || leader->status != TASK_WAITING)
+		return NULL;
+	take_leader_tid(model, running, leader->bound_tid);
+	return leader;
+}
+
+struct task *exec_task(struct model *model, struct cpu *cpu, const struct event *event)
+{
+	const struct event_identity *identity = event->identity;
+	struct task *running = cpu ? cpu->current : NULL, *thread = NULL, *task;
+
+	if (event->tid == TID_IDLE || event->tid == TID_UNKNOWN)
+		return NULL;
+	if (identity && identity->known & IDENTITY_OLD_TID)
+		thread = model_task_by_tid(model, identity->old_tid);
+	else if (running && running->process && running->process->pid == event->tid)
+		thread = running;
+	if (thread && !thread->exiting && thread->bound_tid != event->tid &&
+	    !(running && running->bound_tid == event->tid))
+		take_leader_tid(model, thread, event->tid);
+
+	task = get_task(model, event->tid);
+	if (identity)
+		set_identity(model, task, identity);
+	return task;
+}
