@@ -4,8 +4,10 @@
 /* Recording */
 
 /* Explaining */
+COMMAND(summary)
 
 /* Looking closer */
+COMMAND(timeline)
 
 /* Sharing and comparing */
 

@@ -231,6 +231,9 @@ struct observer {
 			   enum task_state state);
 	void (*wait)(struct observer *observer, const struct wait *wait);
 	void (*sleep)(struct observer *observer, const struct sleep *sleep);
+	/* Once for each, whether or not it starts a wait, and before the model acts on it. */
+	void (*wakeup)(struct observer *observer, struct task *task, const struct wakeup *wakeup,
+		       const struct event *event);
 	/* Between two different CPUs, of which @from may be CPU_UNKNOWN. */
 	void (*migration)(struct observer *observer, struct task *task, u16 from, u16 to);
 	/* @cpu's current, nr_waiting or nr_throttled has changed. A loss empties every queue. */
@@ -264,7 +267,7 @@ struct observer {
 
 #define OBSERVER_HOOKS(X)								\
 	X(begin) X(event) X(slice) X(switch_out) X(wait) X(sleep) X(migration) X(queue)	\
-	X(throttle) X(birth) X(change) X(death) X(end) X(release)
+	X(throttle) X(birth) X(change) X(death) X(end) X(release) X(wakeup)
 
 struct model {
 	const struct trace_info *info;

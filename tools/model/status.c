@@ -276,6 +276,7 @@ void task_leaves(struct model *model, struct task *task, struct cpu *cpu, enum t
 void task_woken(struct model *model, struct task *task, const struct event *event,
 		struct task *current)
 {
+	struct wakeup wakeup = { model->now_ns, current, event->cpu, event->context };
 	bool second_half = event->type == EVENT_WAKEUP && task->waking_unpaired;
 	struct cpu *cpu;
 
@@ -283,6 +284,7 @@ void task_woken(struct model *model, struct task *task, const struct event *even
 	task->waking_unpaired = event->type == EVENT_WAKING;
 	if (second_half)
 		return;
+	notify(model, wakeup, task, &wakeup, event);
 	if (unlikely(task->status == TASK_WAITING)) {
 		if (wait_is_known(model, task))
 			return;
@@ -290,7 +292,7 @@ void task_woken(struct model *model, struct task *task, const struct event *even
 		task_lose_track(model, task);
 	}
 
-	task->wakeup = (struct wakeup){ model->now_ns, current, event->cpu, event->context };
+	task->wakeup = wakeup;
 	if (task->status == TASK_RUNNING || (task == current && task->status == TASK_UNKNOWN)) {
 		task->woken_on_cpu = true;
 		return;
