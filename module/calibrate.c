@@ -112,7 +112,7 @@ static s64 unseen_per_call(u64 outside, u64 loop, u64 inside)
 static int calibrate_probe(struct scratch *scratch, enum schedmon_probe probe,
 			   struct tracepoint *tracepoint, void *function)
 {
-	void *data = (void __force *)scratch->cpus;
+	void *data = (void *)(unsigned long __force)scratch->cpus;
 	struct timing off, untimed, timed;
 	int err;
 

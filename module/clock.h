@@ -6,8 +6,8 @@
 #ifndef SM_CLOCK_H
 #define SM_CLOCK_H
 
+#include <linux/ktime.h>
 #include <linux/math64.h>
-#include <linux/timekeeping.h>
 
 #include "uapi/ring.h"
 

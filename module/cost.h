@@ -46,7 +46,7 @@ static __always_inline void sm_call_enter(struct sm_call *call, void *data,
 					  enum schedmon_probe probe)
 {
 	local_irq_save(call->flags);
-	call->cpu = this_cpu_ptr((struct sm_cpu __percpu __force *)data);
+	call->cpu = this_cpu_ptr((struct sm_cpu __percpu *)(unsigned long)data);
 	call->probe = probe;
 	call->timed = sm_cost_due(call->cpu, probe);
 	call->start = call->timed ? get_cycles() : 0;
@@ -65,6 +65,6 @@ static __always_inline void sm_call_exit(const struct sm_call *call)
 }
 
 /* The probes' data for the real CPUs, as opposed to the calibration's. */
-#define SM_LIVE		((void __force *)sm_cpus)
+#define SM_LIVE		((void *)(unsigned long __force)sm_cpus)
 
 #endif

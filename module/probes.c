@@ -20,7 +20,7 @@
 
 static __always_inline struct sm_cpu *local_cpu(void *data)
 {
-	return raw_cpu_ptr((struct sm_cpu __percpu __force *)data);
+	return raw_cpu_ptr((struct sm_cpu __percpu *)(unsigned long)data);
 }
 
 static __always_inline bool same_first_cpus(const struct sm_task *slot,
