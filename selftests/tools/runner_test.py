@@ -1,0 +1,64 @@
+#!/usr/bin/env python3
+# SPDX-License-Identifier: GPL-2.0-only
+"""The test runner must take nothing but a whole, clean run for a pass."""
+
+import sys
+from pathlib import Path
+
+from lib.harness import TOP, equal, main
+
+sys.path.append(str(TOP / "selftests"))
+from runner import jobs, needs, tap  # noqa: E402
+
+
+def counts(output, status=0):
+    result = tap.judge("test", output, status)
+    return result.passed, len(result.failures), len(result.skips)
+
+
+def needs_of(text):
+    Path("a_test.c").write_text(text)
+    return needs.read_needs(Path("a_test.c"))
+
+
+def test_cases_are_counted_by_outcome():
+    equal(counts("1..3\nok 1 a\nnot ok 2 b\nok 3 c # SKIP why\n# ok 4\nokay\n", 1), (1, 1, 1))
+    equal(counts("ok 1 a\n1..1\n"), (1, 0, 0))
+    equal(counts("1..0 # SKIP why\n", tap.KSFT_SKIP), (0, 0, 1))
+
+
+def test_a_missing_or_wrong_plan_fails():
+    for output in "", "ok 1\n", "1..2\nok 1\n", "1..0\n", "1..1\nok 1\n1..1\n":
+        equal(counts(output)[1], 1)
+
+
+def test_a_bad_end_fails_though_every_case_passed():
+    for status in 1, -11, tap.KSFT_SKIP, tap.TIMED_OUT, None:
+        equal(counts("1..1\nok 1\n", status), (1, 1, 0))
+    equal(counts("1..1\nok 1\nBail out! why\n"), (1, 1, 0))
+
+
+def test_a_dead_guest_fails_the_test_it_was_in_and_those_after():
+    tests = [jobs.KernelTest(Path(f"{name}_test.sh"), needs.Needs()) for name in "abc"]
+    output = "@@ begin a_test.sh\n1..1\nok 1\n\n@@ end 0\n@@ begin b_test.sh\n1..1\nok 1\n"
+    results = jobs.judge_batch("6.12", tests, Path(), output, 125, Path())
+    equal([result.failures for result in results[:3]], [[], ["did not finish"], ["did not start"]])
+    assert results[3].failures
+
+
+def test_needs_become_options_of_the_guest():
+    equal(needs_of("/* guest: icount cpus=1 append=a=b */").options(), ("--icount", "--append=a=b"))
+    equal(needs_of("# guest: cpus=2 full\n").options(), needs_of("").options())
+    assert not needs_of(" * guest: kernels=6.12,debug\n").fits("6.1")
+
+
+def test_a_misspelt_need_stops_the_run():
+    try:
+        needs_of("// guest: kernels=6.21\n")
+    except SystemExit as error:
+        assert "kernels=6.21" in str(error)
+    else:
+        raise AssertionError("it was accepted")
+
+
+main(globals())
