@@ -67,8 +67,9 @@ struct sm_cpu {
 	/* Written by any CPU. */
 	atomic64_t migrations_in ____cacheline_aligned;
 	atomic64_t migrations_out;
-	u64 lost;			/* under the readers' lock, as is the next */
+	u64 lost;			/* under the readers' lock, as are the next two */
 	u64 backlog_max_blocks;
+	u64 reader_ns;
 	struct sm_throttles throttles;
 };
 

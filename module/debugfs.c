@@ -73,9 +73,39 @@ static void show_cost_row(struct seq_file *m, const char *name, const struct sch
 	seq_putc(m, '\n');
 }
 
-static void show_cost(struct seq_file *m, const struct sm_stats *stats)
+static void show_cost_total(struct seq_file *m, const char *name, const struct sm_stats *stats)
 {
 	struct schedmon_cost total = {};
+	int i;
+
+	for (i = 0; i < SCHEDMON_NR_PROBES; i++) {
+		total.calls += stats->costs[i].calls;
+		total.cycles += stats->costs[i].cycles;
+		total.ns += stats->costs[i].ns;
+	}
+	show_cost_row(m, name, &total, stats);
+}
+
+static void show_cost_of_cpus(struct seq_file *m)
+{
+	unsigned int cpu;
+
+	seq_putc(m, '\n');
+	sm_for_each_ring(cpu) {
+		struct sm_stats *stats = sm_stats_read(cpu, true);
+		char name[16];
+
+		snprintf(name, sizeof(name), "cpu%u", cpu);
+		if (stats)
+			show_cost_total(m, name, stats);
+		else
+			seq_printf(m, "%s: out of memory\n", name);
+		kfree(stats);
+	}
+}
+
+static void show_cost(struct seq_file *m, const struct sm_stats *stats)
+{
 	struct sm_config config;
 	int i;
 
@@ -83,13 +113,11 @@ static void show_cost(struct seq_file *m, const struct sm_stats *stats)
 	show_span(m, stats);
 	seq_printf(m, "\n%-9s %13s %16s %15s %12s %12s\n", "probe", "calls", "cycles", "ns",
 		   "cycles/call", "% CPU time");
-	for (i = 0; i < SCHEDMON_NR_PROBES; i++) {
+	for (i = 0; i < SCHEDMON_NR_PROBES; i++)
 		show_cost_row(m, probes[i], &stats->costs[i], stats);
-		total.calls += stats->costs[i].calls;
-		total.cycles += stats->costs[i].cycles;
-		total.ns += stats->costs[i].ns;
-	}
-	show_cost_row(m, "total", &total, stats);
+	show_cost_total(m, "total", stats);
+	if (stats->nr_cpus > 1)
+		show_cost_of_cpus(m);
 
 	seq_printf(m, "\nThe counter runs at %u kHz, and one call in %u is timed.\n",
 		   sm_clock.cycles_khz, config.cost_sample);
@@ -98,7 +126,8 @@ static void show_cost(struct seq_file *m, const struct sm_stats *stats)
 		   sm_unseen_costs[SCHEDMON_PROBE_WAKING].untimed >> SM_COST_SHIFT);
 	if (config.budget_ppm)
 		seq_printf(m, "Each CPU's budget is %u ppm.\n", config.budget_ppm);
-	seq_puts(m, "A reader's own CPU time is apart from this, and is kept in its trace.\n");
+	seq_printf(m, "Apart from this, attached readers took %llu ns of CPU time.\n",
+		   stats->counters[SCHEDMON_COUNTER_READER_NS]);
 }
 
 /* Prints the lower bound of a bucket of the histogram. */

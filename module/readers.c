@@ -22,6 +22,9 @@ struct sm_reader {
 	struct schedmon_clock pending;	/* the next watermark, once @grace_period has passed */
 	unsigned long grace_period;
 
+	pid_t reporter;			/* the thread that last reported its cursors */
+	u64 reporter_runtime_ns;	/* and its CPU time then */
+
 	u64 threshold_ns;
 	u64 armed_ns;			/* when that was set */
 	u64 scanned_ns;			/* it has been offered the waits that were overdue by then */
@@ -124,6 +127,17 @@ static bool is_behind(const struct sm_reader *reader, const struct sm_cpu *cpu)
 	return backlog_blocks(reader, cpu) >= sm_ring_blocks / 4;
 }
 
+static void book_reader_time(struct sm_reader *reader)
+{
+	struct sm_cpu *cpu = raw_cpu_ptr(sm_cpus);
+	u64 runtime_ns = READ_ONCE(current->se.sum_exec_runtime);
+
+	if (reader->reporter == current->pid && runtime_ns > reader->reporter_runtime_ns)
+		WRITE_ONCE(cpu->reader_ns, cpu->reader_ns + runtime_ns - reader->reporter_runtime_ns);
+	reader->reporter = current->pid;
+	reader->reporter_runtime_ns = runtime_ns;
+}
+
 int sm_reader_report(struct sm_reader *reader, const struct schedmon_cursor *cursors, u32 count)
 {
 	u32 i;
@@ -133,6 +147,7 @@ int sm_reader_report(struct sm_reader *reader, const struct schedmon_cursor *cur
 			return -EINVAL;
 
 	mutex_lock(&readers_lock);
+	book_reader_time(reader);
 	for (i = 0; i < count; i++) {
 		struct sm_cpu *cpu = per_cpu_ptr(sm_cpus, cursors[i].cpu);
 		u64 *reported = &reader->cursors[cpu->id].lost;

@@ -125,7 +125,8 @@ static void show_record(struct seq_file *m, const struct entry *entry)
 
 	switch (head->type) {
 	case SCHEDMON_REC_SWITCH:
-		seq_printf(m, "switch      %s, next=%u", NAME(states, SCHEDMON_INFO_STATE(head->info)),
+		seq_printf(m, "switch      state=%s next=%u",
+			   head->running ? NAME(states, SCHEDMON_INFO_STATE(head->info)) : "-",
 			   head->tid);
 		show_policy(m, head->info);
 		break;

@@ -72,6 +72,7 @@ static void read_cpu(const struct sm_cpu *cpu, struct sm_stats *stats)
 	COUNTER(DROPPED) = READ_ONCE(cpu->ring.shared->dropped);
 	COUNTER(LOST) = READ_ONCE(cpu->lost);
 	COUNTER(BACKLOG_MAX_BYTES) = READ_ONCE(cpu->backlog_max_blocks) * SM_BLOCK_SIZE;
+	COUNTER(READER_NS) = READ_ONCE(cpu->reader_ns);
 	COUNTER(TASK_MISSES) = READ_ONCE(cpu->task_misses);
 	COUNTER(THROTTLE_MISSES) = READ_ONCE(cpu->throttle_misses);
 }

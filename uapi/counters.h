@@ -49,7 +49,8 @@ enum schedmon_kind {
 	X(LOST, lost, COUNT, "", "records that attached readers missed")			\
 	X(BACKLOG_MAX_BYTES, backlog_max_bytes, PEAK, "bytes", "the most a reader was behind")	\
 	X(TASK_MISSES, task_misses, COUNT, "", "times that the task table had no room")		\
-	X(THROTTLE_MISSES, throttle_misses, COUNT, "", "throttles with no room to be tracked")
+	X(THROTTLE_MISSES, throttle_misses, COUNT, "", "throttles with no room to be tracked")	\
+	X(READER_NS, reader_ns, COUNT, "ns", "CPU time of attached readers")
 
 /* X(ID, name, what it hooks) */
 #define SCHEDMON_PROBES(X)									\

@@ -149,7 +149,8 @@ struct schedmon_cursor {
  * @reserved: must be zero
  *
  * poll() gives POLLIN while a ring is a quarter full, measured from its reported cursor. The
- * reports also feed the counters "lost" and "backlog_max_bytes".
+ * reports also feed the counters "lost" and "backlog_max_bytes", and the calling thread's CPU time
+ * between two of them is added to "reader_ns".
  */
 struct schedmon_cursors {
 	__u64 cursors;

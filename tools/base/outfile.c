@@ -95,6 +95,27 @@ int outfile_open(struct outfile *out, const char *path)
 	return 0;
 }
 
+int outfile_publish(struct outfile *out, const char *backup_suffix)
+{
+	char *backup;
+	int err = 0;
+
+	if (!out->temp_path)
+		return 0;
+	backup = xasprintf("%s%s", out->target, backup_suffix);
+	if (rename(out->target, backup) && errno != ENOENT)
+		err = pr_errno("cannot keep the old %s as %s", out->name, backup);
+	else if (rename(out->temp_path, out->target))
+		err = pr_errno("cannot write %s", out->name);
+	free(backup);
+	if (err)
+		return err;
+	__atomic_store_n(&unfinished_path, NULL, __ATOMIC_RELAXED);
+	free(out->temp_path);
+	out->temp_path = NULL;
+	return 0;
+}
+
 int outfile_commit(struct outfile *out)
 {
 	if (flush_checked(out->file, out->name))

@@ -19,6 +19,12 @@ struct outfile {
 /* One can be open at a time. If the program exits or is interrupted, the partial file goes. */
 int outfile_open(struct outfile *out, const char *path);
 
+/*
+ * For a file that is of use before it is finished: puts it in place now, and keeps what was there
+ * under the same name with @backup_suffix. From then on it stays, whatever happens.
+ */
+int outfile_publish(struct outfile *out, const char *backup_suffix);
+
 /* Either of these ends it. A failure to write, now or earlier, is reported by the first. */
 int outfile_commit(struct outfile *out);
 void outfile_abort(struct outfile *out);

@@ -2,6 +2,10 @@
 /* Every command, in the order of --help. Whoever includes this defines COMMAND(name). */
 
 /* Recording */
+COMMAND(record)
+COMMAND(snapshot)
+COMMAND(stat)
+COMMAND(config)
 
 /* Explaining */
 COMMAND(summary)

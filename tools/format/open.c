@@ -2,6 +2,7 @@
 #include <string.h>
 
 #include "base/error.h"
+#include "format/native.h"
 #include "format/open.h"
 
 #define PROBE_SIZE	4096
@@ -16,6 +17,7 @@ struct format {
 
 /* The first that matches is taken. */
 static const struct format formats[] = {
+	{ .magic = FILE_MAGIC, .open = native_open },
 	{}
 };
 

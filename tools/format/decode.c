@@ -1,0 +1,263 @@
+// SPDX-License-Identifier: GPL-2.0-only
+#include "format/decode.h"
+
+_Static_assert((int)STATE_DEAD == SCHEDMON_STATE_DEAD &&
+	       (int)CONTEXT_HARDIRQ == SCHEDMON_CONTEXT_HARDIRQ && TID_UNKNOWN == SCHEDMON_NO_TID,
+	       "events use the records' numbers");
+
+#define new_detail(type, ...) xmemdup(&(type){ __VA_ARGS__ }, sizeof(type))
+
+static inline s16 decode_prio(u8 prio)
+{
+	return prio == SCHEDMON_PRIO_DEADLINE ? -1 : prio;
+}
+
+static inline void decode_policy(struct event *event, u16 info)
+{
+	event->policy = SCHEDMON_INFO_POLICY(info);
+	event->prio = decode_prio(SCHEDMON_INFO_PRIO(info));
+}
+
+static inline void decode_target(struct event *event, u8 type, u32 cpu)
+{
+	event->type = likely(cpu < MAX_CPUS) ? type : EVENT_OTHER;
+	event->target_cpu = cpu;
+}
+
+static inline void decode_wakeup(struct event *event, u8 type, u16 info)
+{
+	decode_target(event, type, SCHEDMON_INFO_CPU(info));
+	event->context = SCHEDMON_INFO_CONTEXT(info);
+}
+
+static void decode_migrate(struct event *event, const void *data, size_t size)
+{
+	const struct schedmon_migrate *record = data;
+
+	decode_target(event, EVENT_MIGRATE, SCHEDMON_INFO_CPU(record->head.info));
+	event->from_cpu = record->from_cpu < MAX_CPUS ? record->from_cpu : CPU_UNKNOWN;
+}
+
+static void decode_identity(struct event *event, const void *data, size_t size)
+{
+	const struct schedmon_identity *record = data;
+	struct event_identity *identity = new_detail(struct event_identity,
+		.known = IDENTITY_NAME | IDENTITY_PID | IDENTITY_KTHREAD |
+			 (record->cgroup_id ? IDENTITY_CGROUP : 0) |
+			 (record->ns_tid ? IDENTITY_NS_TID | IDENTITY_PARENT : 0),
+		.pid = record->pid,
+		.parent_pid = record->parent_pid,
+		.ns_tid = record->ns_tid,
+		.old_tid = record->old_tid,
+		.kthread = record->flags & SCHEDMON_TASK_KTHREAD,
+		.cgroup_id = record->cgroup_id);
+
+	memcpy(identity->name, record->name, strnlen(record->name, TASK_NAME_SIZE - 1));
+	event->identity = identity;
+	event->type = EVENT_IDENTITY;
+	if (record->head.info == SCHEDMON_IDENTITY_FORK)
+		event->type = EVENT_FORK;
+	if (record->head.info == SCHEDMON_IDENTITY_EXEC) {
+		event->type = EVENT_EXEC;
+		identity->known |= IDENTITY_OLD_TID;
+	}
+}
+
+static void decode_priority(struct event *event, const void *data, size_t size)
+{
+	const struct schedmon_priority *record = data;
+
+	event->type = EVENT_PRIORITY;
+	decode_policy(event, record->head.info);
+	event->priority = new_detail(struct event_priority, record->nice, record->rt_priority,
+				     decode_prio(record->normal_prio), record->donor);
+}
+
+static void decode_affinity(struct event *event, const void *data, size_t size)
+{
+	const struct schedmon_affinity *record = data;
+	size_t bytes = record->head.info * sizeof(u64);
+	struct event_affinity *affinity;
+
+	if (bytes > size - sizeof(*record) || bytes > MAX_CPUS / 8)
+		return;
+	affinity = xmalloc(sizeof(*affinity) + bytes);
+	affinity->nr_words = record->head.info;
+	memcpy(affinity->words, record->words, bytes);
+	event->type = EVENT_AFFINITY;
+	event->affinity = affinity;
+}
+
+static void decode_cgroup(struct event *event, const void *data, size_t size)
+{
+	const struct schedmon_cgroup *record = data;
+	size_t length = strnlen(record->path, size - sizeof(*record));
+	struct event_cgroup *cgroup = xzalloc(sizeof(*cgroup) + length + 1);
+
+	cgroup->id = record->id;
+	cgroup->parent_id = record->parent_id;
+	cgroup->quota_us = record->quota_us;
+	cgroup->period_us = record->period_us;
+	cgroup->weight = record->weight;
+	memcpy(cgroup->path, record->path, length);
+	event->type = EVENT_CGROUP;
+	event->cgroup = cgroup;
+}
+
+static void decode_throttle(struct event *event, const void *data, size_t size)
+{
+	const struct schedmon_throttle *record = data;
+	struct event_cgroup *cgroup = xzalloc(sizeof(*cgroup) + 1);
+
+	cgroup->id = record->cgroup_id;
+	cgroup->quota_us = record->quota_us;
+	cgroup->period_us = record->period_us;
+	decode_target(event, record->head.type == SCHEDMON_REC_THROTTLE ? EVENT_THROTTLE :
+									  EVENT_UNTHROTTLE,
+		      SCHEDMON_INFO_CPU(record->head.info));
+	event->cgroup = cgroup;
+}
+
+static void decode_pause(struct event *event, const void *data, size_t size)
+{
+	const struct schedmon_pause *record = data;
+
+	if (record->head.info == SCHEDMON_PAUSE_OFFLINE) {
+		event->type = EVENT_OFFLINE;
+		event->current = TID_UNKNOWN;
+		return;
+	}
+	event->type = EVENT_LOSS;
+	event->loss = new_detail(struct event_loss,
+		.until_ns = record->length_ns ? event->time_ns + record->length_ns : 0,
+		.cause = record->head.info == SCHEDMON_PAUSE_BUDGET ? LOSS_BUDGET : LOSS_DISABLED);
+}
+
+static void decode_loss(struct event *event, const void *data, size_t size)
+{
+	const struct record_loss *record = data;
+
+	event->type = EVENT_LOSS;
+	event->current = TID_UNKNOWN;
+	event->loss = new_detail(struct event_loss, record->events, record->until_ns,
+				 min(record->head.info, LOSS_DAMAGED));
+}
+
+static void decode_cost(struct event *event, const void *data, size_t size)
+{
+	const struct record_cost *record = data;
+
+	event->type = EVENT_COST;
+	event->cost = xmemdup(&record->cost, sizeof(record->cost));
+}
+
+static void decode_balance(struct event *event, const void *data, size_t size)
+{
+	const struct record_balance *record = data;
+
+	decode_target(event, EVENT_BALANCE, record->head.info);
+	event->balance = xmemdup(&record->balance, sizeof(record->balance));
+}
+
+/* The records that are not on the fast path. Those without @anywhere need a CPU. */
+static const struct decoder {
+	void (*decode)(struct event *event, const void *record, size_t size);
+	size_t size;		/* the least */
+	bool anywhere;
+	u8 type;		/* of the event, where there is nothing to decode */
+} decoders[UINT8_MAX + 1] = {
+	[SCHEDMON_REC_MIGRATE] = { decode_migrate, sizeof(struct schedmon_migrate) },
+	[SCHEDMON_REC_EXIT] = { .size = SCHEDMON_SLOT_SIZE, .type = EVENT_EXIT },
+	[SCHEDMON_REC_IDENTITY] = { decode_identity, sizeof(struct schedmon_identity), true },
+	[SCHEDMON_REC_PRIORITY] = { decode_priority, sizeof(struct schedmon_priority), true },
+	[SCHEDMON_REC_AFFINITY] = { decode_affinity, sizeof(struct schedmon_affinity), true },
+	[SCHEDMON_REC_CGROUP] = { decode_cgroup, sizeof(struct schedmon_cgroup), true },
+	[SCHEDMON_REC_THROTTLE] = { decode_throttle, sizeof(struct schedmon_throttle) },
+	[SCHEDMON_REC_UNTHROTTLE] = { decode_throttle, sizeof(struct schedmon_throttle) },
+	[SCHEDMON_REC_PAUSE] = { decode_pause, sizeof(struct schedmon_pause) },
+	[RECORD_RUNNING] = { .size = SCHEDMON_SLOT_SIZE, .type = EVENT_RUNNING },
+	[RECORD_TICK] = { .size = SCHEDMON_SLOT_SIZE, .anywhere = true, .type = EVENT_TICK },
+	[RECORD_LOSS] = { decode_loss, sizeof(struct record_loss) },
+	[RECORD_COST] = { decode_cost, sizeof(struct record_cost), true },
+	[RECORD_BALANCE] = { decode_balance, sizeof(struct record_balance), true },
+};
+
+static void decode_rare(struct event *event, const struct schedmon_record *head,
+			const struct slot *tail)
+{
+	const struct decoder *decoder = &decoders[head->type];
+	size_t size = head->slots * sizeof(struct slot);
+	bool of_no_cpu = event->cpu == CPU_UNKNOWN;
+	union whole_record record;
+
+	event->type = EVENT_OTHER;
+	if (of_no_cpu || head->type >= SCHEDMON_REC_USER)
+		event->flags = EVENT_F_IMPLIED;
+	if (of_no_cpu)
+		event->current = TID_UNKNOWN;
+	if (!decoder->size || size < decoder->size || (of_no_cpu && !decoder->anywhere))
+		return;
+	if (!decoder->decode) {
+		event->type = decoder->type;
+		return;
+	}
+	record.head = *head;
+	for (int i = 1; i < head->slots; i++)
+		record.slots[i] = *tail++;
+	decoder->decode(event, &record, size);
+}
+
+/* Returns how many slots of @tails the run has used. */
+static size_t decode_run(const struct run *run, const struct schedmon_record *head,
+			 const struct slot *tails, struct event *event)
+{
+	const struct schedmon_record *end = head + run->nr_records;
+	struct event blank = {
+		.cpu = run->cpu, .target_cpu = CPU_UNKNOWN, .from_cpu = CPU_UNKNOWN,
+		.prio = PRIO_UNKNOWN, .policy = POLICY_UNKNOWN,
+	};
+	u8 type_mask = run->cpu == CPU_UNKNOWN ? 0 : UINT8_MAX;
+	u64 time_ns = run->start_ns;
+	size_t used = 0;
+
+	for (; head < end; head++, event++) {
+		time_ns += head->delta;
+		*event = blank;
+		event->time_ns = time_ns;
+		event->current = head->running;
+		event->tid = head->tid;
+
+		switch (head->type & type_mask) {
+		case SCHEDMON_REC_SWITCH:
+			event->type = EVENT_SWITCH;
+			event->state = min(SCHEDMON_INFO_STATE(head->info), STATE_UNKNOWN);
+			decode_policy(event, head->info);
+			break;
+		case SCHEDMON_REC_WAKING:
+			decode_wakeup(event, EVENT_WAKING, head->info);
+			break;
+		case SCHEDMON_REC_WAKEUP_NEW:
+			decode_wakeup(event, EVENT_WAKEUP_NEW, head->info);
+			break;
+		default:
+			decode_rare(event, head, head->slots > 1 ? tails + used : NULL);
+		}
+		used += head->slots - 1;
+	}
+	return used;
+}
+
+void decode_batch(const struct batch *batch, struct merge *merge)
+{
+	size_t nr_heads = 0, nr_tails = 0;
+
+	array_for_each(run, &batch->runs) {
+		if (!run->nr_records)
+			continue;
+		nr_tails += decode_run(run, batch->heads.items + nr_heads,
+				       batch->tails.nr ? batch->tails.items + nr_tails : NULL,
+				       merge_reserve(merge, run->cpu, run->nr_records));
+		merge_commit(merge, run->cpu, run->nr_records);
+		nr_heads += run->nr_records;
+	}
+}

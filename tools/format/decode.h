@@ -1,0 +1,20 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/* Records in; events out. */
+#ifndef FORMAT_DECODE_H
+#define FORMAT_DECODE_H
+
+#include "format/batch.h"
+#include "trace/merge.h"
+#include "trace/source.h"
+
+/* What the module's records can say. Throttling also depends on the kernel. */
+#define RECORDS_HAVE	(TRACE_HAS_YIELDS | TRACE_HAS_CGROUPS | TRACE_HAS_POLICY | \
+			 TRACE_HAS_AFFINITY | TRACE_HAS_IO_WAIT | TRACE_HAS_COST)
+
+/*
+ * @batch's counts and CPUs must agree with each other; its records may hold anything. One that is
+ * not understood becomes an EVENT_OTHER.
+ */
+void decode_batch(const struct batch *batch, struct merge *merge);
+
+#endif

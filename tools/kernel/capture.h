@@ -1,0 +1,37 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/*
+ * Follows the module's rings from now on, and makes batches of them. A capture is a row of pieces,
+ * each a whole trace: it starts with the state of the machine, and where the last piece ended.
+ */
+#ifndef KERNEL_CAPTURE_H
+#define KERNEL_CAPTURE_H
+
+#include "kernel/device.h"
+#include "kernel/drain.h"
+
+/* Call capture_drain() at least this often, and whenever the device is readable. */
+#define CAPTURE_INTERVAL_MS	250
+
+struct capture {
+	struct device *device;
+	struct drain drain;
+	u64 now_ns;		/* as of the last drain */
+	u64 start_ns;		/* of this piece, as are the rest */
+	u64 sampled_ns;
+	u64 lost_before;
+	u64 start_probe_ns, start_reader_ns;
+	struct cpu_stats start_stats;
+	ARRAY(struct probe_cost) probe_costs;
+};
+
+/* Fails if recording is disabled. Either way, end with capture_free(). */
+int capture_start(struct capture *capture, struct device *device,
+		  int (*sink)(const struct batch *batch, void *context), void *context);
+int capture_begin_piece(struct capture *capture);
+/* Full batches go to the sink. drain_flush() sends the rest. */
+int capture_drain(struct capture *capture);
+/* Sends all that has happened, and puts the piece's costs in the device's info. */
+int capture_end_piece(struct capture *capture);
+void capture_free(struct capture *capture);
+
+#endif

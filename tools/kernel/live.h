@@ -1,0 +1,18 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/* The running machine as a source of events. */
+#ifndef KERNEL_LIVE_H
+#define KERNEL_LIVE_H
+
+#include "kernel/capture.h"
+
+/*
+ * Events start now. Read until there are none whenever @device is readable, and at least each
+ * CAPTURE_INTERVAL_MS. Each round ends with an EVENT_TICK, about one round behind the present.
+ * @device stays the caller's, and must outlive the source.
+ */
+struct source *live_open(struct device *device);
+
+/* Makes the next reads give all that has happened until now, and nothing after. */
+int live_finish(struct source *source);
+
+#endif

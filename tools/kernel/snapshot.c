@@ -1,0 +1,314 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/*
+ * The rings are copied, and the copies read twice. A trace must start by saying who everyone is,
+ * but a snapshot learns that only later: from the dump of the living, and from the last records of
+ * the dead. So the first reading gathers those, and the second writes the trace.
+ */
+#include "base/map.h"
+#include "base/outfile.h"
+#include "format/native_write.h"
+#include "kernel/drain.h"
+#include "kernel/snapshot.h"
+
+/* A block's pair of clocks is a little off, which over a short line would skew the time. */
+#define PAIR_SPACING_NS		(50 * NSEC_PER_MSEC)
+#define COST_SAMPLES		100
+
+/* The earliest record of one type about one task or cgroup. */
+struct first_record {
+	u64 time_ns;		/* U64_MAX for one from a dump */
+	struct schedmon_record record[];
+};
+
+struct snapshot {
+	struct device *device;
+	ARRAY(struct ring) rings;	/* over the copies, and at the trace's start */
+	struct drain drain;
+	struct schedmon_clock start, end;
+	struct map firsts;
+	struct native_writer writer;
+};
+
+static u64 key_of(u8 type, u64 id)
+{
+	return (u64)type << 56 ^ id;
+}
+
+static void keep_if_first(struct snapshot *snapshot, const union whole_record *whole, u64 time_ns)
+{
+	const struct schedmon_record *record = &whole->head;
+	size_t size = record->slots * sizeof(*record);
+	struct first_record *first;
+	u64 key;
+
+	if (record->type == SCHEDMON_REC_CGROUP)
+		key = key_of(record->type, ((const struct schedmon_cgroup *)whole)->id);
+	else if (record->type == SCHEDMON_REC_IDENTITY || record->type == SCHEDMON_REC_PRIORITY ||
+		 record->type == SCHEDMON_REC_AFFINITY)
+		key = key_of(record->type, record->tid);
+	else
+		return;
+	first = map_get(&snapshot->firsts, key);
+	if (first && first->time_ns <= time_ns)
+		return;
+	first = xmalloc(sizeof(*first) + size);
+	first->time_ns = time_ns;
+	memcpy(first->record, whole, size);
+	free(map_put(&snapshot->firsts, key, first));
+}
+
+static int gather_batch(const struct batch *batch, void *context)
+{
+	struct batch_cursor cursor = { .batch = batch };
+
+	while (batch_next(&cursor))
+		keep_if_first(context, &cursor.record,
+			      cursor.cpu == CPU_UNKNOWN ? U64_MAX : cursor.time_ns);
+	return 0;
+}
+
+static void take_dump(const void *records, size_t size, void *context)
+{
+	struct snapshot *snapshot = context;
+
+	batch_add_dump(&snapshot->drain.batch, 0, records, size);
+}
+
+/* Before the rings are copied: a task that dies in between is then in both, and not in neither. */
+static int gather_dumps(struct snapshot *snapshot)
+{
+	struct client *client = snapshot->device->client;
+
+	if (client_dump(client, SCHEDMON_CMD_GET_CGROUPS, take_dump, snapshot) ||
+	    client_dump(client, SCHEDMON_CMD_GET_TASKS, take_dump, snapshot))
+		return -1;
+	gather_batch(&snapshot->drain.batch, snapshot);
+	batch_clear(&snapshot->drain.batch);
+	return 0;
+}
+
+/* Puts the ring's pairs of clocks on the map, and gives false if it has no block. */
+static bool survey_ring(struct snapshot *snapshot, struct ring *ring, struct schedmon_block *oldest)
+{
+	struct schedmon_block header;
+	u64 seq = ring_head(ring);
+
+	for (; ring_block_header(ring, seq, &header); seq--) {
+		clockmap_add(&snapshot->drain.clocks, &header.clock, PAIR_SPACING_NS);
+		*oldest = header;
+	}
+	ring->at.seq = seq + 1;
+	return seq < ring_head(ring);
+}
+
+/* A ring that has not wrapped has all that its CPU ever did, however late that began. */
+static void find_start(struct snapshot *snapshot)
+{
+	struct schedmon_clock earliest = snapshot->end, wrapped = {};
+	struct schedmon_block oldest = {};
+
+	clockmap_add(&snapshot->drain.clocks, &snapshot->end, 0);
+	array_for_each(ring, &snapshot->rings) {
+		if (!survey_ring(snapshot, ring, &oldest))
+			continue;
+		if (clock_compare(&oldest.clock, &earliest) < 0)
+			earliest = oldest.clock;
+		if (oldest.seq > 1 && clock_compare(&oldest.clock, &wrapped) > 0)
+			wrapped = oldest.clock;
+	}
+	snapshot->start = wrapped.epoch ? wrapped : earliest;
+	if (clock_compare(&snapshot->start, &snapshot->end) > 0)
+		snapshot->start = snapshot->end;
+}
+
+/* The moment at about @ns, which is no later than the end. */
+static struct schedmon_clock moment_at(const struct snapshot *snapshot, u64 ns)
+{
+	struct schedmon_clock moment = snapshot->start;
+
+	array_for_each(pair, &snapshot->drain.clocks.pairs)
+		if (pair->ns <= ns && clock_compare(pair, &moment) > 0)
+			moment = *pair;
+	if (ns > moment.ns)
+		moment.ticks += (unsigned __int128)(ns - moment.ns) * moment.khz / NSEC_PER_MSEC;
+	return clock_compare(&moment, &snapshot->end) < 0 ? moment : snapshot->end;
+}
+
+static u64 time_of(const struct snapshot *snapshot, const struct schedmon_clock *moment)
+{
+	return clockmap_ns(&snapshot->drain.clocks, moment->epoch, moment->ticks);
+}
+
+static int copy_rings(struct snapshot *snapshot, u64 since_ns)
+{
+	struct device *device = snapshot->device;
+	struct schedmon_sync sync;
+
+	if (device_sync(device, SCHEDMON_SYNC_NOW, &sync))
+		return -1;
+	snapshot->end = sync.now;
+	array_for_each(ring, &device->rings)
+		ring_init(array_add(&snapshot->rings), &device->layout,
+			  ring_copy(ring, &device->layout), ring->cpu, 1);
+	find_start(snapshot);
+	snapshot->start = moment_at(snapshot, since_ns);
+
+	/* What comes before the start is read for the state that it leaves, and thrown away. */
+	drain_rings(&snapshot->drain, snapshot->rings.items, snapshot->rings.nr, &snapshot->start,
+		    U64_MAX);
+	batch_clear(&snapshot->drain.batch);
+	return 0;
+}
+
+static void gather_rings(struct snapshot *snapshot)
+{
+	struct ring *rings = xmemdup(snapshot->rings.items, snapshot->rings.nr * sizeof(*rings));
+	u64 watermark_ns = snapshot->drain.batch.watermark_ns;
+
+	snapshot->drain.sink = gather_batch;
+	snapshot->drain.context = snapshot;
+	drain_rings(&snapshot->drain, rings, snapshot->rings.nr, &snapshot->end, U64_MAX);
+	drain_flush(&snapshot->drain);
+	snapshot->drain.batch.watermark_ns = watermark_ns;
+	free(rings);
+}
+
+/* Whether @first is the best guess of how things were at the start. */
+static bool holds_from_start(const struct snapshot *snapshot, struct first_record *first)
+{
+	struct schedmon_record *record = first->record;
+	const struct first_record *identity;
+
+	if (record->type == SCHEDMON_REC_CGROUP)
+		return true;
+	identity = map_get(&snapshot->firsts, key_of(SCHEDMON_REC_IDENTITY, record->tid));
+	if (!identity || identity->record->info == SCHEDMON_IDENTITY_FORK)
+		return false;
+	/* Any other priority or affinity is a change, from something that is not known. */
+	if (record->type != SCHEDMON_REC_IDENTITY)
+		return first->time_ns == U64_MAX ||
+		       (first->time_ns == identity->time_ns &&
+			identity->record->info == SCHEDMON_IDENTITY_DEATH);
+	return true;
+}
+
+static int add_opening(struct snapshot *snapshot, u8 type, u64 start_ns)
+{
+	map_for_each(entry, &snapshot->firsts) {
+		struct first_record *first = entry->value;
+		union whole_record whole;
+
+		if (first->record->type != type || !holds_from_start(snapshot, first))
+			continue;
+		memcpy(&whole, first->record, first->record->slots * sizeof(struct slot));
+		if (type == SCHEDMON_REC_IDENTITY) {
+			if (whole.head.info == SCHEDMON_IDENTITY_MOVE)
+				((struct schedmon_identity *)&whole)->cgroup_id = 0;
+			whole.head.info = SCHEDMON_IDENTITY_DUMP;
+		}
+		batch_add(&snapshot->drain.batch, CPU_UNKNOWN, start_ns, &whole.head);
+		if (drain_flush_if_full(&snapshot->drain))
+			return -1;
+	}
+	return 0;
+}
+
+static int write_batch(const struct batch *batch, void *context)
+{
+	struct snapshot *snapshot = context;
+
+	return native_write_batch(&snapshot->writer, batch);
+}
+
+static u64 cost_cycles(const struct snapshot *snapshot)
+{
+	u64 cycles = 0;
+
+	array_for_each(ring, &snapshot->rings)
+		cycles += ring->at.cost_cycles;
+	return cycles;
+}
+
+/* The rings keep the cost only at the start of each block, and not by probe. */
+static int write_records(struct snapshot *snapshot, struct trace_info *info)
+{
+	u64 start_ns = time_of(snapshot, &snapshot->start), start_cycles = cost_cycles(snapshot);
+	u64 step_ns = max((snapshot->end.ns - start_ns) / COST_SAMPLES, 100 * NSEC_PER_MSEC);
+	struct record_cost cost = { record_head(RECORD_COST, sizeof(cost), 0) };
+	struct schedmon_clock cut = snapshot->start;
+	struct drain *drain = &snapshot->drain;
+
+	for (u64 ns = start_ns + step_ns; clock_compare(&cut, &snapshot->end); ns += step_ns) {
+		cut = moment_at(snapshot, ns);
+		if (drain_rings(drain, snapshot->rings.items, snapshot->rings.nr, &cut, U64_MAX))
+			return -1;
+		cost.cost.probe_ns = (unsigned __int128)(cost_cycles(snapshot) - start_cycles) *
+				     NSEC_PER_MSEC / snapshot->device->config.cycles_khz;
+		batch_add(&drain->batch, CPU_UNKNOWN, drain->batch.watermark_ns, &cost.head);
+	}
+	info->cost = cost.cost;
+	return 0;
+}
+
+static int write_trace(struct snapshot *snapshot, struct outfile *out)
+{
+	static const u8 opening_types[] = {
+		SCHEDMON_REC_CGROUP, SCHEDMON_REC_IDENTITY, SCHEDMON_REC_PRIORITY,
+		SCHEDMON_REC_AFFINITY,
+	};
+	struct schedmon_record tick = record_head(RECORD_TICK, sizeof(tick), 0);
+	struct trace_info info = snapshot->device->info;
+	u64 start_ns = time_of(snapshot, &snapshot->start);
+	struct drain *drain = &snapshot->drain;
+
+	drain->sink = write_batch;
+	drain->batch.watermark_ns = start_ns - 1;
+	if (native_write_start(&snapshot->writer, fileno(out->file), out->name, &info,
+			       &snapshot->device->settings))
+		return -1;
+	for (size_t i = 0; i < ARRAY_SIZE(opening_types); i++)
+		if (add_opening(snapshot, opening_types[i], start_ns))
+			return -1;
+	array_for_each(ring, &snapshot->rings)
+		ring_restate(ring, start_ns, &drain->batch);
+	drain->batch.watermark_ns = start_ns;
+	if (write_records(snapshot, &info))
+		return -1;
+
+	array_for_each(ring, &snapshot->rings)
+		ring_settle(ring, &drain->batch);
+	batch_add(&drain->batch, CPU_UNKNOWN, drain->batch.watermark_ns, &tick);
+	return drain_flush(drain) ?: native_write_end(&snapshot->writer, &info);
+}
+
+int snapshot_save(struct device *device, const char *path, u64 since_ns,
+		  struct snapshot_result *result)
+{
+	struct snapshot snapshot = { .device = device };
+	struct outfile out;
+	int err = gather_dumps(&snapshot) ?: copy_rings(&snapshot, since_ns) ?:
+		  outfile_open(&out, path);
+
+	if (!err) {
+		gather_rings(&snapshot);
+		err = write_trace(&snapshot, &out);
+		*result = (struct snapshot_result){
+			time_of(&snapshot, &snapshot.start), snapshot.end.ns,
+			snapshot.writer.tally.events, snapshot.writer.bytes,
+		};
+		if (err || outfile_publish(&out, ".old")) {
+			outfile_abort(&out);
+			err = -1;
+		} else {
+			err = outfile_commit(&out);
+		}
+	}
+
+	array_for_each(ring, &snapshot.rings)
+		free((void *)ring->shared);
+	array_free(&snapshot.rings);
+	map_free_values(&snapshot.firsts);
+	drain_free(&snapshot.drain);
+	native_writer_free(&snapshot.writer);
+	return err;
+}

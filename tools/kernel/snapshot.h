@@ -1,0 +1,21 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/* A trace of what the rings already hold. */
+#ifndef KERNEL_SNAPSHOT_H
+#define KERNEL_SNAPSHOT_H
+
+#include "kernel/device.h"
+
+struct snapshot_result {
+	u64 start_ns, end_ns;
+	u64 events;
+	u64 bytes;
+};
+
+/*
+ * Writes a trace to @path, from when all the rings have data or from @since_ns, whichever is later,
+ * until now. The rings go on recording. What was at @path is kept as @path.old.
+ */
+int snapshot_save(struct device *device, const char *path, u64 since_ns,
+		  struct snapshot_result *result);
+
+#endif
