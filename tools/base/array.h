@@ -7,7 +7,7 @@
 
 #include "base/alloc.h"
 
-#define ARRAY(type) struct { type *items; size_t nr, capacity; }
+#define ARRAY(type) struct { typeof(type) *items; size_t nr, capacity; }
 
 /* Makes room for @wanted items in all. */
 #define array_reserve(array, wanted) do {						\
@@ -42,7 +42,7 @@
 
 /* Declares @item, a pointer to each item in turn. */
 #define array_for_each(item, array)							\
-	for (typeof(*(array)->items) *item = (array)->items;				\
+	for (__auto_type item = (array)->items;					\
 	     item && item < (array)->items + (array)->nr; item++)
 
 #define array_sort(array, compare) do {							\

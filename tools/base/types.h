@@ -40,6 +40,7 @@ typedef __s64 s64;
 #define __maybe_unused	__attribute__((__unused__))
 #define __noreturn	__attribute__((__noreturn__))
 #define __packed	__attribute__((__packed__))
+#define __out_of_line	__attribute__((__noinline__))
 #define fallthrough	__attribute__((__fallthrough__))
 
 #endif

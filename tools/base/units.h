@@ -8,15 +8,15 @@
 #define UNIT_TEXT_SIZE	32
 
 /* Three figures, and seconds to the hundredth: "0", "870 ns", "4.02 ms", "71.9 ms", "13.38 s". */
-#define duration_text(ns)	format_duration((char [UNIT_TEXT_SIZE]){}, ns)
+#define duration_text(ns)	format_duration((char [UNIT_TEXT_SIZE]) {}, ns)
 /* "512 B", "1.50 MiB" */
-#define size_text(bytes)	format_size((char [UNIT_TEXT_SIZE]){}, bytes)
+#define size_text(bytes)	format_size((char [UNIT_TEXT_SIZE]) {}, bytes)
 /* "1,234,567" */
-#define count_text(count)	format_count((char [UNIT_TEXT_SIZE]){}, count)
+#define count_text(count)	format_count((char [UNIT_TEXT_SIZE]) {}, count)
 /* Of a fraction, which never looks like none or all unless it is: "0%", "0.012%", "74.3%". */
-#define share_text(fraction)	format_share((char [UNIT_TEXT_SIZE]){}, fraction)
+#define share_text(fraction)	format_share((char [UNIT_TEXT_SIZE]) {}, fraction)
 /* Seconds with 1 to 9 @decimals, cut and not rounded: "4.581". */
-#define seconds_text(ns, decimals) format_seconds((char [UNIT_TEXT_SIZE]){}, ns, decimals)
+#define seconds_text(ns, decimals) format_seconds((char [UNIT_TEXT_SIZE]) {}, ns, decimals)
 
 /* The ending of a plural. */
 static inline const char *plural(u64 count)

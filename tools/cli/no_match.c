@@ -107,8 +107,8 @@ static int report_id(const struct model *model, bool by_pid, u32 wanted)
 		if (!task->seen) {
 			snprintf(text, sizeof(text), "%u (%s, which never ran)", id, name);
 		} else if (task->ns_tid == wanted && task->tid != wanted) {
-			snprintf(text, sizeof(text), "%u (%s, which is %u in its pid namespace)", id,
-				 name, wanted);
+			snprintf(text, sizeof(text), "%u (%s, which is %u in its pid namespace)",
+				 id, name, wanted);
 			distance = 0;
 		} else if (task->tid == wanted) {
 			snprintf(text, sizeof(text), "%u (%s, which has a thread %u)", id, name,
@@ -134,7 +134,8 @@ static int report_text(const struct model *model, bool by_cgroup, const char *gl
 		if (task->seen) {
 			suggest(&best, 1 + text_distance(glob, own), escape(ESCAPE_SHELL, own));
 		} else if (by_cgroup ? cgroup_matches(glob, own) : name_matches(glob, own)) {
-			snprintf(text, sizeof(text), "%s (which never ran)", escape(ESCAPE_SHELL, own));
+			snprintf(text, sizeof(text), "%s (which never ran)",
+				 escape(ESCAPE_SHELL, own));
 			suggest(&best, 0, text);
 		}
 	}
@@ -162,7 +163,8 @@ static int check_tasks(const struct filter *filter)
 		if (!matches)
 			continue;
 		missing &= ~matches;
-		snprintf(text, sizeof(text), "%u (%s)", task->tid, printable(task_name(task) ?: "?"));
+		snprintf(text, sizeof(text), "%u (%s)", task->tid,
+			 printable(task_name(task) ?: "?"));
 		suggest(&best, __builtin_popcount(filter->wanted & ~matches), text);
 	}
 	if (missing & BIT(FILTER_TID))
@@ -206,7 +208,9 @@ static int check_time(const struct filter *filter)
 
 int check_filter_matches(const struct filter *filter)
 {
-	if ((filter->by_task && check_tasks(filter)) || (filter->spec->by_cpu && check_cpus(filter)))
+	if (filter->by_task && check_tasks(filter))
+		return -1;
+	if (filter->spec->by_cpu && check_cpus(filter))
 		return -1;
 	return check_time(filter);
 }

@@ -164,9 +164,9 @@ int reading_run(struct reading *reading)
 	if (ret)
 		return -1;
 	if (!has_scheduling(reading->model))
-		return pr_err("%s has no scheduler events (record them with %s)",
-			      reading->info->name,
-			      "'schedmon record', 'trace-cmd record -e sched' or 'perf sched record'");
+		return pr_err("%s has no scheduler events (record them with 'schedmon record', "
+			      "'trace-cmd record -e sched' or 'perf sched record')",
+			      reading->info->name);
 	if (!reading->earlier && check_filter_matches(reading->filter))
 		return -1;
 	model_finish(reading->model);

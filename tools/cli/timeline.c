@@ -157,15 +157,14 @@ static void on_slice(struct observer *observer, const struct slice *slice)
 	struct slice clipped = *slice;
 	struct row row;
 
-	if (!filter_slice(filter, &clipped) ||
-	    (slice->task && (!filter_task(filter, slice->task) || (slice->task->idle && !with_idle))))
+	if (slice->task ? !filter_task(filter, slice->task) : filter->by_task)
+		return;
+	if ((slice->task && slice->task->idle && !with_idle) || !filter_slice(filter, &clipped))
 		return;
 	row = (struct row){ "gap", clipped.end_ns, slice->cpu, slice->task, &clipped,
 			    .target_cpu = CPU_UNKNOWN };
 	if (slice->task)
 		describe_slice(observer, &row, slice);
-	else if (filter->by_task)
-		return;
 	else
 		strcpy(row.detail, "what ran is not known");
 	print_row(timeline, &row);
@@ -220,7 +219,8 @@ static void on_change(struct observer *observer, struct task *task, unsigned int
 			  priority_text(before->policy, before->prio),
 			  priority_text(task->policy, task->prio), inherits ? ", lent" : "");
 	if (inherits && task->asked.donor_tid != TID_UNKNOWN)
-		snprintf(row.detail + length, DETAIL_SIZE - length, " by %u", task->asked.donor_tid);
+		snprintf(row.detail + length, DETAIL_SIZE - length, " by %u",
+			 task->asked.donor_tid);
 	print_row(timeline_of(observer), &row);
 }
 

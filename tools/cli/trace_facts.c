@@ -98,7 +98,8 @@ static void print_faults(FILE *file, const struct model *model)
 	if (model->out_of_order)
 		fprintf(file, "Events out of order: %s.\n", count_text(model->out_of_order));
 	if (info->skipped_lines)
-		fprintf(file, "Lines that could not be read: %s.\n", count_text(info->skipped_lines));
+		fprintf(file, "Lines that could not be read: %s.\n",
+			count_text(info->skipped_lines));
 	if (info->incomplete)
 		fprintf(file, "The file is cut short or damaged.\n");
 }
@@ -190,8 +191,9 @@ static int compare_by_time(const void *left, const void *right)
 static void print_cost_sums(struct output *out, const struct filter *filter, bool by_cpu)
 {
 	const struct trace_info *info = filter->observer.model->info;
-	struct probe_cost *costs = xmemdup(info->probe_costs, info->nr_probe_costs * sizeof(*costs));
-	struct probe_cost *end = costs + info->nr_probe_costs, *sum = costs;
+	size_t nr = info->nr_probe_costs;
+	struct probe_cost *costs = xmemdup(info->probe_costs, nr * sizeof(*costs));
+	struct probe_cost *end = costs + nr, *sum = costs;
 
 	for (struct probe_cost *cost = costs; cost < end; cost++) {
 		if (by_cpu)
@@ -199,7 +201,7 @@ static void print_cost_sums(struct output *out, const struct filter *filter, boo
 		else
 			cost->cpu = CPU_UNKNOWN;
 	}
-	qsort(costs, end - costs, sizeof(*costs), compare_by_cpu);
+	qsort(costs, nr, sizeof(*costs), compare_by_cpu);
 	for (struct probe_cost *cost = costs + 1; cost < end; cost++) {
 		if (compare_by_cpu(sum, cost)) {
 			*++sum = *cost;

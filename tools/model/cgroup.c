@@ -119,7 +119,8 @@ static void remove_throttle(struct model *model, struct cpu *cpu, struct throttl
 	array_for_each(witness, &throttle->witnesses)
 		(*witness)->nr_witnessed--;
 	array_free(&throttle->witnesses);
-	memmove(throttle, throttle + 1, (array_last(&cpu->throttles) - throttle) * sizeof(*throttle));
+	memmove(throttle, throttle + 1,
+		(array_last(&cpu->throttles) - throttle) * sizeof(*throttle));
 	cpu->throttles.nr--;
 	update_waiters(model, cpu);
 }

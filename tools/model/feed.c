@@ -2,6 +2,10 @@
 /* Takes each event to the part of the model that it concerns, and keeps each CPU's slices. */
 #include "model/internal.h"
 
+#define CACHE_LINE	64
+#define CACHED_TASKS	1024		/* as many as stay in the cache by themselves */
+#define FETCH_DISTANCE	6		/* in events */
+
 static inline void end_slice(struct model *model, struct cpu *cpu, u64 end_ns,
 			     enum task_state state)
 {
@@ -243,8 +247,8 @@ static struct task *apply_to_cgroup(struct model *model, const struct event *eve
 	return task;
 }
 
-static struct event_tasks apply_rare(struct model *model, struct cpu *cpu,
-				     const struct event *event)
+static __out_of_line struct event_tasks apply_rare(struct model *model, struct cpu *cpu,
+						   const struct event *event)
 {
 	static const struct event_loss unknown_loss;
 	struct event_tasks tasks = {};
@@ -338,6 +342,34 @@ static inline void feed_one(struct model *model, const struct event *event)
 	notify(model, event, event, &tasks);
 }
 
+/*
+ * With many tasks, nearly every event misses the cache: first in the map, and then in the task. So
+ * both are fetched ahead, the map's entry twice as far.
+ */
+static __always_inline void fetch_ahead(const struct model *model, const struct event *event)
+{
+	const struct map *map = &model->live_tasks;
+	const struct event *soon = event + FETCH_DISTANCE, *later = soon + FETCH_DISTANCE;
+	const struct cpu *cpu = soon->cpu < MAX_CPUS ? model->cpus[soon->cpu] : NULL;
+	const char *task = map_get(map, soon->tid);
+	const char *current = cpu ? (const char *)cpu->current : NULL;
+
+	__builtin_prefetch(&map->entries[map_home(map, later->tid)]);
+	if (later->cpu < MAX_CPUS)
+		__builtin_prefetch(model->cpus[later->cpu]);
+	if (!task)
+		return;
+	__builtin_prefetch(task);
+	__builtin_prefetch(task + CACHE_LINE);
+	if (soon->type != EVENT_SWITCH)
+		return;
+	for (size_t offset = sizeof(struct task); offset < model->task_size; offset += CACHE_LINE) {
+		__builtin_prefetch(task + offset);
+		__builtin_prefetch((current ?: task) + offset);
+	}
+	__builtin_prefetch(current);
+}
+
 void model_feed(struct model *model, const struct event *events, size_t nr)
 {
 	if (nr && !model->started) {
@@ -346,6 +378,9 @@ void model_feed(struct model *model, const struct event *events, size_t nr)
 		model->now_ns = events->time_ns;
 		notify(model, begin);
 	}
-	for (size_t i = 0; i < nr; i++)
+	for (size_t i = 0; i < nr; i++) {
+		if (model->live_tasks.nr > CACHED_TASKS && i + 2 * FETCH_DISTANCE < nr)
+			fetch_ahead(model, &events[i]);
 		feed_one(model, &events[i]);
+	}
 }

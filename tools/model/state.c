@@ -50,11 +50,11 @@ const char *format_priority(char text[PRIORITY_TEXT_SIZE], u8 policy, s16 prio)
 		return NULL;
 	if (prio < 0)
 		return policy_name(SCHED_DEADLINE);
+	if (prio >= PRIO_FIRST_NORMAL && policy == SCHED_IDLE)
+		return name;
 	if (prio < PRIO_FIRST_NORMAL)
 		snprintf(text, PRIORITY_TEXT_SIZE, "%s %d", realtime ? name : "rt",
 			 PRIO_FIRST_NORMAL - 1 - prio);
-	else if (policy == SCHED_IDLE)
-		return name;
 	else
 		snprintf(text, PRIORITY_TEXT_SIZE, "%s %d",
 			 name && policy != SCHED_NORMAL && !realtime ? name : "nice",

@@ -35,7 +35,7 @@ const char *policy_name(u8 policy);
  * to the end of the block, and is NULL for PRIO_UNKNOWN.
  */
 #define PRIORITY_TEXT_SIZE	24
-#define priority_text(policy, prio) format_priority((char [PRIORITY_TEXT_SIZE]){}, policy, prio)
+#define priority_text(policy, prio) format_priority((char [PRIORITY_TEXT_SIZE]) {}, policy, prio)
 
 const char *format_priority(char text[PRIORITY_TEXT_SIZE], u8 policy, s16 prio);
 

@@ -181,7 +181,7 @@ struct task *fork_task(struct model *model, struct task *parent, const struct ev
 
 	if (!task)
 		return NULL;
-	/* A task that has only been named, by a list of the living or a second event, is this one. */
+	/* A task that was only named, as in the list of the living, is the one being forked. */
 	if (task->lived)
 		task = start_life(model, event->tid);
 	known_already = task->forked;

@@ -19,7 +19,7 @@
 #define MS	NSEC_PER_MSEC
 
 struct script {
-	struct source source;		/* has every TRACE_HAS_* fact; closing it frees the script */
+	struct source source;		/* has all of TRACE_HAS_*; close() frees the script */
 	ARRAY(struct event) events;
 	size_t nr_read;
 	u64 time_ns;
