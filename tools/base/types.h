@@ -26,7 +26,6 @@ typedef __s64 s64;
 #define NSEC_PER_SEC	1000000000ULL
 
 #define BIT(n)			(1U << (n))
-#define ARRAY_SIZE(a)		(sizeof(a) / sizeof((a)[0]))
 #define DIV_ROUND_UP(n, d)	(((n) + (d) - 1) / (d))
 #define container_of(ptr, type, member) ((type *)((char *)(ptr) - offsetof(type, member)))
 
@@ -36,11 +35,18 @@ typedef __s64 s64;
 #define likely(x)	__builtin_expect(!!(x), 1)
 #define unlikely(x)	__builtin_expect(!!(x), 0)
 
-#define __printf(a, b)	__attribute__((__format__(printf, a, b)))
 #define __maybe_unused	__attribute__((__unused__))
 #define __noreturn	__attribute__((__noreturn__))
 #define __packed	__attribute__((__packed__))
 #define __out_of_line	__attribute__((__noinline__))
 #define fallthrough	__attribute__((__fallthrough__))
+
+/* The kselftest harness has its own of these. */
+#ifndef ARRAY_SIZE
+#define ARRAY_SIZE(a)		(sizeof(a) / sizeof((a)[0]))
+#endif
+#ifndef __printf
+#define __printf(a, b)	__attribute__((__format__(printf, a, b)))
+#endif
 
 #endif

@@ -153,7 +153,8 @@ static void append(struct cpu *cpu, const struct slice *slice)
 	array_push(&cpu->history, past);
 }
 
-u64 history_trim(struct model *model)
+/* Drops what no open wait overlaps. */
+static void history_trim(struct model *model)
 {
 	u64 oldest_ns = model->now_ns;
 
@@ -172,7 +173,20 @@ u64 history_trim(struct model *model)
 				cpu->history.nr * sizeof(*cpu->history.items));
 		model->history_size += cpu->history.nr;
 	}
-	return oldest_ns;
+}
+
+void history_pin_tasks(struct model *model)
+{
+	history_trim(model);
+	model_for_each_cpu(cpu, model) {
+		for (size_t i = 0; i <= cpu->history.nr; i++) {
+			struct task *task = i < cpu->history.nr ? cpu->history.items[i].task :
+								  cpu->current;
+
+			if (task)
+				task->pinned = true;
+		}
+	}
 }
 
 static void add_to_sums(void *context, const struct slice *part)

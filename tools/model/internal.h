@@ -79,7 +79,7 @@ struct cgroup *find_throttle(const struct cpu *cpu, const struct task *task);
 
 /* history.c */
 void history_add(struct model *model, struct cpu *cpu, const struct slice *slice);
-/* Drops what no open wait overlaps. Returns the time before which nothing can be blamed. */
-u64 history_trim(struct model *model);
+/* Sets @pinned in each task that may yet be blamed for a wait. */
+void history_pin_tasks(struct model *model);
 
 #endif

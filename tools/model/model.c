@@ -129,7 +129,7 @@ static void free_task(struct model *model, struct task *task)
 
 static bool is_forgettable(const struct task *task, u64 before_ns)
 {
-	return task && task->status == TASK_DEAD && task->since_ns < before_ns;
+	return task && task->status == TASK_DEAD && task->since_ns < before_ns && !task->pinned;
 }
 
 static void forget_empty_processes(struct model *model)
@@ -154,14 +154,7 @@ void model_forget_dead(struct model *model, u64 before_ns)
 {
 	size_t nr_kept = 0;
 
-	if (model->keeps_history)
-		before_ns = min(before_ns, history_trim(model));
-	/* After missing events, a CPU can still show a task that has died elsewhere. */
-	model_for_each_cpu(cpu, model) {
-		if (is_forgettable(cpu->current, before_ns))
-			before_ns = cpu->current->since_ns;
-	}
-
+	history_pin_tasks(model);
 	model_for_each_task(task, model) {
 		if (is_forgettable(task->parent, before_ns))
 			task->parent = NULL;
@@ -174,6 +167,7 @@ void model_forget_dead(struct model *model, u64 before_ns)
 	}
 	model_for_each_task(task, model) {
 		if (!is_forgettable(task, before_ns)) {
+			task->pinned = false;
 			model->tasks.items[nr_kept++] = task;
 			continue;
 		}

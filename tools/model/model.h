@@ -107,6 +107,7 @@ struct task {
 	bool woken_on_cpu;
 	bool wait_broken;
 	bool wait_counted;
+	bool pinned;			/* against being forgotten */
 	bool idle;			/* public: a CPU's idle task, which has no status */
 	ARRAY(struct leg) legs;		/* of its open wait, all but the current one */
 
@@ -331,7 +332,7 @@ void model_finish(struct model *model);
 
 /*
  * For a live view, which never finishes: frees the tasks that died before @before_ns, unless they
- * may yet be blamed for an open wait. Observers must drop their pointers to them on release.
+ * may yet be blamed for a wait. Observers must drop their pointers to them on release.
  */
 void model_forget_dead(struct model *model, u64 before_ns);
 
