@@ -35,7 +35,7 @@ $(OBJ)/%.o: %.c ../tools/flags.mk
 	@printf '  %-7s %s\n' CC selftests/$*.o
 	@mkdir -p $(@D)
 	$(Q)source=$$(vm/kernel source) && \
-		$(CC) $(TOOLS_CFLAGS) -isystem "$$source/kselftest" -Ikernel -MMD -MP -c -o $@ $<
+		$(CC) $(TOOLS_CFLAGS) -isystem "$$source/kselftest" -Ikernel $(DEPFLAGS) -c -o $@ $<
 
 arm64:
 	+@root=$$(vm/kernel arm64)/userland && \

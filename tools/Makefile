@@ -31,10 +31,10 @@ $(O)/libschedmon.a: $(OBJECTS)
 $(MAIN): private TOOLS_CFLAGS += -DSCHEDMON_VERSION='"$(VERSION)"'
 $(MAIN): $(wildcard $(TOP_DIR)/VERSION)
 
-$(OBJ)/%.o: %.c $(OBJ)/flags
+$(OBJ)/%.o: %.c $(OBJ)/flags flags.mk
 	$(call say,CC,$@)
 	@mkdir -p $(@D)
-	$(Q)$(CC) $(TOOLS_CFLAGS) -MMD -MP -c -o $@ $<
+	$(Q)$(CC) $(TOOLS_CFLAGS) $(DEPFLAGS) -c -o $@ $<
 
 # Rewritten only when it would change, so that new flags rebuild everything.
 $(OBJ)/flags: export FLAGS = $(CC) $(TOOLS_CFLAGS) $(TOOLS_LDLIBS)

@@ -39,3 +39,6 @@ TOOLS_CFLAGS := -std=gnu11 -D_GNU_SOURCE -D_FILE_OFFSET_BITS=64 -pthread \
 	$(FEATURES:%=-DHAVE_%) $(SANITIZE_FLAGS) $(CPPFLAGS) $(CFLAGS)
 TOOLS_LDLIBS := -pthread $(SANITIZE_FLAGS) $(LDFLAGS) -Wl,--as-needed \
 	$(shell $(PKG_CONFIG) --silence-errors --libs $(PACKAGES)) -lm
+
+# A dependency file names its object through $(OBJ), since that folder can be spelt in several ways.
+DEPFLAGS = -MMD -MP -MT '$$(OBJ)/$*.o'

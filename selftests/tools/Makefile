@@ -36,7 +36,7 @@ $(OBJ)/%.o: %.c ../../tools/flags.mk
 	@printf '  %-7s %s\n' CC selftests/tools/$*.o
 	@mkdir -p $(@D)
 	$(Q)source=$$(../vm/kernel source) && \
-		$(CC) $(TOOLS_CFLAGS) -isystem "$$source/kselftest" -I. -MMD -MP -c -o $@ $<
+		$(CC) $(TOOLS_CFLAGS) -isystem "$$source/kselftest" -I. $(DEPFLAGS) -c -o $@ $<
 
 -include $(OBJECTS:.o=.d)
 
