@@ -27,7 +27,6 @@ static const struct {
 	{ THREADS, 0, { "pid" } },
 	{ PROCESSES, WAITS | SWITCHES, { "pid", "pid", COLUMN_NUMBER } },
 	{ THREADS | PROCESSES, WAITS | SWITCHES, { "name", "name", .max_width = NAME_WIDTH } },
-	{ CGROUPS, WAITS | SWITCHES, { "name", "cgroup" } },
 	{ ALL, 0, { "cgroup" } },
 	{ PROCESSES | CGROUPS, SWITCHES, { "threads", "threads", COLUMN_COUNT } },
 	{ THREADS, SWITCHES, { NULL, "priority" } },
@@ -50,6 +49,8 @@ static const struct {
 	{ ALL, SWITCHES, { "blocked", "block", COLUMN_COUNT, .optional = true } },
 	{ ALL, SWITCHES, { "other", "other", COLUMN_COUNT, .optional = true } },
 	{ ALL, SWITCHES, { "migrations", "moved", COLUMN_COUNT } },
+	/* Last, since a path can be of any length. */
+	{ CGROUPS, WAITS | SWITCHES, { NULL, "cgroup" } },
 };
 
 static const struct column cpu_columns[] = {
@@ -75,7 +76,6 @@ static void put_identity(struct table *table, const struct group *group)
 	table_u64(table, task->tid);
 	table_u64_if(table, task->process, pid);
 	table_u64_if(table, task->process, pid);
-	table_text(table, group->name);
 	table_text(table, group->name);
 	table_text(table, group->cgroup ? group->cgroup->path : NULL);
 	table_u64(table, group->nr_tasks);
@@ -126,6 +126,7 @@ static void print_groups(struct reading *reading, const char *key, const struct 
 	for (size_t i = 0; i < nr_rows; i++) {
 		put_identity(table, &groups->list.items[i]);
 		put_figures(table, groups->list.items[i].totals, reading->info->has);
+		table_text(table, groups->list.items[i].name);
 	}
 	table_close(table);
 }
