@@ -42,7 +42,9 @@ TEST(junk_is_never_a_number)
 	s64 nice;
 
 	for (size_t i = 0; i < ARRAY_SIZE(junk); i++) {
-		EXPECT_EQ(REFUSED, parsed(parse_repeat, junk[i])) TH_LOG("'%s'", junk[i]);
+		EXPECT_EQ(REFUSED, parsed(parse_repeat, junk[i])) {
+			TH_LOG("'%s'", junk[i]);
+		}
 	}
 	EXPECT_EQ(10, parsed(parse_repeat, "010"));
 	EXPECT_EQ(0, parse_s64("nice", "-20", -20, 19, &nice));
@@ -51,10 +53,14 @@ TEST(junk_is_never_a_number)
 
 TEST(durations_need_a_unit_and_are_exact)
 {
-	static const char *const junk[] = { "5", "ms", "-1s", "1.s", "1e3s", "5 ", "5mss", "3000000h" };
+	static const char *const junk[] = {
+		"5", "ms", "-1s", "1.s", "1e3s", "5 ", "5mss", "3000000h",
+	};
 
 	for (size_t i = 0; i < ARRAY_SIZE(junk); i++) {
-		EXPECT_EQ(REFUSED, parsed(parse_duration, junk[i])) TH_LOG("'%s'", junk[i]);
+		EXPECT_EQ(REFUSED, parsed(parse_duration, junk[i])) {
+			TH_LOG("'%s'", junk[i]);
+		}
 	}
 	EXPECT_EQ(0, parsed(parse_duration, "0"));
 	EXPECT_EQ(250000, parsed(parse_duration, "250us"));
@@ -119,7 +125,8 @@ TEST(a_map_agrees_with_an_array)
 		void *value = random_below(&random, 2) ? &items[index] : NULL;
 
 		ASSERT_EQ(expected[index], map_get(&map, key));
-		ASSERT_EQ(expected[index], value ? map_put(&map, key, value) : map_remove(&map, key));
+		ASSERT_EQ(expected[index],
+			  value ? map_put(&map, key, value) : map_remove(&map, key));
 		expected[index] = value;
 	}
 	map_for_each(entry, &map)

@@ -15,8 +15,6 @@ FIXTURE(filter) {
 	struct totals totals;
 };
 
-typedef FIXTURE_DATA(filter) fixture;
-
 /*
  * From 1 s: the hog has CPU 0 for 60 ms while redis waits, throttled from 20 to 50, and then redis
  * has it until 100. Its worker has CPU 1 throughout, and takes its name only at the end.
@@ -57,7 +55,7 @@ FIXTURE_TEARDOWN(filter)
 }
 
 /* Returns the message, if the options are wrong or match nothing. */
-static const char *read_with(fixture *self, const char *options)
+static const char *read_with(FIXTURE_DATA(filter) *self, const char *options)
 {
 	char *argv[16] = { "test" };
 	static char words[128];
@@ -89,7 +87,7 @@ static const char *read_with(fixture *self, const char *options)
 }
 
 /* The tids that are listed, or the message. */
-static const char *chosen(fixture *self, const char *options)
+static const char *chosen(FIXTURE_DATA(filter) *self, const char *options)
 {
 	const char *message = read_with(self, options);
 	static char tids[64];
@@ -133,7 +131,9 @@ TEST_F(filter, a_cgroup_takes_in_those_below_it)
 
 TEST_F(filter, a_window_cuts_a_wait_that_began_before_it)
 {
-	static const char *const windows[] = { "--from 30ms --to 70ms", "--from @1.03s --to +70ms" };
+	static const char *const windows[] = {
+		"--from 30ms --to 70ms", "--from @1.03s --to +70ms",
+	};
 
 	for (size_t i = 0; i < ARRAY_SIZE(windows); i++) {
 		const struct task_totals *redis;

@@ -95,7 +95,8 @@ static bool is_throttled(u32 tid, u16 cpu, int i)
 
 		if (change != NONE && events[change].type == EVENT_THROTTLE)
 			return true;
-		id = events[last(i, e->type == EVENT_CGROUP && e->cgroup->id == id)].cgroup->parent_id;
+		change = last(i, e->type == EVENT_CGROUP && e->cgroup->id == id);
+		id = events[change].cgroup->parent_id;
 	}
 	return false;
 }
@@ -313,7 +314,7 @@ static void add_nonsense(struct script *s, u64 *random)
 {
 	enum event_type type = random_below(random, random_below(random, 2) ? EVENT_OTHER + 2 : 2);
 	struct event_identity identity = { random_u64(random), any_tid(random), 0, 0,
-					   any_tid(random), false, random_below(random, 4), "name" };
+					   any_tid(random), false, random_below(random, 4), "x" };
 	struct event *event;
 
 	at(s, s->time_ns + random_below(random, 20) - 2, any_cpu(random));

@@ -32,7 +32,7 @@ TEST(names_stay_text_in_each_language)
 
 TEST(a_shell_gives_back_the_same_bytes)
 {
-	static const char *const names[] = { "", "a/b", "it's $HOME `x`", "~", "*", "\n'\\\xff" "a" };
+	static const char *const names[] = { "", "a/b", "it's $HOME `x`", "~", "*", "\n'\\\377a" };
 
 	for (size_t i = 0; i < ARRAY_SIZE(names); i++) {
 		char command[128], result[64] = "";

@@ -80,7 +80,8 @@ TEST(summary_as_text)
 {
 	EXPECT_STREQ("script: 10.0 ms on 2 CPUs\n"
 		     "7 events, 2 switches\n"
-		     "Lost at least 12 events in 1 gap: a buffer was overwritten before it was read.\n"
+		     "Lost at least 12 events in 1 gap: "
+		     "a buffer was overwritten before it was read.\n"
 		     "\n"
 		     "Waiting for a CPU, worst first\n"
 		     "    tid  name              ran   waited  waits      p50      p99      max\n"
@@ -115,7 +116,8 @@ TEST(summary_has_the_promised_keys)
 		{ "/lost", "12" }, { "/gaps", "1" }, { "/out_of_order", "0" },
 		{ "/mismatched_switches", "0" }, { "/skipped_lines", "0" },
 		{ "/cost/probe_ns", "400" }, { "/cost/reader_ns", "2000" },
-		{ "/cpus/1/cpu", "1" }, { "/cpus/1/busy_ns", "0" }, { "/cpus/1/idle_ns", "1000000" },
+		{ "/cpus/1/cpu", "1" }, { "/cpus/1/busy_ns", "0" },
+		{ "/cpus/1/idle_ns", "1000000" },
 		{ "/cpus/1/unknown_ns", "9000000" }, { "/tasks/2", "missing" },
 		{ "/tasks/1", "{ \"utid\": 3, \"tid\": 4194303, \"pid\": 4194303, "
 		  "\"name\": \"=hog\\u001b\\\\xff\", \"cgroup\": null, \"policy\": \"normal\", "
@@ -154,7 +156,8 @@ TEST(summary_as_csv_obeys_the_filter)
 
 TEST(timeline_knows_a_task_by_the_name_that_it_takes_later)
 {
-	EXPECT_STREQ("      time  cpu      tid  name             event       waited   length  detail\n"
+	EXPECT_STREQ("      time  cpu      tid  name             event       waited   length  "
+		     "detail\n"
 		     "  0.001000    1      157  sh               wakeup                       "
 		     "by a hardirq\n"
 		     "  0.005000    0      157  server           slice      3.00 ms  1.00 ms  "
