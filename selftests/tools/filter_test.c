@@ -8,6 +8,8 @@
 
 enum { REDIS = 157, WORKER, HOG = 200, NAMESPACE_TID = 7 };
 
+#define fixture_data FIXTURE_DATA(filter)
+
 FIXTURE(filter) {
 	struct script *s;
 	struct model *model;
@@ -55,7 +57,7 @@ FIXTURE_TEARDOWN(filter)
 }
 
 /* Returns the message, if the options are wrong or match nothing. */
-static const char *read_with(FIXTURE_DATA(filter) *self, const char *options)
+static const char *read_with(fixture_data *self, const char *options)
 {
 	char *argv[16] = { "test" };
 	static char words[128];
@@ -87,7 +89,7 @@ static const char *read_with(FIXTURE_DATA(filter) *self, const char *options)
 }
 
 /* The tids that are listed, or the message. */
-static const char *chosen(FIXTURE_DATA(filter) *self, const char *options)
+static const char *chosen(fixture_data *self, const char *options)
 {
 	const char *message = read_with(self, options);
 	static char tids[64];

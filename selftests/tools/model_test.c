@@ -17,6 +17,8 @@ struct notes {
 	u32 waker_tid, nr_changes;
 };
 
+#define fixture_data FIXTURE_DATA(model)
+
 FIXTURE(model) {
 	struct script *s;
 	struct model *model;
@@ -65,7 +67,7 @@ static void on_change(struct observer *observer, struct task *task, unsigned int
 
 static void on_queue(struct observer *observer, const struct cpu *cpu)
 {
-	FIXTURE_DATA(model) *self = container_of(observer, FIXTURE_DATA(model), observer);
+	fixture_data *self = container_of(observer, fixture_data, observer);
 
 	self->longest_queue = max(self->longest_queue, cpu->nr_waiting);
 }
@@ -95,7 +97,7 @@ FIXTURE_TEARDOWN(model)
 	script_free(self->s);
 }
 
-static void end_at(FIXTURE_DATA(model) *self, u64 time_ns)
+static void end_at(fixture_data *self, u64 time_ns)
 {
 	at(self->s, time_ns, 0);
 	tick(self->s);
@@ -104,7 +106,7 @@ static void end_at(FIXTURE_DATA(model) *self, u64 time_ns)
 }
 
 /* The @nth task, from 0, that began with @tid. */
-static struct task *life(FIXTURE_DATA(model) *self, u32 tid, int nth)
+static struct task *life(fixture_data *self, u32 tid, int nth)
 {
 	model_for_each_task(task, self->model) {
 		if (task->first_tid == tid && task->seen && !nth--)
@@ -317,7 +319,7 @@ TEST_F(model, a_wait_on_a_cpu_whose_state_is_not_known_has_an_unknown_cause)
 }
 
 /* A is in /svc/web and runs on CPU 0; C is in /svc and B in /batch, and both wait there. */
-static void set_up_cgroups(FIXTURE_DATA(model) *self)
+static void set_up_cgroups(fixture_data *self)
 {
 	AT(0, 0, new_cgroup, WEB, SVC, "/svc/web");
 	new_cgroup(self->s, SVC, ROOT, "/svc");
@@ -478,7 +480,7 @@ TEST_F(model, a_change_of_policy_alone_is_a_change)
 }
 
 /* B, on CPU 0, is about to exec. Its leader A is exiting on CPU 1. */
-static void set_up_exec(FIXTURE_DATA(model) *self)
+static void set_up_exec(fixture_data *self)
 {
 	AT(0, 0, identify, A, A, "leader");
 	identify(self->s, B, A, "thread");
@@ -487,7 +489,7 @@ static void set_up_exec(FIXTURE_DATA(model) *self)
 	add_event(self->s, EVENT_EXIT, A, NULL, 0);
 }
 
-static void finish_exec(struct __test_metadata *_metadata, FIXTURE_DATA(model) *self)
+static void finish_exec(struct __test_metadata *_metadata, fixture_data *self)
 {
 	struct event_identity exec = { .known = IDENTITY_NAME | IDENTITY_OLD_TID, .old_tid = B,
 				       .name = "program" };
