@@ -4,6 +4,7 @@
 #include "base/error.h"
 #include "format/native.h"
 #include "format/open.h"
+#include "format/text.h"
 
 #define PROBE_SIZE	4096
 
@@ -18,6 +19,7 @@ struct format {
 /* The first that matches is taken. */
 static const struct format formats[] = {
 	{ .magic = FILE_MAGIC, .open = native_open },
+	{ .probe = text_probe, .open = text_open },
 	{}
 };
 
@@ -27,6 +29,12 @@ static bool matches(const struct format *format, const u8 *start, size_t size)
 		return format->probe(start, size);
 	return size >= strlen(format->magic) &&
 	       !memcmp(start, format->magic, strlen(format->magic));
+}
+
+int format_refuse(const struct input *input)
+{
+	return pr_err("%s is not a trace from schedmon, ftrace, trace-cmd or perf",
+		      input_name(input));
 }
 
 static struct source *open_by_content(struct input *input)
@@ -44,7 +52,7 @@ static struct source *open_by_content(struct input *input)
 		if (matches(format, start, min(size, PROBE_SIZE)))
 			return format->open(input);
 	}
-	pr_err("%s is not a trace from schedmon, ftrace, trace-cmd or perf", input_name(input));
+	format_refuse(input);
 	return NULL;
 }
 

@@ -9,4 +9,7 @@
 /* Takes over @input, whether or not it succeeds: closing the source closes it. */
 struct source *format_open(struct input *input);
 
+/* Reports that @input is in no format that is known. Returns -1. */
+int format_refuse(const struct input *input);
+
 #endif

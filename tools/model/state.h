@@ -39,8 +39,4 @@ const char *policy_name(u8 policy);
 
 const char *format_priority(char text[PRIORITY_TEXT_SIZE], u8 policy, s16 prio);
 
-/* The kernel's scale, on which less is more urgent. */
-#define PRIO_FIRST_NORMAL	100
-#define PRIO_NICE_0		120
-
 #endif

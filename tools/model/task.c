@@ -130,15 +130,10 @@ void set_priority(struct model *model, struct task *task, u8 policy, s16 prio,
 	if (prio != PRIO_UNKNOWN)
 		task->prio = prio;
 
-	if (asked) {
+	if (asked)
 		task->asked = *asked;
-	} else if (task->prio != before.prio && task->asked.normal_prio == PRIO_UNKNOWN) {
-		bool realtime = prio >= 0 && prio < PRIO_FIRST_NORMAL;
-
-		task->asked.rt_priority = realtime ? PRIO_FIRST_NORMAL - 1 - prio : 0;
-		if (prio >= PRIO_FIRST_NORMAL)
-			task->asked.nice = min(prio - PRIO_NICE_0, 19);
-	}
+	else if (task->prio != before.prio && task->asked.normal_prio == PRIO_UNKNOWN)
+		deduce_priority(&task->asked, prio);
 	report_changes(model, task, &before);
 }
 

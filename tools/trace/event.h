@@ -14,6 +14,10 @@
 #define POLICY_UNKNOWN	0xff		/* otherwise SCHED_OTHER, SCHED_FIFO... */
 #define PRIO_UNKNOWN	INT16_MIN	/* otherwise the kernel's: -1 deadline, 0-99 RT, 100-139 */
 
+/* The kernel's scale, on which less is more urgent. */
+#define PRIO_FIRST_NORMAL	100
+#define PRIO_NICE_0		120
+
 /* How a task left its CPU. The values are those of enum schedmon_state. */
 enum task_state {
 	STATE_RUNNABLE,		/* R: preempted on its way to userspace, or for no known reason */
@@ -95,6 +99,16 @@ struct event_priority {
 	s16 normal_prio;	/* event.prio without inheritance, or PRIO_UNKNOWN */
 	u32 donor_tid;		/* who lends it event.prio, or TID_UNKNOWN */
 };
+
+/* What a task must have asked for, to have @prio without inheritance. */
+static inline void deduce_priority(struct event_priority *asked, s16 prio)
+{
+	bool realtime = prio >= 0 && prio < PRIO_FIRST_NORMAL;
+
+	asked->rt_priority = realtime ? PRIO_FIRST_NORMAL - 1 - prio : 0;
+	if (prio >= PRIO_FIRST_NORMAL)
+		asked->nice = min(prio - PRIO_NICE_0, 19);
+}
 
 struct event_affinity {
 	u32 nr_words;

@@ -1,0 +1,12 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/* Reads the text of tracefs, trace-cmd report and perf script, bare or in a systrace page. */
+#ifndef FORMAT_TEXT_H
+#define FORMAT_TEXT_H
+
+#include "format/input.h"
+#include "trace/source.h"
+
+bool text_probe(const u8 *start, size_t size);
+struct source *text_open(struct input *input);
+
+#endif

@@ -1,0 +1,40 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/*
+ * Turns tracepoints into events. A tracepoint repeats its tasks' names and priorities, where events
+ * state only what has changed, so this remembers what it has said of each living task.
+ */
+#ifndef FORMAT_TRANSLATE_H
+#define FORMAT_TRANSLATE_H
+
+#include "base/map.h"
+#include "format/dialect.h"
+
+#define TRANSLATE_BATCH		1024
+
+union event_detail {
+	struct event_identity identity;
+	struct event_priority priority;
+	struct event_loss loss;
+};
+
+/* All zeroes is a new one. */
+struct translator {
+	struct dialect dialect;
+	bool in_namespace;		/* the tracer's pids are not the kernel's */
+	struct map tasks;		/* by tid */
+	struct map leaders;		/* the kernel's pid, by the tracer's */
+	u32 running[MAX_CPUS];		/* the tid plus one, so 0 for TID_UNKNOWN */
+
+	/* The result. Its user empties it. */
+	size_t nr_events;
+	struct event events[TRANSLATE_BATCH];
+	union event_detail details[TRANSLATE_BATCH];
+};
+
+/* Each tracepoint is previewed, in any order, and as long before it is translated as can be. */
+void translator_preview(struct translator *translator, const struct tracepoint *point);
+/* In time order. Returns false, having done nothing, if the result has no room. */
+bool translate(struct translator *translator, const struct tracepoint *point);
+void translator_free(struct translator *translator);
+
+#endif
