@@ -12,7 +12,10 @@ COMMAND(summary)
 
 /* Looking closer */
 COMMAND(timeline)
+COMMAND(queues)
+COMMAND(query)
 
 /* Sharing and comparing */
+COMMAND(export)
 
 /* Replaying */

@@ -1,0 +1,118 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/* schedmon export: a trace in another tool's format. */
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "base/error.h"
+#include "base/outfile.h"
+#include "base/parse.h"
+#include "cli/command.h"
+#include "cli/reading.h"
+#include "export/sql.h"
+
+/*
+ * Each format's function gets a reading that is open and has not run. It closes the reading before
+ * it frees its observers.
+ */
+static int export_sqlite(struct reading *reading, struct outfile *out)
+{
+#ifdef HAVE_SQLITE
+	struct database *database = database_create(out->temp_path, out->name, NULL);
+	int ret;
+
+	if (!database)
+		return -1;
+	database_attach(database, reading->filter);
+	ret = reading_run(reading) ?: database_fill(database);
+	if (!ret && !out->temp_path)
+		database_dump(database, out->file);
+	reading_close(reading);
+	database_free(database);
+	return ret;
+#else
+	return pr_missing_library("--format sqlite", "libsqlite3");
+#endif
+}
+
+static const struct export_format {
+	const char *name;
+	int (*write)(struct reading *reading, struct outfile *out);
+	unsigned int reading_flags;
+	bool binary;
+} formats[] = {
+	{ "sqlite", export_sqlite, READ_CHOOSE_FIRST, true },
+};
+
+static const struct export_format *format;
+static const char *out_path;
+
+static int option_export_format(const struct cli_option *option, const char *what, const char *text)
+{
+	const char *names[ARRAY_SIZE(formats) + 1] = {};
+	int index;
+
+	for (size_t i = 0; i < ARRAY_SIZE(formats); i++)
+		names[i] = formats[i].name;
+	index = parse_choice(what, text, names);
+	if (index < 0)
+		return -1;
+	format = &formats[index];
+	return 0;
+}
+
+static int check_usage(const char *trace_path)
+{
+	struct stat trace, out;
+
+	if (!format || !out_path)
+		return pr_err("export needs %s (see 'schedmon export --help')",
+			      format ? "-o OUT" : "--format FORMAT");
+	if (!strcmp(out_path, "-"))
+		return format->binary && isatty(STDOUT_FILENO) ?
+		       pr_err("%s is not text: name a file with -o", format->name) : 0;
+	if (!stat(trace_path, &trace) && !stat(out_path, &out) && S_ISREG(out.st_mode) &&
+	    trace.st_dev == out.st_dev && trace.st_ino == out.st_ino)
+		return pr_err("%s is the trace itself: name another file with -o", out_path);
+	return 0;
+}
+
+static int run_export(int argc, char **argv)
+{
+	struct reading reading;
+	struct outfile out;
+	int ret;
+
+	if (check_usage(argv[0] ?: DEFAULT_TRACE_PATH))
+		return STATUS_USAGE;
+	if (outfile_open(&out, out_path))
+		return -1;
+	ret = reading_open(&reading, argv[0], format->reading_flags) ?:
+	      format->write(&reading, &out);
+	reading_close(&reading);
+	if (!ret)
+		return outfile_commit(&out);
+	outfile_abort(&out);
+	return ret;
+}
+
+static const struct cli_option options[] = {
+	OPT_CALLBACK('f', "format", "FORMAT", "one of those above", option_export_format, NULL),
+	OPT_STRING('o', "output", "OUT", "the file to write, or - for standard output", &out_path),
+	OPT_FILTER,
+	OPT_END
+};
+
+const struct command export_command = {
+	.name = "export",
+	.summary = "write a trace in another tool's format",
+	.operands = "[FILE]",
+	.description =
+		"Write a trace for another tool. FILE is " DEFAULT_TRACE_PATH " by default.\n"
+		"\n"
+		"  sqlite    a database with the tables of 'schedmon query'\n",
+	.examples =
+		"schedmon export --format sqlite -o trace.db\n",
+	.options = options,
+	.max_operands = 1,
+	.run = run_export,
+};
