@@ -18,7 +18,6 @@
 #define CHUNK_MAGIC		"CHNK"
 #define CHUNK_MAX_BYTES		(32 << 20)	/* stored, and also of the JSON or tails within */
 #define CHUNK_MAX_RECORDS	(1 << 20)
-#define TRACE_MAX_TIME_NS	(1ULL << 62)
 
 struct file_header {
 	char magic[12];

@@ -116,8 +116,10 @@ static void import_close(struct source *source)
 	free(import);
 }
 
-void import_init(struct import *import)
+void import_init(struct import *import, const char *name, const char *format)
 {
+	import->source.info.name = name;
+	import->source.info.format = format;
 	import->source.read = import_read;
 	import->source.close = import_close;
 }

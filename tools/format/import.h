@@ -29,8 +29,7 @@ struct import {
 	struct translator translator;
 };
 
-/* Sets up @import->source, but for info.name and info.format. */
-void import_init(struct import *import);
+void import_init(struct import *import, const char *name, const char *format);
 
 /* In the file's order. Its CPU must be below MAX_CPUS. */
 void import_add(struct import *import, const struct tracepoint *point);

@@ -40,7 +40,7 @@ struct input {
 	bool ended, cut_short, failed;
 };
 
-static struct input *new_input(const char *name, int fd)
+struct input *input_open_fd(const char *name, int fd)
 {
 	struct input *input = xzalloc(sizeof(*input));
 
@@ -63,7 +63,7 @@ struct input *input_open(const char *path)
 		pr_errno("cannot open %s", name);
 		return NULL;
 	}
-	input = new_input(name, fd);
+	input = input_open_fd(name, fd);
 	/* The files of tracefs claim to be regular and empty: they are read as pipes are. */
 	if (!fstat(fd, &status) && S_ISREG(status.st_mode) && status.st_size) {
 		input->seekable = true;
@@ -75,7 +75,7 @@ struct input *input_open(const char *path)
 
 struct input *input_open_memory(const char *name, const void *data, size_t size)
 {
-	struct input *input = new_input(name, -1);
+	struct input *input = input_open_fd(name, -1);
 
 	input->memory = data;
 	input->seekable = true;
@@ -101,7 +101,7 @@ struct input *input_twin(struct input *input)
 			return NULL;
 		}
 	}
-	twin = new_input(input->name, fd);
+	twin = input_open_fd(input->name, fd);
 	twin->memory = input->memory;
 	twin->seekable = true;
 	twin->first = input->first;

@@ -19,6 +19,8 @@ struct input;
 
 /* "-" is standard input. */
 struct input *input_open(const char *path);
+/* Reads a pipe, and closes it in the end. */
+struct input *input_open_fd(const char *name, int fd);
 /* Reads @size bytes at @data, which must outlive the input. */
 struct input *input_open_memory(const char *name, const void *data, size_t size);
 void input_close(struct input *input);

@@ -4,7 +4,9 @@
 #include "base/error.h"
 #include "format/native.h"
 #include "format/open.h"
+#include "format/perf.h"
 #include "format/text.h"
+#include "format/tracedat.h"
 
 #define PROBE_SIZE	4096
 
@@ -19,6 +21,9 @@ struct format {
 /* The first that matches is taken. */
 static const struct format formats[] = {
 	{ .magic = FILE_MAGIC, .open = native_open },
+	{ .magic = TRACEDAT_MAGIC, .open = tracedat_open },
+	{ .magic = PERF_MAGIC, .open = perf_open },
+	{ .magic = PERF_MAGIC_SWAPPED, .open = perf_open },
 	{ .probe = text_probe, .open = text_open },
 	{}
 };

@@ -21,6 +21,7 @@ struct doubt {
 struct text {
 	struct import import;
 	struct text_lines lines;
+	struct producer producer;
 	bool recognised;		/* some line could only be a tracer's */
 	u64 overwritten;		/* events lost before the next one */
 	u64 first_bad_line;
@@ -225,6 +226,8 @@ static int finish(struct text *text)
 	struct trace_info *info = &text->import.source.info;
 
 	settle_doubts(text);
+	if (text->producer.pid && producer_finish(&text->producer, info, text->lines.in_trace))
+		return -1;
 	if (!text->recognised)
 		return format_refuse(text->lines.input);
 	if (info->skipped_lines)
@@ -254,7 +257,7 @@ static int text_fetch(struct import *import)
 				      "record with the trace clock local or mono");
 		take_other_line(text, line);
 	} else {
-		if (unlikely(!text->lines.in_trace))
+		if (unlikely(!text->lines.in_trace) && !text->producer.pid)
 			import->source.info.format = text->lines.in_page ? "systrace" :
 				point.flags & TRACEPOINT_LOCAL_IDS ? "perf-script" : "ftrace";
 		text->recognised = true;
@@ -268,9 +271,21 @@ static void text_release(struct import *import)
 {
 	struct text *text = container_of(import, struct text, import);
 
+	producer_free(&text->producer);
 	input_close(text->lines.input);
 	text_lines_free(&text->lines);
 	array_free(&text->split_fields);
+}
+
+static struct text *new_text(struct input *input, const char *format)
+{
+	struct text *text = xzalloc(sizeof(*text));
+
+	import_init(&text->import, input_name(input), format);
+	text->import.fetch = text_fetch;
+	text->import.release = text_release;
+	text->lines.input = input;
+	return text;
 }
 
 static bool is_utf16(const u8 *start, size_t size)
@@ -289,7 +304,6 @@ struct source *text_open(struct input *input)
 {
 	const u8 *start;
 	ssize_t size = input_peek(input, 2, &start);
-	struct text *text;
 
 	if (size < 0)
 		return NULL;
@@ -299,12 +313,15 @@ struct source *text_open(struct input *input)
 		       input_name(input));
 		return NULL;
 	}
-	text = xzalloc(sizeof(*text));
-	import_init(&text->import);
-	text->import.fetch = text_fetch;
-	text->import.release = text_release;
-	text->import.source.info.name = input_name(input);
-	text->import.source.info.format = "ftrace";
-	text->lines.input = input;
+	return &new_text(input, "ftrace")->import.source;
+}
+
+struct source *text_open_output(struct input *output, const struct producer *producer,
+				const char *format)
+{
+	struct text *text = new_text(output, format);
+
+	text->producer = *producer;
+	text->recognised = true;
 	return &text->import.source;
 }

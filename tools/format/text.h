@@ -3,10 +3,12 @@
 #ifndef FORMAT_TEXT_H
 #define FORMAT_TEXT_H
 
-#include "format/input.h"
-#include "trace/source.h"
+#include "format/producer.h"
 
 bool text_probe(const u8 *start, size_t size);
 struct source *text_open(struct input *input);
+/* Reads what @producer prints of a file in @format, and takes both over. */
+struct source *text_open_output(struct input *output, const struct producer *producer,
+				const char *format);
 
 #endif

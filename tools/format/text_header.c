@@ -9,7 +9,7 @@
 #include "format/text_header.h"
 
 #define MAX_HEADER_SIZE	256
-#define MAX_SECONDS	(INT64_MAX / 2 / NSEC_PER_SEC)
+#define MAX_SECONDS	(TRACE_MAX_TIME_NS / NSEC_PER_SEC - 1)
 #define MIN_FLAGS	4
 
 static bool take_time(struct span *text, struct text_header *header, u64 *time_ns)

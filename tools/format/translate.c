@@ -123,6 +123,10 @@ static bool learn_name(struct known_task *task, const struct traced_task *traced
 	if (!traced->named ||
 	    (task->is.named && !memcmp(task->is.name, traced->name, TASK_NAME_SIZE)))
 		return false;
+	/* Where a name comes first in its line, its leading spaces are lost in the padding. */
+	if (task->is.name[0] == ' ' &&
+	    !strcmp(task->is.name + strspn(task->is.name, " "), traced->name))
+		return false;
 	memcpy(task->is.name, traced->name, TASK_NAME_SIZE);
 	task->is.named = true;
 	return true;

@@ -6,6 +6,7 @@
 #include "base/types.h"
 
 #define MAX_CPUS	8192
+#define TRACE_MAX_TIME_NS (1ULL << 62)
 #define TASK_NAME_SIZE	16		/* any 15 bytes, and a NUL */
 
 #define TID_IDLE	0
