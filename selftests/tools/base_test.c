@@ -135,11 +135,6 @@ TEST(a_map_agrees_with_an_array)
 	map_free(&map);
 }
 
-static int compare_u64(const void *a, const void *b)
-{
-	return compare_numbers(*(const u64 *)a, *(const u64 *)b);
-}
-
 TEST(percentiles_are_nearest_rank_within_one_percent)
 {
 	for (u64 seed = 0; seed < 60; seed++) {

@@ -62,4 +62,9 @@
 /* For comparison functions: -1, 0 or 1, with no overflow. Chain them with ?:. */
 #define compare_numbers(a, b)	(((a) > (b)) - ((a) < (b)))
 
+static inline int compare_u64(const void *a, const void *b)
+{
+	return compare_numbers(*(const u64 *)a, *(const u64 *)b);
+}
+
 #endif

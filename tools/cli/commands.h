@@ -19,3 +19,4 @@ COMMAND(query)
 COMMAND(export)
 
 /* Replaying */
+COMMAND(replay)

@@ -1,0 +1,179 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/* Prints a plan, for `schedmon replay --dry-run`. */
+#include "base/units.h"
+#include "cli/replay_print.h"
+#include "output/json.h"
+#include "output/table.h"
+
+static const struct column actor_columns[] = {
+	{ "utid" },
+	{ "tid", "tid", COLUMN_NUMBER },
+	{ "name", "name" },
+	{ "start_ns", "starts", COLUMN_DURATION },
+	{ "run_ns", "runs", COLUMN_DURATION },
+	{ "period_ns", "period", COLUMN_DURATION, .optional = true },
+	{ "timers", "timers", COLUMN_COUNT },
+	{ "awaits", "awaits", COLUMN_COUNT },
+	{ "wakes", "wakes", COLUMN_COUNT },
+	{ "spawns", "spawns", COLUMN_COUNT, .optional = true },
+	{ "yields", "yields", COLUMN_COUNT, .optional = true },
+	{ "changes", "changes", COLUMN_COUNT, .optional = true },
+	{ "priority", "priority" },
+	{ "cpus", "cpus" },
+	{ "cgroup", "cgroup" },
+};
+
+static const struct column step_columns[] = {
+	{ "utid" },
+	{ "tid", "tid", COLUMN_NUMBER, 7 },
+	{ "name", "name", COLUMN_TEXT, 15 },
+	{ "run_ns", "runs", COLUMN_DURATION, 9 },
+	{ "step", "then", COLUMN_TEXT, 11 },
+	{ "ns", "time", COLUMN_DURATION, 9 },
+	{ "other_tid", "other", COLUMN_NUMBER, 7 },
+	{ "priority", "priority", COLUMN_TEXT, 8 },
+	{ "cpus", "cpus" },
+	{ "cgroup", "cgroup" },
+};
+
+static const struct column group_columns[] = {
+	{ "path", "cgroup" },
+	{ "weight", "weight", COLUMN_NUMBER },
+	{ "quota_ns", "quota", COLUMN_DURATION },
+	{ "period_ns", "period", COLUMN_DURATION },
+};
+
+static const char *const step_names[NR_STEP_TYPES] = {
+	[STEP_SPAWN] = "spawn", [STEP_WAKE] = "wake", [STEP_AWAIT] = "await",
+	[STEP_SLEEP_UNTIL] = "sleep_until", [STEP_SLEEP_FOR] = "sleep_for", [STEP_YIELD] = "yield",
+	[STEP_SET] = "set",
+};
+
+static void put_task(struct table *table, const struct task *task)
+{
+	table_u64(table, task->utid);
+	table_u64(table, task->tid);
+	table_text(table, task_name(task));
+}
+
+/* Three cells, which are null without a @setting. */
+static void put_setting(struct table *table, const struct plan *plan, const struct setting *setting)
+{
+	const struct cpulist *set;
+	char *cpus;
+
+	if (!setting) {
+		for (int part = 0; part < NR_PARTS; part++)
+			table_null(table);
+		return;
+	}
+	set = &plan->cpu_sets.items[setting->cpus];
+	cpus = format_cpulist(set->words, ARRAY_SIZE(set->words));
+	table_text(table, priority_text(setting->policy, policy_is_realtime(setting->policy) ?
+					PRIO_FIRST_NORMAL - 1 - setting->level :
+					PRIO_NICE_0 + setting->level));
+	table_text(table, cpus);
+	table_text(table, plan->groups.items[setting->group].path);
+	free(cpus);
+}
+
+static void print_actors(struct output *out, const struct plan *plan, const char *key)
+{
+	struct table *table = table_open(out, key, actor_columns, ARRAY_SIZE(actor_columns), 0);
+
+	array_for_each(actor, &plan->actors) {
+		u64 counts[NR_STEP_TYPES] = {};
+
+		array_for_each(step, &actor->steps)
+			counts[step->type]++;
+		put_task(table, actor->task);
+		table_u64(table, actor->start_ns);
+		table_u64(table, actor->work_ns);
+		table_u64_if(table, actor->period_ns, actor->period_ns);
+		table_u64(table, counts[STEP_SLEEP_UNTIL] + counts[STEP_SLEEP_FOR]);
+		table_u64(table, counts[STEP_AWAIT]);
+		table_u64(table, counts[STEP_WAKE]);
+		table_u64(table, counts[STEP_SPAWN]);
+		table_u64(table, counts[STEP_YIELD]);
+		table_u64(table, counts[STEP_SET]);
+		put_setting(table, plan, actor_last_setting(actor));
+	}
+	table_close(table);
+}
+
+static void put_step(struct table *table, const struct plan *plan, const struct actor *actor,
+		     u64 run_ns, const char *name, const struct step *step)
+{
+	bool names_actor = step->type <= STEP_AWAIT;
+
+	put_task(table, actor->task);
+	table_u64(table, run_ns);
+	table_text(table, name);
+	table_u64_if(table, step->type == STEP_SLEEP_UNTIL || step->type == STEP_SLEEP_FOR,
+		     step->type == STEP_SLEEP_FOR ? step->length_ns : step->time_ns);
+	table_u64_if(table, names_actor, names_actor ? plan->actors.items[step->actor].task->tid : 0);
+	put_setting(table, plan, step->type == STEP_SET ? &step->setting : NULL);
+}
+
+static void print_steps(struct output *out, const struct plan *plan, const char *key)
+{
+	struct table *table = table_open(out, key, step_columns, ARRAY_SIZE(step_columns),
+					 TABLE_STREAM);
+
+	array_for_each(actor, &plan->actors) {
+		u64 work_ns = 0;
+
+		put_step(table, plan, actor, 0, "start",
+			 &(struct step){ .type = STEP_SET, .setting = actor->first });
+		array_for_each(step, &actor->steps) {
+			put_step(table, plan, actor, step->at.work_ns - work_ns, step_names[step->type],
+				 step);
+			work_ns = step->at.work_ns;
+		}
+		put_step(table, plan, actor, actor->work_ns - work_ns, actor->exits ? "exit" : "end",
+			 &(struct step){ .type = NR_STEP_TYPES });
+	}
+	table_close(table);
+}
+
+static void print_groups(struct output *out, const struct plan *plan)
+{
+	struct table *table = table_open(out, "cgroups", group_columns, ARRAY_SIZE(group_columns), 0);
+
+	for (size_t i = 0; plan->needs_groups && i < plan->groups.nr; i++) {
+		const struct plan_group *group = &plan->groups.items[i];
+
+		table_text(table, group->path);
+		table_u64_if(table, group->weight, group->weight);
+		table_u64_if(table, group->quota_us, group->quota_us * NSEC_PER_USEC);
+		table_u64_if(table, group->quota_us, group->period_us * NSEC_PER_USEC);
+	}
+	table_close(table);
+}
+
+void print_plan(struct output *out, const struct plan *plan, const struct caveats *caveats,
+		bool steps)
+{
+	if (out->format == OUTPUT_JSON) {
+		json_begin_object(out, NULL);
+		json_write(out, "recorded_wall_ns", json_u64(plan->wall_ns));
+		json_write(out, "peak_threads", json_u64(plan->peak_threads));
+		print_actors(out, plan, "tasks");
+		if (steps)
+			print_steps(out, plan, "steps");
+		print_groups(out, plan);
+		print_caveats(out, caveats);
+		json_end(out);
+		return;
+	}
+	if (out->format == OUTPUT_TEXT)
+		printf("Would replay %s thread%s, at most %s at once, in about %s\n\n",
+		       count_text(plan->actors.nr), plural(plan->actors.nr),
+		       count_text(plan->peak_threads), duration_text(plan->wall_ns));
+	(steps ? print_steps : print_actors)(out, plan, NULL);
+	if (out->format == OUTPUT_TEXT && plan->needs_groups) {
+		putchar('\n');
+		print_groups(out, plan);
+	}
+	print_caveats(out, caveats);
+}

@@ -1,0 +1,33 @@
+// SPDX-License-Identifier: GPL-2.0-only
+#include <stdarg.h>
+#include <stdio.h>
+
+#include "replay/caveats.h"
+
+void caveat(struct caveats *caveats, const char *format, ...)
+{
+	va_list arguments;
+	char *text;
+
+	if (!caveats)
+		return;
+	va_start(arguments, format);
+	if (vasprintf(&text, format, arguments) < 0)
+		out_of_memory();
+	va_end(arguments);
+
+	array_for_each(known, &caveats->list) {
+		if (!strcmp(*known, text)) {
+			free(text);
+			return;
+		}
+	}
+	array_push(&caveats->list, text);
+}
+
+void caveats_free(struct caveats *caveats)
+{
+	array_for_each(text, &caveats->list)
+		free(*text);
+	array_free(&caveats->list);
+}

@@ -1,0 +1,25 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/* A plan's groups as threaded cgroups, all of them in one named schedmon-replay.PID. */
+#ifndef REPLAY_CGROUPS_H
+#define REPLAY_CGROUPS_H
+
+#include "replay/plan.h"
+
+/* All zeroes is none. */
+struct cgroups {
+	ARRAY(char *) paths;		/* by group */
+	int lock_fd;			/* with any @paths: says that they are not left over */
+	bool enabled_controller;	/* at the root, where it is to be disabled again */
+};
+
+/* All but the last return 0 or an errno, and print nothing. A failure here leaves none. */
+int cgroups_create(struct cgroups *cgroups, const struct plan *plan);
+/* The whole of the calling process, which must come first; and then the calling thread. */
+int cgroups_enter(const struct cgroups *cgroups);
+int cgroups_move(const struct cgroups *cgroups, u32 group);
+
+/* A thread needs CPU time even to die. */
+void cgroups_lift_quotas(const struct cgroups *cgroups);
+void cgroups_remove(struct cgroups *cgroups);
+
+#endif

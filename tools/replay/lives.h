@@ -1,0 +1,94 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/*
+ * An observer that keeps what each task did, and leaves out what the scheduler did to it. A task's
+ * own time is its work: the CPU time that it has had so far. Preemptions and waits leave no mark.
+ */
+#ifndef REPLAY_LIVES_H
+#define REPLAY_LIVES_H
+
+#include "analysis/totals.h"
+
+#define MAX_MARKS	20000000
+
+/* What a task had asked of the scheduler. Pointers are NULL where that is not known. */
+struct attributes {
+	const struct event_affinity *affinity;
+	const struct cgroup *cgroup;
+	s16 prio;			/* without inheritance; or PRIO_UNKNOWN */
+	u8 policy;			/* or POLICY_UNKNOWN */
+};
+
+/* A point in one task's life. @order is unique, and grows with the trace over all tasks. */
+struct moment {
+	u64 order;
+	u64 work_ns;
+};
+
+enum mark_type {
+	MARK_BORN,
+	MARK_WOKEN,
+	MARK_FOUND,			/* runnable, after a time of which nothing is known */
+	MARK_YIELD,
+	MARK_CHANGE,
+};
+
+struct mark {
+	struct moment at;
+	union {
+		struct {
+			u64 time_ns;		/* when it became runnable */
+			u64 slept_ns;		/* with @timed */
+			struct task *current;	/* on the waking CPU, perhaps idle; or NULL */
+			struct moment waking;	/* of @current: always before @at */
+		};
+		struct attributes attributes;	/* of MARK_CHANGE */
+	};
+	u8 type;			/* enum mark_type */
+	u8 context;			/* enum wake_context */
+	bool timed;			/* the start of the sleep was seen */
+	bool blocked;			/* it slept uninterruptibly */
+	bool lent;			/* @current had inherited its priority */
+	bool by_exit;			/* @current was exiting */
+};
+
+struct life {
+	/* Unless there are none, the first is MARK_BORN, MARK_WOKEN or MARK_FOUND. */
+	ARRAY(struct mark) marks;
+	struct attributes first;
+	u64 work_ns;
+	u64 last_ns;			/* the end of its last slice or wait */
+	bool exits;
+	bool of_command;		/* the recorded command, or a descendant */
+
+	/* The observer's own. */
+	struct mark wakeup;		/* the latest, until its wait ends */
+	struct moment slice_start, slice_end;
+	size_t last_change;		/* an index into @marks; 0 for none */
+	const struct task *lends_to;
+	bool asleep;			/* since @last_ns */
+};
+
+struct lives {
+	struct observer observer;
+	struct totals totals;
+	struct cpulist busy_cpus;	/* those on which a candidate ran */
+	u64 last_order;
+	size_t nr_marks;		/* beyond MAX_MARKS, they were counted and not kept */
+};
+
+/* Observes the filter's model, which @lives must outlive. */
+void lives_attach(struct lives *lives, const struct filter *filter);
+void lives_free(struct lives *lives);
+
+static inline struct life *life_of(const struct lives *lives, const struct task *task)
+{
+	return task_data(&lives->observer, task);
+}
+
+/*
+ * Whether the task is to be replayed, once the trace has ended: those that the filter names, or else
+ * the recorded command and its descendants, or else all. Never the kernel's threads or the recorder.
+ */
+bool lives_choose(const struct lives *lives, const struct task *task);
+
+#endif

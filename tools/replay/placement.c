@@ -1,0 +1,272 @@
+// SPDX-License-Identifier: GPL-2.0-only
+#include <sched.h>
+
+#include "base/error.h"
+#include "base/units.h"
+#include "replay/placement.h"
+
+#define MAX_RT_PRIORITY	99
+
+bool policy_is_realtime(u8 policy)
+{
+	return policy == SCHED_FIFO || policy == SCHED_RR;
+}
+
+static void add_allowed(struct cpulist *cpus, const struct lives *lives,
+			const struct attributes *attributes)
+{
+	const struct event_affinity *affinity = attributes->affinity;
+	const u64 *words = affinity ? affinity->words : lives->busy_cpus.words;
+	u32 nr_words = affinity ? affinity->nr_words : ARRAY_SIZE(cpus->words);
+
+	for (u32 i = 0; i < nr_words; i++)
+		cpus->words[i] |= words[i];
+}
+
+/* An affinity can name CPUs that the machine never had, so only those in the trace count. */
+static void find_recorded_cpus(struct cpulist *cpus, const struct lives *lives)
+{
+	const struct model *model = lives->observer.model;
+	struct cpulist allowed = {};
+
+	model_for_each_task(task, model) {
+		const struct life *life = life_of(lives, task);
+
+		if (!lives_choose(lives, task))
+			continue;
+		add_allowed(&allowed, lives, &life->first);
+		array_for_each(mark, &life->marks) {
+			if (mark->type == MARK_CHANGE)
+				add_allowed(&allowed, lives, &mark->attributes);
+		}
+	}
+	model_for_each_cpu(cpu, model) {
+		if (cpulist_has(&allowed, cpu->id) && filter_cpu(lives->totals.filter, cpu->id))
+			cpulist_add(cpus, cpu->id);
+	}
+}
+
+/* Lists the CPUs of @cpus, those that are also in @preferred first. Returns how many. */
+static u32 rank_cpus(u16 *ranked, const struct cpulist *cpus, const struct cpulist *preferred)
+{
+	u32 nr = 0;
+
+	for (int wanted = 1; wanted >= 0; wanted--) {
+		for (u32 cpu = 0; cpu < MAX_CPUS; cpu++) {
+			if (cpulist_has(cpus, cpu) && cpulist_has(preferred, cpu) == wanted)
+				ranked[nr++] = cpu;
+		}
+	}
+	return nr;
+}
+
+/* A CPU stands for itself where all can. Otherwise they are dealt out in turn, busy ones first. */
+static int map_cpus(struct placement *placement, const struct lives *lives,
+		    const struct cpulist *cpus)
+{
+	u16 recorded[MAX_CPUS], here[MAX_CPUS];
+	u32 nr_recorded = rank_cpus(recorded, &placement->recorded, &lives->busy_cpus);
+	u32 nr_here = rank_cpus(here, cpus, &placement->recorded);
+	u32 nr_used = placement->changes->nr_cpus ?: min(max(nr_recorded, 1U), nr_here);
+	bool same = true;
+
+	if (nr_used > nr_here)
+		return pr_err("--cpus: %u is more than the %u that can be used here", nr_used,
+			      nr_here);
+	if (nr_recorded > nr_here)
+		caveat(placement->caveats, "fewer CPUs: the tasks had %u, and share %u here",
+		       nr_recorded, nr_here);
+	for (u32 i = 0; i < nr_used; i++)
+		cpulist_add(&placement->everywhere, here[i]);
+	for (u32 i = 0; i < nr_recorded; i++)
+		same &= cpulist_has(&placement->everywhere, recorded[i]);
+	for (u32 i = 0; i < nr_recorded; i++)
+		placement->stand_in[recorded[i]] = same ? recorded[i] : here[i % nr_used];
+	return 0;
+}
+
+static int check_changed_cpus(const struct changes *changes, const struct cpulist *cpus)
+{
+	array_for_each(change, &changes->tasks) {
+		for (u32 cpu = 0; cpu < MAX_CPUS; cpu++) {
+			if (cpulist_has(&change->cpus, cpu) && !cpulist_has(cpus, cpu))
+				return pr_err("--set: CPU %u cannot be used here", cpu);
+		}
+	}
+	return 0;
+}
+
+static const struct quota_change *changed_quota(const struct changes *changes, const char *path)
+{
+	for (size_t i = changes->quotas.nr; path && i--;) {
+		if (!strcmp(changes->quotas.items[i].path, path))
+			return &changes->quotas.items[i];
+	}
+	return NULL;
+}
+
+static u32 add_group(struct placement *placement, struct plan_group group)
+{
+	const struct quota_change *change = changed_quota(placement->changes, group.path);
+	struct plan *plan = placement->plan;
+
+	if (change) {
+		group.quota_us = change->quota_us;
+		group.period_us = change->period_us;
+	}
+	plan->needs_groups |= !!group.quota_us;
+	array_push(&plan->groups, group);
+	return plan->groups.nr - 1;
+}
+
+struct placement *placement_new(struct plan *plan, const struct lives *lives,
+				const struct changes *changes, const struct cpulist *cpus,
+				struct caveats *caveats)
+{
+	struct placement *placement = xzalloc(sizeof(*placement));
+
+	placement->plan = plan;
+	placement->changes = changes;
+	placement->caveats = caveats;
+	find_recorded_cpus(&placement->recorded, lives);
+	if (map_cpus(placement, lives, cpus) || check_changed_cpus(changes, cpus)) {
+		free(placement);
+		return NULL;
+	}
+	add_group(placement, (struct plan_group){ .path = "/" });
+	plan->demands_groups = changes->quotas.nr;
+	return placement;
+}
+
+/* A cgroup without the CPU controller is, to the scheduler, the nearest above it that has it. */
+static u32 group_index(struct placement *placement, const struct cgroup *cgroup)
+{
+	uintptr_t known = (uintptr_t)map_get(&placement->groups, (uintptr_t)cgroup);
+	u32 index;
+
+	if (known)
+		return known - 1;
+	if (!cgroup || (cgroup->path && !strcmp(cgroup->path, "/")))
+		return 0;
+	index = group_index(placement, cgroup->parent);
+	if (cgroup->weight || cgroup->quota_us || changed_quota(placement->changes, cgroup->path))
+		index = add_group(placement, (struct plan_group){
+			cgroup->path, index, cgroup->weight, cgroup->quota_us, cgroup->period_us,
+		});
+	map_put(&placement->groups, (uintptr_t)cgroup, (void *)(uintptr_t)(index + 1));
+	return index;
+}
+
+/* A task that could run anywhere still can, which is what gives it the CPUs that --cpus adds. */
+static struct cpulist translate(const struct placement *placement,
+				const struct event_affinity *affinity)
+{
+	bool any = false, all = true;
+	struct cpulist cpus = {};
+
+	for (u32 cpu = 0; affinity && cpu < MAX_CPUS; cpu++) {
+		if (!cpulist_has(&placement->recorded, cpu))
+			continue;
+		if (cpu / 64 < affinity->nr_words && affinity->words[cpu / 64] >> cpu % 64 & 1) {
+			cpulist_add(&cpus, placement->stand_in[cpu]);
+			any = true;
+		} else {
+			all = false;
+		}
+	}
+	return all || !any ? placement->everywhere : cpus;
+}
+
+static u32 cpu_set_index(struct placement *placement, const struct event_affinity *affinity,
+			 const struct task_change *change)
+{
+	uintptr_t key = change ? (uintptr_t)change : (uintptr_t)affinity;
+	uintptr_t known = (uintptr_t)map_get(&placement->cpu_sets, key);
+	struct plan *plan = placement->plan;
+
+	if (known)
+		return known - 1;
+	array_push(&plan->cpu_sets, change ? change->cpus : translate(placement, affinity));
+	for (size_t i = 0; i < ARRAY_SIZE(plan->cpus.words); i++)
+		plan->cpus.words[i] |= array_last(&plan->cpu_sets)->words[i];
+	map_put(&placement->cpu_sets, key, (void *)(uintptr_t)plan->cpu_sets.nr);
+	return plan->cpu_sets.nr - 1;
+}
+
+static struct setting recorded_priority(const struct placement *placement,
+					const struct attributes *attributes)
+{
+	int prio = attributes->prio == PRIO_UNKNOWN ? PRIO_NICE_0 : attributes->prio;
+	u8 policy = attributes->policy;
+
+	if (prio < 0)
+		caveat(placement->caveats,
+		       "deadline tasks: their parameters are not recorded, so they run as FIFO");
+	if (prio < PRIO_FIRST_NORMAL)
+		return (struct setting){
+			.policy = policy == SCHED_RR ? SCHED_RR : SCHED_FIFO,
+			.level = max(MAX_RT_PRIORITY - max(prio, 0), 1),
+		};
+	return (struct setting){
+		.policy = policy == SCHED_BATCH || policy == SCHED_IDLE ? policy : SCHED_OTHER,
+		.level = min(prio - PRIO_NICE_0, 19),
+	};
+}
+
+struct setting placement_setting(struct placement *placement, const struct task *task,
+				 const struct attributes *attributes)
+{
+	static const u8 policies[] = {
+		[CHANGE_FIFO] = SCHED_FIFO, [CHANGE_RR] = SCHED_RR, [CHANGE_NICE] = SCHED_OTHER,
+	};
+	struct setting setting = recorded_priority(placement, attributes);
+	const struct task_change *pinning = NULL;
+	struct plan *plan = placement->plan;
+
+	array_for_each(change, &placement->changes->tasks) {
+		if (!name_matches(change->glob, task_name(task)))
+			continue;
+		if (change->kind == CHANGE_CPUS) {
+			pinning = change;
+			setting.demanded |= BIT(PART_CPUS);
+			continue;
+		}
+		if (change->kind != CHANGE_NICE || setting.policy != SCHED_BATCH)
+			setting.policy = policies[change->kind];
+		setting.level = change->value;
+		setting.demanded |= BIT(PART_PRIORITY);
+	}
+	setting.cpus = cpu_set_index(placement, attributes->affinity, pinning);
+	setting.group = group_index(placement, attributes->cgroup);
+	if (plan->demands_groups)
+		setting.demanded |= BIT(PART_GROUP);
+
+	placement->first_group = placement->first_group ?: setting.group + 1;
+	plan->needs_groups |= placement->first_group != setting.group + 1;
+	plan->realtime |= policy_is_realtime(setting.policy);
+	return setting;
+}
+
+static bool has_group(const struct plan *plan, const char *path)
+{
+	array_for_each(group, &plan->groups) {
+		if (group->path && !strcmp(group->path, path))
+			return true;
+	}
+	return false;
+}
+
+int placement_finish(struct placement *placement)
+{
+	int ret = 0;
+
+	array_for_each(change, &placement->changes->quotas) {
+		if (!ret && !has_group(placement->plan, change->path))
+			ret = pr_err("--cpu-max: no replayed task is in the cgroup %s (%s)",
+				     change->path, "see 'schedmon summary --by cgroup'");
+	}
+	map_free(&placement->cpu_sets);
+	map_free(&placement->groups);
+	free(placement);
+	return ret;
+}

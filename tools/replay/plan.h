@@ -1,0 +1,104 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/*
+ * A plan says what each thread of a replay does: it works until its CPU clock reaches the next
+ * step, and takes that step. No step is a wait for a CPU. Making a plan touches nothing outside it.
+ *
+ * A plan cannot deadlock, whatever the trace. Each actor's steps are in the order of the trace, a
+ * link is woken earlier in that order than it is awaited, and a sleep whose waker is not in the plan
+ * ends by the clock. So the earliest step that has not been taken can always be taken.
+ */
+#ifndef REPLAY_PLAN_H
+#define REPLAY_PLAN_H
+
+#include "replay/caveats.h"
+#include "replay/changes.h"
+#include "replay/lives.h"
+
+/* The parts of a setting. */
+enum { PART_PRIORITY, PART_CPUS, PART_GROUP, NR_PARTS };
+
+struct setting {
+	u32 cpus;			/* an index into plan.cpu_sets */
+	u32 group;			/* and into plan.groups */
+	u8 policy;
+	s8 level;			/* the real-time priority, or else the nice value */
+	u8 demanded;			/* a bit for each part that a what-if has set */
+};
+
+enum step_type {
+	STEP_SPAWN,			/* @actor */
+	STEP_WAKE,			/* @actor, by @link */
+	STEP_AWAIT,			/* @actor's wakeup by @link, unless that has been made */
+	STEP_SLEEP_UNTIL,		/* @time_ns */
+	STEP_SLEEP_FOR,			/* @length_ns */
+	STEP_YIELD,
+	STEP_SET,			/* @setting */
+	NR_STEP_TYPES
+};
+
+struct step {
+	struct moment at;
+	u64 time_ns;			/* of a wakeup: as recorded, since the plan's start */
+	union {
+		u64 length_ns;
+		struct {
+			u32 actor, link;
+		};
+		struct setting setting;
+	};
+	u8 type;			/* enum step_type */
+	bool lends;			/* STEP_AWAIT: the waker inherits the sleeper's priority */
+	bool timer;			/* a sleep of known length, which an interrupt ended */
+};
+
+struct actor {
+	const struct task *task;
+	/* Unless it is spawned, it exists from the start, and its first step is to sleep or await. */
+	ARRAY(struct step) steps;
+	struct setting first;
+	u64 work_ns;			/* in all */
+	u64 start_ns, end_ns;		/* as recorded, since the plan's start */
+	u64 period_ns;			/* of its timers, if they have one */
+	bool spawned;
+	bool exits;			/* if not, it sleeps when its work is done */
+};
+
+/* A cgroup that has the CPU controller. The first is the root, and parents precede children. */
+struct plan_group {
+	const char *path;		/* as recorded; NULL if not known */
+	u32 parent;
+	u32 weight;			/* 0: the default */
+	u64 quota_us, period_us;	/* as in struct quota_change */
+};
+
+struct plan {
+	ARRAY(struct actor) actors;	/* by utid */
+	ARRAY(struct cpulist) cpu_sets;	/* of the replaying machine */
+	ARRAY(struct plan_group) groups;
+	struct cpulist cpus;		/* all that the sets have */
+	u32 nr_links;
+	u32 peak_threads;
+	u64 start_ns;			/* on the trace's clock: when the first actor is runnable */
+	u64 wall_ns;			/* from then until the last one's last slice or wait ends */
+	bool realtime;			/* some setting is */
+	bool needs_groups;		/* they would make a difference */
+	bool demands_groups;		/* a what-if is about them */
+};
+
+/*
+ * @cpus are those that the replay may use. Fails if there is nothing to replay, or if a change
+ * cannot be made or matches nothing. The plan points into the model; free it even after a failure.
+ */
+int plan_build(struct plan *plan, const struct lives *lives, const struct changes *changes,
+	       const struct cpulist *cpus, struct caveats *caveats);
+void plan_free(struct plan *plan);
+
+static inline bool step_sleeps(const struct step *step)
+{
+	return step->type >= STEP_AWAIT && step->type <= STEP_SLEEP_FOR;
+}
+
+const struct setting *actor_last_setting(const struct actor *actor);
+bool policy_is_realtime(u8 policy);
+
+#endif

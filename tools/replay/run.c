@@ -1,0 +1,363 @@
+// SPDX-License-Identifier: GPL-2.0-only
+#include <limits.h>
+#include <poll.h>
+#include <sched.h>
+#include <signal.h>
+#include <sys/mman.h>
+#include <sys/prctl.h>
+#include <sys/resource.h>
+#include <sys/signalfd.h>
+#include <sys/timerfd.h>
+#include <sys/wait.h>
+
+#include "base/error.h"
+#include "base/units.h"
+#include "replay/primitives.h"
+#include "replay/run.h"
+#include "replay/stage.h"
+
+/* A whole number of ticks at any HZ. Starting on the recording's phase repeats its preemptions. */
+#define TICKS_NS		(20 * NSEC_PER_MSEC)
+/* Sampling each wait costs about a sleep, and is done where that is this small a part of a burst. */
+#define SAMPLING_SHARE		8
+#define SHORTEST_SLICE_NS	(50 * NSEC_PER_USEC)
+#define SPARE_FILES		64
+
+struct supervisor {
+	const struct plan *plan;
+	struct meter *meter;
+	struct caveats *caveats;
+	struct cgroups cgroups;
+	struct stage *stage;
+	size_t stage_size;
+	pid_t pid;
+	int signal_fd;
+	int signal;			/* that is to end this process */
+
+	/* To be restored. */
+	sigset_t mask;
+	struct cpulist cpus;
+	int policy;
+	struct sched_param param;
+};
+
+/* Only a supervisor above every thread can stop them at once. Returns the highest left to them. */
+static int rise_above(void)
+{
+	struct sched_param param = { sched_get_priority_max(SCHED_FIFO) };
+	struct rlimit limit;
+
+	if (!sched_setscheduler(0, SCHED_FIFO | SCHED_RESET_ON_FORK, &param))
+		return param.sched_priority - 1;
+	if (getrlimit(RLIMIT_RTPRIO, &limit) || limit.rlim_cur >= (rlim_t)param.sched_priority)
+		return 0;
+	param.sched_priority = limit.rlim_cur;
+	if (!param.sched_priority || sched_setscheduler(0, SCHED_FIFO | SCHED_RESET_ON_FORK, &param))
+		return 0;
+	return param.sched_priority - 1;
+}
+
+/* This fails, harmlessly, if the plan leaves no CPU free. */
+static void step_aside(const struct supervisor *supervisor)
+{
+	struct cpulist spare;
+
+	for (size_t i = 0; i < ARRAY_SIZE(spare.words); i++)
+		spare.words[i] = supervisor->cpus.words[i] & ~supervisor->plan->cpus.words[i];
+	sched_setaffinity(0, sizeof(spare), (cpu_set_t *)&spare);
+}
+
+static bool has_files_for(u32 nr_threads)
+{
+	struct rlimit limit;
+
+	if (getrlimit(RLIMIT_NOFILE, &limit))
+		return false;
+	limit.rlim_cur = limit.rlim_max;
+	return !setrlimit(RLIMIT_NOFILE, &limit) && limit.rlim_max > 2ULL * nr_threads + SPARE_FILES;
+}
+
+static u64 room_for_waits(const struct actor *actor, const struct overhead *overhead)
+{
+	if (actor->work_ns / (actor->steps.nr + 1) < SAMPLING_SHARE * overhead->sleep_ns)
+		return 0;
+	return 2 * (actor->steps.nr + 1) + actor->work_ns / SHORTEST_SLICE_NS;
+}
+
+static int map_stage(struct supervisor *supervisor, const struct overhead *overhead)
+{
+	const struct plan *plan = supervisor->plan;
+	bool samples = !supervisor->meter && has_files_for(plan->peak_threads);
+	size_t size = sizeof(struct stage) + plan->actors.nr * sizeof(struct report);
+	struct stage *stage;
+	u64 *waits_ns;
+
+	array_for_each(actor, &plan->actors)
+		size += samples ? room_for_waits(actor, overhead) * sizeof(*waits_ns) : 0;
+	stage = mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS | MAP_NORESERVE,
+		     -1, 0);
+	if (stage == MAP_FAILED)
+		return pr_errno("cannot map %s for the replay", size_text(size));
+	*stage = (struct stage){
+		plan, overhead, &supervisor->cgroups,
+		.counts = !supervisor->meter,
+		.bell_fd = timerfd_create(CLOCK_MONOTONIC, TFD_NONBLOCK | TFD_CLOEXEC),
+		.nr_unfinished = plan->actors.nr,
+	};
+	supervisor->stage = stage;
+	supervisor->stage_size = size;
+
+	waits_ns = (u64 *)&stage->reports[plan->actors.nr];
+	for (size_t i = 0; i < plan->actors.nr; i++) {
+		stage->nr_unready += !plan->actors.items[i].spawned;
+		stage->reports[i].waits_ns = waits_ns;
+		if (samples)
+			stage->reports[i].max_waits = room_for_waits(&plan->actors.items[i], overhead);
+		waits_ns += stage->reports[i].max_waits;
+	}
+	return stage->bell_fd < 0 ? pr_errno("cannot create a timer") : 0;
+}
+
+static const char *hint_for(int error)
+{
+	return error == EPERM || error == EACCES ? " (needs root)" : "";
+}
+
+static int make_cgroups(struct supervisor *supervisor)
+{
+	const struct plan *plan = supervisor->plan;
+	int error = plan->needs_groups ? cgroups_create(&supervisor->cgroups, plan) : 0;
+	const char *cause = error == EOPNOTSUPP || error == ENOENT ?
+			    "/sys/fs/cgroup is not cgroup v2 with the CPU controller" :
+			    errno_text(error);
+
+	if (error && plan->demands_groups)
+		return pr_err("--cpu-max: cannot create a cgroup: %s%s", cause, hint_for(error));
+	if (error)
+		caveat(supervisor->caveats, "cgroups, with their weights and quotas: %s%s", cause,
+		       hint_for(error));
+	return 0;
+}
+
+static int watch_signals(struct supervisor *supervisor)
+{
+	static const int watched[] = { SIGINT, SIGTERM, SIGQUIT, SIGCHLD };
+	struct sigaction hangup;
+	sigset_t signals;
+
+	sigemptyset(&signals);
+	for (size_t i = 0; i < ARRAY_SIZE(watched); i++)
+		sigaddset(&signals, watched[i]);
+	if (!sigaction(SIGHUP, NULL, &hangup) && hangup.sa_handler != SIG_IGN)
+		sigaddset(&signals, SIGHUP);
+	signal(SIGCHLD, SIG_DFL);
+	sigprocmask(SIG_BLOCK, &signals, &supervisor->mask);
+	supervisor->signal_fd = signalfd(-1, &signals, SFD_NONBLOCK | SFD_CLOEXEC);
+	return supervisor->signal_fd < 0 ? pr_errno("cannot watch for signals") : 0;
+}
+
+static int start_stage(struct supervisor *supervisor)
+{
+	pid_t parent = getpid();
+
+	if (supervisor->plan->realtime || supervisor->meter)
+		supervisor->stage->max_rt_priority = rise_above();
+	supervisor->pid = fork();
+	if (supervisor->pid < 0)
+		return pr_errno("cannot create a process");
+	if (!supervisor->pid) {
+		if (prctl(PR_SET_PDEATHSIG, SIGKILL) || getppid() != parent)
+			_exit(EXIT_FAILURE);
+		stage_perform(supervisor->stage);
+	}
+	step_aside(supervisor);
+	return 0;
+}
+
+static int report_failure(const struct stage *stage)
+{
+	static const char *const attempts[] = {
+		[FAILED_PRIORITY] = "set the priority of",
+		[FAILED_CPUS] = "set the CPUs of",
+		[FAILED_GROUP] = "set the cgroup of",
+		[FAILED_THREAD] = "create a thread for",
+	};
+	const struct task *task = stage->plan->actors.items[stage->failed_actor].task;
+
+	return pr_err("cannot %s %s (%u): %s%s", attempts[stage->failure], task->name, task->tid,
+		      errno_text(stage->error),
+		      stage->error == EAGAIN ? " (see 'ulimit -u', pids.max and the free memory)" :
+					       hint_for(stage->error));
+}
+
+static int take_signals(struct supervisor *supervisor)
+{
+	struct signalfd_siginfo info;
+	int status;
+
+	while (read(supervisor->signal_fd, &info, sizeof(info)) > 0) {
+		if (info.ssi_signo != SIGCHLD) {
+			supervisor->signal = info.ssi_signo;
+			return pr_err("the replay was interrupted");
+		}
+	}
+	if (waitpid(supervisor->pid, &status, WNOHANG) <= 0)
+		return 0;
+	supervisor->pid = 0;
+	return pr_err("the replay's threads were ended from outside: %s",
+		      WIFSIGNALED(status) ? strsignal(WTERMSIG(status)) : "they exited");
+}
+
+/* Sleeps until the bell rings with @count at zero. Each wakeup disturbs the replay. */
+static int supervise(struct supervisor *supervisor, const u32 *count, struct meter *meter)
+{
+	struct stage *stage = supervisor->stage;
+	struct pollfd fds[] = {
+		{ supervisor->signal_fd, POLLIN },
+		{ meter ? meter->fd : -1, POLLIN },
+		{ stage->bell_fd, POLLIN },
+	};
+	u64 rings;
+
+	for (;;) {
+		if (poll(fds, ARRAY_SIZE(fds), -1) < 0 && errno != EINTR)
+			return pr_errno("cannot wait for the replay");
+		if (fds[0].revents && take_signals(supervisor))
+			return -1;
+		if (fds[1].revents && meter->read(meter, stage->start_ns))
+			return -1;
+		if (!fds[2].revents || read(stage->bell_fd, &rings, sizeof(rings)) < 0)
+			continue;
+		if (__atomic_load_n(&stage->error, __ATOMIC_ACQUIRE))
+			return report_failure(stage);
+		if (!__atomic_load_n(count, __ATOMIC_ACQUIRE))
+			return 0;
+	}
+}
+
+/* The threads need less time to get to their first sleeps than it took to create them. */
+static void open_gate(struct stage *stage, u64 setup_ns)
+{
+	u64 earliest_ns = clock_ns(CLOCK_MONOTONIC) + setup_ns + TICKS_NS;
+
+	stage->start_ns = earliest_ns - earliest_ns % TICKS_NS + TICKS_NS +
+			  stage->plan->start_ns % TICKS_NS;
+	__atomic_store_n(&stage->gate, 1, __ATOMIC_RELEASE);
+	futex(&stage->gate, FUTEX_WAKE, INT_MAX);
+}
+
+static struct metrics counted_metrics(const struct report *report)
+{
+	struct task_totals totals = { .run_ns = report->run_ns, .reasons = { report->switches } };
+	struct metrics metrics;
+
+	for (u64 i = 0; i < report->nr_waits && report->nr_waits <= report->max_waits; i++)
+		histogram_add(&totals.waits, report->waits_ns[i]);
+	totals.waits.sum = report->wait_ns;
+	metrics = metrics_of(&totals);
+	if (!report->has_wait)
+		metrics.known &= ~BIT(METRIC_WAIT);
+	histogram_free(&totals.waits);
+	return metrics;
+}
+
+static void note_refusals(const struct stage *stage, struct caveats *caveats)
+{
+	static const char *const parts[NR_PARTS] = { "policy or priority", "affinity", "cgroup" };
+
+	for (size_t i = 0; i < stage->plan->actors.nr; i++) {
+		const struct report *report = &stage->reports[i];
+
+		for (int part = 0; part < NR_PARTS; part++) {
+			if (report->refused[part])
+				caveat(caveats, "the %s of some threads: %s", parts[part],
+				       *hint_for(report->refused[part]) ?
+				       "no privilege (needs root)" : errno_text(report->refused[part]));
+		}
+		if (report->capped)
+			caveat(caveats, "real-time priorities over %d: %s", stage->max_rt_priority,
+			       "the replayer stays above its threads, to be able to stop them");
+	}
+}
+
+static void collect(const struct stage *stage, struct result *result)
+{
+	result->nr_threads = stage->plan->actors.nr;
+	result->threads = xcalloc(result->nr_threads, sizeof(*result->threads));
+	for (size_t i = 0; i < result->nr_threads; i++) {
+		const struct report *report = &stage->reports[i];
+
+		result->threads[i] = (struct thread_result){ report->first_tid, report->birth };
+		if (stage->counts)
+			result->threads[i].metrics = counted_metrics(report);
+		if (report->finish_ns > stage->start_ns + result->wall_ns)
+			result->wall_ns = report->finish_ns - stage->start_ns;
+	}
+}
+
+static int conduct(struct supervisor *supervisor, struct result *result)
+{
+	u64 setup_ns = clock_ns(CLOCK_MONOTONIC);
+	struct stage *stage = supervisor->stage;
+	struct meter *meter = supervisor->meter;
+	int ret;
+
+	if (start_stage(supervisor) || supervise(supervisor, &stage->nr_unready, NULL))
+		return -1;
+	setup_ns = clock_ns(CLOCK_MONOTONIC) - setup_ns;
+	ret = meter ? meter->attach(meter, supervisor->pid) : 0;
+	if (!ret) {
+		open_gate(stage, setup_ns);
+		/* The list of the machine's tasks is read now, and not in the middle. */
+		ret = (meter ? meter->read(meter, stage->start_ns) : 0) ?:
+		      supervise(supervisor, &stage->nr_unfinished, meter);
+	}
+	if (!ret) {
+		collect(stage, result);
+		note_refusals(stage, supervisor->caveats);
+		ret = meter ? meter->finish(meter, stage->start_ns, result) : 0;
+	}
+	/* Detaching may need the kernel's own threads, which the replay's could be starving. */
+	if (supervisor->pid > 0)
+		kill(supervisor->pid, SIGKILL);
+	if (meter)
+		meter->detach(meter);
+	return ret;
+}
+
+static void clean_up(struct supervisor *supervisor)
+{
+	if (supervisor->pid > 0) {
+		kill(supervisor->pid, SIGKILL);
+		cgroups_lift_quotas(&supervisor->cgroups);
+		waitpid(supervisor->pid, NULL, 0);
+	}
+	cgroups_remove(&supervisor->cgroups);
+	if (supervisor->stage) {
+		close(supervisor->stage->bell_fd);
+		munmap(supervisor->stage, supervisor->stage_size);
+	}
+	close(supervisor->signal_fd);
+	/* Without privilege, the flag cannot be cleared again. */
+	if (sched_setscheduler(0, supervisor->policy, &supervisor->param))
+		sched_setscheduler(0, supervisor->policy | SCHED_RESET_ON_FORK, &supervisor->param);
+	sched_setaffinity(0, sizeof(supervisor->cpus), (cpu_set_t *)&supervisor->cpus);
+	sigprocmask(SIG_SETMASK, &supervisor->mask, NULL);
+	if (supervisor->signal)
+		raise(supervisor->signal);
+}
+
+int run_plan(const struct plan *plan, const struct overhead *overhead, struct meter *meter,
+	     struct result *result, struct caveats *caveats)
+{
+	struct supervisor supervisor = { plan, meter, caveats, .policy = sched_getscheduler(0) };
+	int ret;
+
+	*result = (struct result){};
+	sched_getparam(0, &supervisor.param);
+	run_usable_cpus(&supervisor.cpus);
+	ret = watch_signals(&supervisor) ?: map_stage(&supervisor, overhead) ?:
+	      make_cgroups(&supervisor) ?: conduct(&supervisor, result);
+	clean_up(&supervisor);
+	return ret;
+}

@@ -1,0 +1,397 @@
+// SPDX-License-Identifier: GPL-2.0-only
+#include <errno.h>
+#include <fcntl.h>
+#include <sched.h>
+#include <sys/prctl.h>
+#include <sys/resource.h>
+#include <sys/timerfd.h>
+
+#include "replay/primitives.h"
+#include "replay/stage.h"
+
+/* A link is a futex. While its sleeper lends its priority, it holds the waker's tid instead. */
+#define LINK_UNUSED	0
+#define LINK_AWAITED	(FUTEX_TID_MASK - 1)
+#define LINK_WOKEN	FUTEX_TID_MASK
+
+/* Long enough for the last thread to get off its CPU before the supervisor wants one. */
+#define BELL_DELAY_NS	(2 * NSEC_PER_MSEC)
+/* Two readings of the clock this far apart, or a few turns, may have had a switch between them. */
+#define MIN_GAP_NS	700
+
+#define load(pointer)		__atomic_load_n(pointer, __ATOMIC_ACQUIRE)
+#define store(pointer, value)	__atomic_store_n(pointer, value, __ATOMIC_RELEASE)
+#define replace(pointer, old, new) __sync_val_compare_and_swap(pointer, old, new)
+
+struct worker {
+	const struct actor *actor;
+	struct report *report;
+	struct setting setting;		/* what it has asked for so far, or has inherited */
+	u64 base_cpu_ns, base_wait_ns, base_switches;
+	u64 work_ns, as_of_ns;		/* its CPU time since the base, and when that was so */
+	u64 wait_ns, turns;		/* the last reading of @schedstat_fd */
+	int schedstat_fd;
+};
+
+/* The process has one stage. */
+static struct stage *stage;
+static struct worker *workers;
+static u32 *links;
+static u64 gap_ns;
+static u64 lead_ns[NR_STEP_TYPES];	/* from starting a step to the event that it stands for */
+
+static void ring_bell(u64 delay_ns)
+{
+	timerfd_settime(stage->bell_fd, 0, &(struct itimerspec){ .it_value = to_timespec(delay_ns) },
+			NULL);
+}
+
+static __noreturn void park(void)
+{
+	for (;;)
+		pause();
+}
+
+static __noreturn void fail(const struct worker *worker, enum stage_failure failure, int error)
+{
+	if (!__atomic_test_and_set(&stage->failing, __ATOMIC_ACQ_REL)) {
+		stage->failure = failure;
+		stage->failed_actor = worker - workers;
+		store(&stage->error, error);
+		ring_bell(1);
+	}
+	park();
+}
+
+static int rt_priority(const struct setting *setting)
+{
+	return policy_is_realtime(setting->policy) ? min((int)setting->level, stage->max_rt_priority) :
+						     0;
+}
+
+static int set_priority(struct worker *worker, const struct setting *setting)
+{
+	struct sched_param param = { rt_priority(setting) };
+
+	if (policy_is_realtime(setting->policy)) {
+		if (!param.sched_priority)
+			return EPERM;
+		worker->report->capped |= param.sched_priority < setting->level;
+	} else if (setpriority(PRIO_PROCESS, 0, setting->level)) {
+		return errno;
+	}
+	return sched_setscheduler(0, setting->policy, &param) ? errno : 0;
+}
+
+static const cpu_set_t *cpu_set(const struct setting *setting)
+{
+	return (const cpu_set_t *)&stage->plan->cpu_sets.items[setting->cpus];
+}
+
+static void check_part(struct worker *worker, const struct setting *setting, int part, int error)
+{
+	if (error && setting->demanded & BIT(part))
+		fail(worker, part, error);
+	if (error)
+		worker->report->refused[part] = error;
+}
+
+static bool same_priority(const struct setting *a, const struct setting *b)
+{
+	return a->policy == b->policy && a->level == b->level;
+}
+
+/* The priority comes first, since it decides how long the rest will take. */
+static void apply(struct worker *worker, const struct setting *setting)
+{
+	const struct setting *old = &worker->setting;
+
+	if (!same_priority(old, setting) || setting->demanded & ~old->demanded & BIT(PART_PRIORITY))
+		check_part(worker, setting, PART_PRIORITY, set_priority(worker, setting));
+	if (old->cpus != setting->cpus && sched_setaffinity(0, sizeof(struct cpulist), cpu_set(setting)))
+		check_part(worker, setting, PART_CPUS, errno);
+	if (old->group != setting->group && stage->cgroups->paths.nr)
+		check_part(worker, setting, PART_GROUP, cgroups_move(stage->cgroups, setting->group));
+	worker->setting = *setting;
+}
+
+static int open_schedstat(void)
+{
+	return open("/proc/thread-self/schedstat", O_RDONLY);
+}
+
+/* The file has the time run, the time waited, and the number of turns on a CPU. */
+static bool read_schedstat(int fd, u64 *wait_ns, u64 *turns)
+{
+	char text[80], *rest;
+	ssize_t size = pread(fd, text, sizeof(text) - 1, 0);
+
+	if (size <= 0)
+		return false;
+	text[size] = '\0';
+	strtoull(text, &rest, 10);
+	*wait_ns = strtoull(rest, &rest, 10);
+	*turns = strtoull(rest, NULL, 10);
+	return true;
+}
+
+/* After a gap, the growth of the total is one wait. */
+static void sample_wait(struct worker *worker)
+{
+	struct report *report = worker->report;
+	u64 wait_ns, turns;
+
+	if (!read_schedstat(worker->schedstat_fd, &wait_ns, &turns) || turns == worker->turns)
+		return;
+	if (report->nr_waits++ < report->max_waits)
+		report->waits_ns[report->nr_waits - 1] = wait_ns - worker->wait_ns;
+	worker->wait_ns = wait_ns;
+	worker->turns = turns;
+}
+
+static void read_counters(struct worker *worker, u64 *cpu_ns, u64 *wait_ns, u64 *switches)
+{
+	int fd = worker->schedstat_fd < 0 ? open_schedstat() : worker->schedstat_fd;
+	struct rusage usage;
+
+	worker->report->has_wait = read_schedstat(fd, wait_ns, &worker->turns);
+	if (fd >= 0 && fd != worker->schedstat_fd)
+		close(fd);
+	getrusage(RUSAGE_THREAD, &usage);
+	*switches = usage.ru_nvcsw + usage.ru_nivcsw;
+	*cpu_ns = clock_ns(CLOCK_THREAD_CPUTIME_ID);
+}
+
+/*
+ * Reading the CPU clock makes the scheduler check the thread's slice and quota, which it would
+ * otherwise leave to the next tick: a loop on that clock is preempted quite unlike real work. So it
+ * is read only after a gap, when the scheduler has just had its say. Between gaps, it keeps pace with
+ * the monotonic clock.
+ *
+ * The target is the thread's total, so the cost of each step comes out of the burst that follows.
+ */
+static void work_until(struct worker *worker, u64 work_ns)
+{
+	while (worker->work_ns < work_ns) {
+		u64 now_ns = spin();
+
+		if (now_ns - worker->as_of_ns < gap_ns) {
+			worker->work_ns += now_ns - worker->as_of_ns;
+			worker->as_of_ns = now_ns;
+			continue;
+		}
+		if (worker->schedstat_fd >= 0)
+			sample_wait(worker);
+		worker->work_ns = clock_ns(CLOCK_THREAD_CPUTIME_ID) - worker->base_cpu_ns;
+		worker->as_of_ns = clock_ns(CLOCK_MONOTONIC);
+	}
+}
+
+static void wake(u32 *link)
+{
+	u32 state = replace(link, LINK_UNUSED, LINK_WOKEN);
+
+	if (state == LINK_AWAITED) {
+		store(link, LINK_WOKEN);
+		futex(link, FUTEX_WAKE_PRIVATE, 1);
+	} else if (state != LINK_UNUSED) {
+		futex(link, FUTEX_UNLOCK_PI_PRIVATE, 0);
+	}
+}
+
+/* A priority-inheriting lock that the waker holds until its wakeup. It cannot exit before that. */
+static void await_lending(u32 *link, u32 waker_tid)
+{
+	if (replace(link, LINK_UNUSED, waker_tid) == LINK_UNUSED &&
+	    !futex(link, FUTEX_LOCK_PI_PRIVATE, 0))
+		futex(link, FUTEX_UNLOCK_PI_PRIVATE, 0);
+}
+
+static void await(const struct step *step)
+{
+	u32 waker_tid = step->lends ? load(&stage->reports[step->actor].tid) : 0;
+	u32 *link = &links[step->link];
+
+	if (waker_tid) {
+		await_lending(link, waker_tid);
+		return;
+	}
+	replace(link, LINK_UNUSED, LINK_AWAITED);
+	while (load(link) == LINK_AWAITED)
+		futex(link, FUTEX_WAIT_PRIVATE, LINK_AWAITED);
+}
+
+static void *perform(void *argument);
+
+/* The child must not queue under its parent's settings, if it did not in the trace. */
+static int create_as_recorded(struct worker *child, const struct setting *parent)
+{
+	const struct setting *first = &child->actor->first;
+	pthread_attr_t attributes;
+	pthread_t thread;
+	int error;
+
+	thread_attributes(&attributes);
+	pthread_attr_setdetachstate(&attributes, PTHREAD_CREATE_DETACHED);
+	if (parent && rt_priority(first) != rt_priority(parent)) {
+		pthread_attr_setinheritsched(&attributes, PTHREAD_EXPLICIT_SCHED);
+		pthread_attr_setschedpolicy(&attributes, rt_priority(first) ? first->policy :
+									      SCHED_OTHER);
+		pthread_attr_setschedparam(&attributes, &(struct sched_param){ rt_priority(first) });
+	}
+	if (parent && first->cpus != parent->cpus)
+		pthread_attr_setaffinity_np(&attributes, sizeof(struct cpulist), cpu_set(first));
+	error = pthread_create(&thread, &attributes, perform, child);
+	pthread_attr_destroy(&attributes);
+	return error;
+}
+
+/* Where the settings are refused, the child tries them again and reports that. */
+static void spawn(struct worker *child, const struct setting *parent)
+{
+	static const struct setting unset = { .cpus = U32_MAX, .policy = POLICY_UNKNOWN };
+	int error;
+
+	child->setting = parent ? *parent : unset;
+	error = create_as_recorded(child, parent);
+	if (error == EPERM || error == EINVAL)
+		error = create_as_recorded(child, NULL);
+	if (error)
+		fail(child, FAILED_THREAD, error);
+}
+
+static void take_step(struct worker *worker, const struct step *step)
+{
+	u64 late_ns = stage->overhead->late_ns;
+
+	switch (step->type) {
+	case STEP_SPAWN:
+		spawn(&workers[step->actor], &worker->setting);
+		break;
+	case STEP_WAKE:
+		wake(&links[step->link]);
+		break;
+	case STEP_AWAIT:
+		await(step);
+		break;
+	case STEP_SLEEP_UNTIL:
+		sleep_until(stage->start_ns + step->time_ns - late_ns);
+		break;
+	case STEP_SLEEP_FOR:
+		if (step->length_ns)
+			sleep_until(clock_ns(CLOCK_MONOTONIC) + lead_ns[step->type] +
+				    step->length_ns - min(late_ns, step->length_ns));
+		break;
+	case STEP_YIELD:
+		sched_yield();
+		break;
+	case STEP_SET:
+		apply(worker, &step->setting);
+		break;
+	}
+}
+
+static void wait_for_start(struct worker *worker)
+{
+	if (!__atomic_sub_fetch(&stage->nr_unready, 1, __ATOMIC_ACQ_REL))
+		ring_bell(1);
+	while (!load(&stage->gate))
+		futex(&stage->gate, FUTEX_WAIT, 0);
+	if (stage->counts)
+		read_counters(worker, &worker->base_cpu_ns, &worker->base_wait_ns,
+			      &worker->base_switches);
+	else
+		worker->base_cpu_ns = clock_ns(CLOCK_THREAD_CPUTIME_ID);
+	worker->wait_ns = worker->base_wait_ns;
+}
+
+static void finish(struct worker *worker)
+{
+	struct report *report = worker->report;
+
+	if (stage->counts) {
+		if (worker->schedstat_fd >= 0)
+			sample_wait(worker);
+		read_counters(worker, &report->run_ns, &report->wait_ns, &report->switches);
+		report->run_ns -= worker->base_cpu_ns;
+		report->wait_ns -= worker->base_wait_ns;
+		/* Its last switch is still to come. A first sleep, before the start, makes up for it. */
+		report->switches += worker->actor->spawned - worker->base_switches;
+		if (worker->schedstat_fd >= 0)
+			close(worker->schedstat_fd);
+	}
+	report->finish_ns = clock_ns(CLOCK_MONOTONIC);
+	store(&report->tid, 0);
+	if (!__atomic_sub_fetch(&stage->nr_unfinished, 1, __ATOMIC_ACQ_REL))
+		ring_bell(BELL_DELAY_NS);
+}
+
+static void *perform(void *argument)
+{
+	struct worker *worker = argument;
+	const struct actor *actor = worker->actor;
+	struct report *report = worker->report;
+	/* The counters are read before the end, and so cannot allow for it. */
+	u64 end_ns = stage->counts ? 0 : actor->exits ? stage->overhead->exit_ns : lead_ns[STEP_AWAIT];
+
+	report->birth = __atomic_fetch_add(&stage->nr_born, 1, __ATOMIC_RELAXED);
+	report->first_tid = gettid();
+	store(&report->tid, report->first_tid);
+	if (actor->task->named)
+		prctl(PR_SET_NAME, actor->task->name);
+	apply(worker, &actor->first);
+	/* A thread that was created by a real-time one has no slack of its own to inherit. */
+	prctl(PR_SET_TIMERSLACK, 1);
+	worker->schedstat_fd = report->max_waits ? open_schedstat() : -1;
+	if (!actor->spawned)
+		wait_for_start(worker);
+
+	array_for_each(step, &actor->steps) {
+		work_until(worker, step->at.work_ns - min(lead_ns[step->type], step->at.work_ns));
+		take_step(worker, step);
+	}
+	work_until(worker, actor->work_ns - min(end_ns, actor->work_ns));
+	finish(worker);
+	if (!actor->exits)
+		park();
+	return NULL;
+}
+
+/* A new thread is woken at the end of its creation, and the other events come about halfway. */
+static void allow_for(const struct overhead *overhead)
+{
+	gap_ns = max(MIN_GAP_NS + overhead->spin_ns, 4 * overhead->spin_ns);
+	lead_ns[STEP_SPAWN] = overhead->spawn_ns;
+	lead_ns[STEP_WAKE] = overhead->wake_ns / 2;
+	lead_ns[STEP_AWAIT] = overhead->sleep_ns / 2;
+	lead_ns[STEP_SLEEP_UNTIL] = overhead->sleep_ns / 2;
+	lead_ns[STEP_SLEEP_FOR] = overhead->sleep_ns / 2;
+}
+
+void stage_perform(struct stage *shared)
+{
+	const struct plan *plan = shared->plan;
+	int error;
+
+	stage = shared;
+	allow_for(stage->overhead);
+	workers = xcalloc(plan->actors.nr, sizeof(*workers));
+	links = xcalloc(plan->nr_links + 1, sizeof(*links));
+	/* The page faults are taken now, and not by whoever comes first. */
+	for (u32 i = 0; i < plan->nr_links; i++)
+		store(&links[i], LINK_UNUSED);
+	for (size_t i = 0; i < plan->actors.nr; i++) {
+		workers[i].actor = &plan->actors.items[i];
+		workers[i].report = &stage->reports[i];
+		store(&workers[i].report->tid, 0);
+	}
+
+	error = stage->cgroups->paths.nr ? cgroups_enter(stage->cgroups) : 0;
+	if (error)
+		fail(workers, FAILED_GROUP, error);
+	for (size_t i = 0; i < plan->actors.nr; i++) {
+		if (!plan->actors.items[i].spawned)
+			spawn(&workers[i], NULL);
+	}
+	park();
+}

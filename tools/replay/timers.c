@@ -1,0 +1,165 @@
+// SPDX-License-Identifier: GPL-2.0-only
+#include "replay/timers.h"
+
+/* Fewer timers than this show no pattern, and are most likely plain sleeps. */
+#define MIN_TIMERS	4
+/* Differences below this are the interrupt's own jitter. */
+#define NOISE_NS	(2 * NSEC_PER_USEC)
+
+/* From one timer's expiry to the next. */
+struct cycle {
+	u64 ns;
+	u64 work_ns;
+	u64 slept_ns;
+};
+
+struct cycles {
+	ARRAY(struct cycle) list;
+};
+
+struct rhythm {
+	u64 period_ns;
+	u64 work_ns;			/* in one period */
+};
+
+static u64 distance(u64 a, u64 b)
+{
+	return a > b ? a - b : b - a;
+}
+
+static struct cycle cycle_between(const struct step *from, const struct step *to)
+{
+	return (struct cycle){
+		to->time_ns - min(from->time_ns, to->time_ns), to->at.work_ns - from->at.work_ns,
+		to->length_ns,
+	};
+}
+
+/* Waits stretch the cycles of a task that sleeps for a time, and shorten the sleeps of the rest. */
+static bool lengths_repeat(const struct cycles *cycles)
+{
+	size_t for_lengths = 0, for_period = 0;
+
+	for (size_t i = 1; i < cycles->list.nr; i++) {
+		const struct cycle *a = &cycles->list.items[i - 1], *b = a + 1;
+		u64 in_length = distance(a->slept_ns, b->slept_ns), in_cycle = distance(a->ns, b->ns);
+
+		for_lengths += in_length + NOISE_NS < in_cycle / 2 && in_length < b->slept_ns / 8;
+		for_period += in_cycle + NOISE_NS < in_length / 2;
+	}
+	return for_lengths > for_period && for_lengths >= cycles->list.nr / 10;
+}
+
+/* How many whole periods the cycle took, or 0 if it is off the beat. */
+static u64 periods_in(const struct cycle *cycle, u64 period_ns)
+{
+	u64 periods = (cycle->ns + period_ns / 2) / period_ns;
+
+	return distance(cycle->ns, periods * period_ns) <= period_ns / 16 ? periods : 0;
+}
+
+/* Whether it did the work of each period that it missed, as a task with a fixed rate does. */
+static bool catches_up(const struct cycle *cycle, u64 periods, const struct rhythm *rhythm)
+{
+	return periods > 1 &&
+	       distance(cycle->work_ns / periods, rhythm->work_ns) < rhythm->work_ns / 4;
+}
+
+static int compare_cycles(const void *a, const void *b)
+{
+	return compare_numbers(((const struct cycle *)a)->ns, ((const struct cycle *)b)->ns);
+}
+
+/* Sorts @cycles. Returns how many of them catch up, and leaves the period 0 if there is none. */
+static size_t find_rhythm(struct cycles *cycles, struct rhythm *rhythm)
+{
+	size_t on_beat = 0, singles = 0, catching_up = 0;
+	u64 guess_ns, total_ns = 0, work_ns = 0;
+
+	array_sort(&cycles->list, compare_cycles);
+	guess_ns = cycles->list.items[cycles->list.nr / 8].ns;
+	if (guess_ns < NOISE_NS)
+		return 0;
+	array_for_each(cycle, &cycles->list) {
+		u64 periods = periods_in(cycle, guess_ns);
+
+		on_beat += !!periods;
+		if (periods != 1)
+			continue;
+		singles++;
+		total_ns += cycle->ns;
+		work_ns += cycle->work_ns;
+	}
+	if (on_beat < cycles->list.nr - cycles->list.nr / 5)
+		return 0;
+	*rhythm = (struct rhythm){ total_ns / singles, work_ns / singles };
+	array_for_each(cycle, &cycles->list)
+		catching_up += catches_up(cycle, periods_in(cycle, rhythm->period_ns), rhythm);
+	return catching_up > (on_beat - singles) / 2 ? catching_up : 0;
+}
+
+static int compare_by_work(const void *left, const void *right)
+{
+	const struct step *a = left, *b = right;
+
+	return compare_numbers(a->at.work_ns, b->at.work_ns) ?:
+	       compare_numbers(a->at.order, b->at.order);
+}
+
+/*
+ * A timer that had expired before the task came to it left no event. Without these, a what-if that
+ * cured the lateness would still do the work of several periods in one burst.
+ */
+static void add_missed_timers(struct actor *actor, const struct rhythm *rhythm)
+{
+	size_t nr_steps = actor->steps.nr, room = MAX_MARKS;
+	struct step last = {};
+
+	for (size_t i = 0; i < nr_steps; i++) {
+		struct step step = actor->steps.items[i];
+		struct cycle cycle;
+		u64 periods;
+
+		if (!step.timer)
+			continue;
+		cycle = cycle_between(&last, &step);
+		periods = last.timer ? periods_in(&cycle, rhythm->period_ns) : 0;
+		if (periods < room && catches_up(&cycle, periods, rhythm)) {
+			room -= periods;
+			for (u64 period = 1; period < periods; period++) {
+				last.at.work_ns += cycle.work_ns / periods;
+				last.time_ns += cycle.ns / periods;
+				array_push(&actor->steps, last);
+			}
+		}
+		last = step;
+	}
+	array_sort(&actor->steps, compare_by_work);
+}
+
+void infer_timers(struct actor *actor)
+{
+	const struct step *last = NULL;
+	struct rhythm rhythm = {};
+	struct cycles cycles = {};
+	bool by_length = true;
+
+	array_for_each(step, &actor->steps) {
+		if (step->timer && last)
+			array_push(&cycles.list, cycle_between(last, step));
+		last = step->timer ? step : last;
+	}
+	if (cycles.list.nr + 1 >= MIN_TIMERS) {
+		by_length = lengths_repeat(&cycles);
+		if (find_rhythm(&cycles, &rhythm)) {
+			by_length = false;
+			add_missed_timers(actor, &rhythm);
+		}
+	}
+	actor->period_ns = by_length ? 0 : rhythm.period_ns;
+	array_for_each(step, &actor->steps) {
+		if (step->timer && by_length)
+			step->type = STEP_SLEEP_FOR;
+	}
+	array_free(&cycles.list);
+}
