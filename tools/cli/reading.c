@@ -88,9 +88,14 @@ const struct cli_option task_filter_options[] = {
 	OPT_END
 };
 
-const struct cli_option filter_options[] = {
+const struct cli_option live_filter_options[] = {
 	OPT_GROUP(NULL, task_filter_options),
 	OPT_CALLBACK(0, "cpu", "LIST", "only these CPUs, such as 0-3,8", option_cpus, NULL),
+	OPT_END
+};
+
+const struct cli_option filter_options[] = {
+	OPT_GROUP(NULL, live_filter_options),
 	OPT_CALLBACK(0, "from", "TIME", "start this long into the trace, or at @TIME on its clock",
 		     option_time, &chosen_filter.from),
 	OPT_CALLBACK(0, "to", "TIME", "stop there, in the same way", option_time,

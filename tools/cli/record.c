@@ -1,6 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include <poll.h>
-#include <sched.h>
 #include <sys/signalfd.h>
 #include <unistd.h>
 
@@ -8,6 +7,7 @@
 #include "base/error.h"
 #include "base/units.h"
 #include "cli/child.h"
+#include "cli/attending.h"
 #include "cli/command.h"
 #include "kernel/recording.h"
 
@@ -154,22 +154,11 @@ static char *join_words(char **words)
 
 static int prepare(struct session *session, char **command)
 {
-	struct sched_param fifo = { priority };
 	sigset_t before;
 
-	sigemptyset(&session->signals);
-	sigaddset(&session->signals, SIGINT);
-	sigaddset(&session->signals, SIGTERM);
-	sigaddset(&session->signals, SIGCHLD);
-	/* Under nohup it is ignored, and blocking it would undo that. */
-	if (signal(SIGHUP, SIG_IGN) != SIG_IGN) {
-		signal(SIGHUP, SIG_DFL);
-		sigaddset(&session->signals, SIGHUP);
-	}
-	sigprocmask(SIG_BLOCK, &session->signals, &before);
-	session->signal_fd = signalfd(-1, &session->signals, SFD_CLOEXEC);
+	session->signal_fd = signals_open(SIGCHLD, &session->signals, &before);
 	if (session->signal_fd < 0)
-		return pr_errno("cannot wait for signals");
+		return -1;
 
 	if (command) {
 		if (child_fork(&session->child, command, &before))
@@ -181,8 +170,8 @@ static int prepare(struct session *session, char **command)
 	}
 	/* A reader of the trace that goes away is then an error, which ends the COMMAND too. */
 	signal(SIGPIPE, SIG_IGN);
-	if (priority && sched_setscheduler(0, SCHED_FIFO, &fifo))
-		return pr_errno("cannot take FIFO priority %llu", priority);
+	if (take_priority(priority))
+		return -1;
 	/* A line that is redrawn would mangle what the COMMAND prints on the same terminal. */
 	session->progress = !quiet && isatty(STDERR_FILENO) && !(command && isatty(STDOUT_FILENO));
 	return 0;

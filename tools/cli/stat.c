@@ -3,10 +3,10 @@
 #include "base/error.h"
 #include "base/outfile.h"
 #include "base/parse.h"
+#include "cli/attending.h"
 #include "cli/command.h"
 #include "cli/stat.h"
 
-#define MIN_INTERVAL_NS		(10 * NSEC_PER_MSEC)
 #define LINES_PER_HEADING	24
 
 static bool json, prometheus, per_cpu;
@@ -64,16 +64,6 @@ static int repeat(struct client *client, u64 interval_ns, u64 count)
 	return err;
 }
 
-/* A bare number is seconds, as it is for vmstat. */
-static int parse_interval(const char *text, u64 *ns)
-{
-	char *duration = xasprintf("%s%s", text, *text && !text[strspn(text, "0123456789.")] ? "s" : "");
-	int err = parse_duration("INTERVAL", duration, ns);
-
-	free(duration);
-	return !err && *ns < MIN_INTERVAL_NS ? pr_err("INTERVAL must be at least 10ms") : err;
-}
-
 static int run_stat(int argc, char **argv)
 {
 	u64 interval_ns = 0, count = argc ? U64_MAX : 1;
@@ -81,7 +71,7 @@ static int run_stat(int argc, char **argv)
 	int err;
 
 	if ((json && prometheus && pr_err("--json and --prometheus cannot be used together")) ||
-	    (argc > 0 && parse_interval(argv[0], &interval_ns)) ||
+	    (argc > 0 && parse_interval("INTERVAL", argv[0], &interval_ns)) ||
 	    (argc > 1 && parse_u64("COUNT", argv[1], 1, U64_MAX, &count)))
 		return STATUS_USAGE;
 	client = client_open();

@@ -224,10 +224,8 @@ void stat_print_json(FILE *file, const struct stat_reading *now, bool one_line)
 		json_append(cpus, cpu);
 	}
 	json_set(object, "cpus", cpus);
-	if (one_line) {
-		fprintf(file, "%s\n", json_object_to_json_string_ext(object, JSON_C_TO_STRING_PLAIN));
-		json_object_put(object);
-	} else {
+	if (one_line)
+		json_write_line(file, object);
+	else
 		json_write(&out, NULL, object);
-	}
 }

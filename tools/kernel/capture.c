@@ -138,6 +138,11 @@ int capture_drain(struct capture *capture)
 	return 0;
 }
 
+int capture_catch_up(struct capture *capture)
+{
+	return drain_now(capture, SCHEDMON_SYNC_NOW);
+}
+
 /* Both lists are in the order of the CPUs, and the later one has all of the earlier's. */
 static void list_probe_costs(struct capture *capture, const struct cpu_stats *end)
 {

@@ -30,6 +30,8 @@ int capture_start(struct capture *capture, struct device *device,
 int capture_begin_piece(struct capture *capture);
 /* Full batches go to the sink. drain_flush() sends the rest. */
 int capture_drain(struct capture *capture);
+/* The same, but interrupts every CPU so as to reach the present. */
+int capture_catch_up(struct capture *capture);
 /* Sends all that has happened, and puts the piece's costs in the device's info. */
 int capture_end_piece(struct capture *capture);
 void capture_free(struct capture *capture);

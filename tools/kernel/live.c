@@ -45,6 +45,14 @@ static int live_read(struct source *source, const struct event **events)
 	return 0;
 }
 
+int live_catch_up(struct source *source)
+{
+	struct live *live = container_of(source, struct live, source);
+
+	live->in_round = true;
+	return capture_catch_up(&live->capture) ?: drain_flush(&live->capture.drain);
+}
+
 int live_finish(struct source *source)
 {
 	struct live *live = container_of(source, struct live, source);

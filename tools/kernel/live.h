@@ -12,6 +12,9 @@
  */
 struct source *live_open(struct device *device);
 
+/* Starts a round that reaches the present, at the price of an interrupt on every CPU. */
+int live_catch_up(struct source *source);
+
 /* Makes the next reads give all that has happened until now, and nothing after. */
 int live_finish(struct source *source);
 

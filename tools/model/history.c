@@ -154,6 +154,27 @@ static void append(struct cpu *cpu, const struct slice *slice)
 }
 
 /* Drops what no open wait overlaps. */
+static void drop_slices(struct model *model, u64 before_ns)
+{
+	model->history_size = 0;
+	model_for_each_cpu(cpu, model) {
+		size_t first = find_slice(cpu, before_ns);
+
+		cpu->history.nr -= first;
+		if (first)
+			memmove(cpu->history.items, cpu->history.items + first,
+				cpu->history.nr * sizeof(*cpu->history.items));
+		model->history_size += cpu->history.nr;
+	}
+}
+
+void history_forget(struct model *model)
+{
+	drop_slices(model, model->now_ns);
+	model->history_marks.nr = 0;
+	history_mark(model, model->now_ns);
+}
+
 static void history_trim(struct model *model)
 {
 	u64 oldest_ns = model->now_ns;
@@ -163,16 +184,7 @@ static void history_trim(struct model *model)
 		if (may_be_waiting(task))
 			oldest_ns = min(oldest_ns, task->since_ns);
 	}
-	model->history_size = 0;
-	model_for_each_cpu(cpu, model) {
-		size_t first = find_slice(cpu, oldest_ns);
-
-		cpu->history.nr -= first;
-		if (first)
-			memmove(cpu->history.items, cpu->history.items + first,
-				cpu->history.nr * sizeof(*cpu->history.items));
-		model->history_size += cpu->history.nr;
-	}
+	drop_slices(model, oldest_ns);
 }
 
 void history_pin_tasks(struct model *model)

@@ -42,4 +42,7 @@ void history_visit(const struct model *model, u16 cpu, u64 from_ns, u64 to_ns,
 
 void history_mark(struct model *model, u64 time_ns);
 
+/* For a live view that will clip every wait at the present: forgets all before it, marks too. */
+void history_forget(struct model *model);
+
 #endif

@@ -139,3 +139,9 @@ void json_end(struct output *out)
 	fputc(out->closers[out->depth], out->file);
 	end_member(out);
 }
+
+void json_write_line(FILE *file, struct json_object *value)
+{
+	write_value(&(struct output){ file, OUTPUT_JSON }, value, 0);
+	fputc('\n', file);
+}

@@ -32,4 +32,7 @@ void json_begin_array(struct output *out, const char *key);
 void json_write(struct output *out, const char *key, struct json_object *value);
 void json_end(struct output *out);
 
+/* A whole document on one line, for a stream of them. */
+void json_write_line(FILE *file, struct json_object *value);
+
 #endif
