@@ -67,4 +67,20 @@ static inline int compare_u64(const void *a, const void *b)
 	return compare_numbers(*(const u64 *)a, *(const u64 *)b);
 }
 
+/* How many are no more than @limit, which is the index of the first that is more. */
+static inline size_t count_up_to(const u64 *sorted, size_t nr, u64 limit)
+{
+	size_t low = 0;
+
+	while (low < nr) {
+		size_t middle = (low + nr) / 2;
+
+		if (sorted[middle] > limit)
+			nr = middle;
+		else
+			low = middle + 1;
+	}
+	return low;
+}
+
 #endif

@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include <stdio.h>
+#include <string.h>
 
 #include "base/units.h"
 
@@ -20,6 +21,18 @@ char *format_duration(char text[UNIT_TEXT_SIZE], u64 ns)
 	else
 		snprintf(text, UNIT_TEXT_SIZE, "%.*f s", ns < 1000 * NSEC_PER_SEC ? 2 : 0,
 			 ns / 1e9);
+	return text;
+}
+
+char *format_round(char text[UNIT_TEXT_SIZE], u64 ns)
+{
+	char *unit = strchr(format_duration(text, ns), ' '), *end = unit;
+
+	if (!strchr(text, '.'))
+		return text;
+	while (end[-1] == '0')
+		end--;
+	memmove(end - (end[-1] == '.'), unit, strlen(unit) + 1);
 	return text;
 }
 

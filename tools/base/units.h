@@ -9,6 +9,8 @@
 
 /* Three figures, and seconds to the hundredth: "0", "870 ns", "4.02 ms", "71.9 ms", "13.38 s". */
 #define duration_text(ns)	format_duration((char [UNIT_TEXT_SIZE]) {}, ns)
+/* Of a setting rather than a measurement, so with no trailing zeros: "10 ms", "1.5 s". */
+#define round_text(ns)		format_round((char [UNIT_TEXT_SIZE]) {}, ns)
 /* "512 B", "1.50 MiB" */
 #define size_text(bytes)	format_size((char [UNIT_TEXT_SIZE]) {}, bytes)
 /* "1,234,567" */
@@ -25,6 +27,7 @@ static inline const char *plural(u64 count)
 }
 
 char *format_duration(char text[UNIT_TEXT_SIZE], u64 ns);
+char *format_round(char text[UNIT_TEXT_SIZE], u64 ns);
 char *format_size(char text[UNIT_TEXT_SIZE], u64 bytes);
 char *format_count(char text[UNIT_TEXT_SIZE], u64 count);
 char *format_share(char text[UNIT_TEXT_SIZE], double fraction);

@@ -9,6 +9,7 @@ COMMAND(stat)
 COMMAND(config)
 
 /* Explaining */
+COMMAND(why)
 COMMAND(summary)
 
 /* Looking closer */

@@ -136,6 +136,70 @@ void history_visit(const struct model *model, u16 cpu, u64 from_ns, u64 to_ns,
 			    context);
 }
 
+static void charge_part(void *context, const struct slice *part)
+{
+	struct blame_tally *tally = context;
+
+	tally->charge(tally, part->task, part->end_ns - part->start_ns);
+}
+
+/* Only slices that are covered whole can be put off: the open one may yet become a gap. */
+static void tally_leg(struct blame_tally *tally, const struct cpu *cpu, const struct leg *leg)
+{
+	size_t first = find_slice(cpu, leg->start_ns), last = find_slice(cpu, leg->end_ns - 1);
+	struct tally_steps *steps;
+
+	if (last - first < 2) {
+		visit_range(cpu, leg->start_ns, leg->end_ns, true, charge_part, tally);
+		return;
+	}
+	visit_range(cpu, leg->start_ns, end_of(cpu, first), true, charge_part, tally);
+	visit_range(cpu, end_of(cpu, last - 1), leg->end_ns, true, charge_part, tally);
+
+	while (tally->cpus.nr <= cpu->id)
+		array_add(&tally->cpus);
+	steps = &tally->cpus.items[cpu->id];
+	while (steps->waiters.nr <= last)
+		array_add(&steps->waiters);
+	steps->waiters.items[first + 1]++;
+	steps->waiters.items[last]--;
+}
+
+void tally_wait(struct blame_tally *tally, const struct model *model, const struct wait *wait)
+{
+	for (size_t i = 0; i < wait->nr_legs; i++) {
+		struct leg leg = wait_leg(wait, i);
+
+		if (!leg.throttled_by && leg.start_ns < leg.end_ns)
+			tally_leg(tally, model->cpus[leg.cpu], &leg);
+	}
+}
+
+void tally_settle(struct blame_tally *tally, const struct model *model)
+{
+	array_for_each(steps, &tally->cpus) {
+		const struct cpu *cpu = model->cpus[steps - tally->cpus.items];
+		s64 waiters = 0;
+
+		for (size_t i = 0; i + 1 < steps->waiters.nr; i++) {
+			const struct past_slice *past = &cpu->history.items[i];
+
+			waiters += steps->waiters.items[i];
+			if (waiters && past->task && !past->task->idle)
+				tally->charge(tally, past->task,
+					      waiters * (end_of(cpu, i) - past->start_ns));
+		}
+		steps->waiters.nr = 0;
+	}
+}
+
+void tally_free(struct blame_tally *tally)
+{
+	array_for_each(steps, &tally->cpus)
+		array_free(&steps->waiters);
+	array_free(&tally->cpus);
+}
+
 void history_mark(struct model *model, u64 time_ns)
 {
 	array_push(&model->history_marks, time_ns);
@@ -179,6 +243,7 @@ static void history_trim(struct model *model)
 {
 	u64 oldest_ns = model->now_ns;
 
+	notify(model, trim);
 	/* A wait may end on any CPU with no migration, so each holds back the history of all. */
 	model_for_each_task(task, model) {
 		if (may_be_waiting(task))
@@ -238,22 +303,6 @@ static void keep_as_it_is(void *cpu, const struct slice *part)
 	append(cpu, part);
 }
 
-/* The index of the first of the sorted @marks that is after @time_ns. */
-static size_t next_mark(const u64 *marks, size_t nr_marks, u64 time_ns)
-{
-	size_t low = 0;
-
-	while (low < nr_marks) {
-		size_t middle = (low + nr_marks) / 2;
-
-		if (marks[middle] > time_ns)
-			nr_marks = middle;
-		else
-			low = middle + 1;
-	}
-	return low;
-}
-
 /* Sums the slices before @until_ns that lie wholly between two of @marks, which end in U64_MAX. */
 static void merge_cpu(struct cpu *cpu, const u64 *marks, size_t nr_marks, u64 until_ns)
 {
@@ -262,7 +311,7 @@ static void merge_cpu(struct cpu *cpu, const u64 *marks, size_t nr_marks, u64 un
 	memset(&cpu->history, 0, sizeof(cpu->history));
 	for (size_t i = 0, end; i < old.history.nr; i = end) {
 		u64 from_ns = old.history.items[i].start_ns;
-		u64 mark_ns = marks[next_mark(marks, nr_marks - 1, from_ns)];
+		u64 mark_ns = marks[count_up_to(marks, nr_marks - 1, from_ns)];
 
 		end = find_slice(&old, min(mark_ns, until_ns));
 		if (end > i + 1) {
@@ -273,11 +322,6 @@ static void merge_cpu(struct cpu *cpu, const u64 *marks, size_t nr_marks, u64 un
 		}
 	}
 	array_free(&old.history);
-}
-
-static int compare_times(const void *a, const void *b)
-{
-	return compare_numbers(*(const u64 *)a, *(const u64 *)b);
 }
 
 /* A time since which there have been at least HISTORY_EXACT_SLICES, and not many more. */
@@ -311,7 +355,7 @@ static void merge_old_slices(struct model *model)
 			array_push(&marks, leg->end_ns);
 	}
 	array_push(&marks, U64_MAX);
-	array_sort(&marks, compare_times);
+	array_sort(&marks, compare_u64);
 
 	model->history_size = 0;
 	model_for_each_cpu(cpu, model) {

@@ -26,6 +26,15 @@ struct causes {
 	u64 ns[NR_CAUSES];
 };
 
+static inline u64 causes_sum(const struct causes *causes)
+{
+	u64 ns = 0;
+
+	for (int cause = 0; cause < NR_CAUSES; cause++)
+		ns += causes->ns[cause];
+	return ns;
+}
+
 /* They sum to the wait's length. It takes two binary searches for each leg. */
 struct causes wait_causes(const struct model *model, const struct wait *wait);
 
@@ -39,6 +48,25 @@ void wait_blame(const struct model *model, const struct wait *wait, slice_visito
 /* Visits all of any @cpu's time within a wait, with its idle slices and gaps. */
 void history_visit(const struct model *model, u16 cpu, u64 from_ns, u64 to_ns,
 		   slice_visitor *visit, void *context);
+
+/* For each slice of a CPU's history: how many more waits cover it than the one before. */
+struct tally_steps {
+	ARRAY(s32) waiters;
+};
+
+/*
+ * The blame for many waits together, in a time that does not grow with the length of the queues.
+ * It charges what wait_blame() would visit, but in other parts, and some only when it is settled.
+ * Its observer must settle it in the trim and end callbacks.
+ */
+struct blame_tally {
+	void (*charge)(struct blame_tally *tally, struct task *task, u64 ns);
+	ARRAY(struct tally_steps) cpus;
+};
+
+void tally_wait(struct blame_tally *tally, const struct model *model, const struct wait *wait);
+void tally_settle(struct blame_tally *tally, const struct model *model);
+void tally_free(struct blame_tally *tally);
 
 void history_mark(struct model *model, u64 time_ns);
 

@@ -249,6 +249,8 @@ struct observer {
 		       const struct task *before);
 	void (*death)(struct observer *observer, struct task *task);
 
+	/* The history is about to be cut down: settle each struct blame_tally. */
+	void (*trim)(struct observer *observer);
 	/* After model_finish() has reported everything that was still open. */
 	void (*end)(struct observer *observer);
 	/* The task is about to be freed: free what its data points to. */
@@ -268,7 +270,7 @@ struct observer {
 
 #define OBSERVER_HOOKS(X)								\
 	X(begin) X(event) X(slice) X(switch_out) X(wait) X(sleep) X(migration) X(queue)	\
-	X(throttle) X(birth) X(change) X(death) X(end) X(release) X(wakeup)
+	X(throttle) X(birth) X(change) X(death) X(end) X(release) X(wakeup) X(trim)
 
 struct model {
 	const struct trace_info *info;

@@ -1,0 +1,195 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/*
+ * Why the chosen tasks waited, and what would fix it. It takes two readings of a trace, in memory
+ * that does not grow with its length: a survey, to learn whom to explain, and then the explanation.
+ *
+ *	struct why *why = why_new(&options);
+ *
+ *	why_survey(why, first_filter);		and then feed and finish that filter's model
+ *	why_explain(why, second_filter);	likewise, with the first model still alive
+ *	read why->verdict, why->findings, why->all->incidents...
+ *	free both models
+ *	why_free(why);
+ *
+ * cli/why.h does that for a file. Every task and cgroup in the answer is the second model's. Text
+ * holds names as they are, so escape it for wherever it goes.
+ */
+#ifndef ANALYSIS_WHY_H
+#define ANALYSIS_WHY_H
+
+#include "analysis/filter.h"
+#include "analysis/why/shares.h"
+#include "base/histogram.h"
+#include "model/history.h"
+
+#define WHY_MAX_SUBJECTS	3
+#define WHY_MAX_LINKS		8
+
+/* All zeroes gives the defaults. */
+struct why_options {
+	u64 min_ns;			/* a wait this long is slow, and no shorter one is listed */
+	u32 nr_incidents;		/* default: 10 */
+	bool follow_wakers;
+};
+
+/* One wait, cut to the chosen time. */
+struct incident {
+	const struct task *task;
+	u64 start_ns, wait_ns;
+	u16 cpu;
+	bool open;			/* it runs to the end of the trace */
+	struct causes causes;
+	struct shares blame;
+};
+
+/* Some waits, added up. */
+struct ledger {
+	u64 waits, wait_ns;
+	struct causes causes;		/* they sum to @wait_ns */
+	struct shares blame;		/* it sums to the contended part */
+};
+
+/* What one cgroup's quota cost. */
+struct limit {
+	const struct cgroup *cgroup;
+	u64 quota_us;			/* when it last held a task back; 0 if not known */
+	u32 period_us;
+	u64 ns, slow_ns;
+	u64 slow_waits;			/* that it had a part in */
+	u64 last_wait;			/* the account's own */
+};
+
+struct cgroup_share {
+	const struct cgroup *cgroup;	/* NULL for the tasks whose cgroup is not known */
+	u64 ns;
+	u64 own_ns;			/* the part of @ns that the waiters' own threads took */
+};
+
+/* The waits of a set of tasks. Each list has the largest first. */
+struct account {
+	struct shares tasks;		/* who they are, by how long each waited */
+	u64 run_ns;
+	struct histogram waits;
+	u64 unknown_waits;		/* left out of every other figure */
+	u64 slow_ns;			/* a wait this long is slow */
+	bool notable;			/* there is enough of that to look for its causes */
+	struct ledger all, slow;
+	ARRAY(struct limit) limits;
+	ARRAY(struct cgroup_share) cgroups;	/* all.blame, rolled up */
+	ARRAY(struct incident) incidents;
+};
+
+/* One sleep of the waiter, and what one preempter added to it. */
+struct inversion {
+	const struct task *waiter, *holder, *preempter;
+	s16 waiter_prio, holder_prio, preempter_prio;
+	u64 start_ns, end_ns;		/* of the sleep */
+	u64 ns;
+};
+
+#define FINDING_KINDS(X)								\
+	X(QUOTA, "quota")								\
+	X(NEIGHBOUR, "neighbour")							\
+	X(OWN_THREADS, "own_threads")							\
+	X(IDLE_CPU, "idle_cpu")								\
+	X(INVERSION, "inversion")							\
+	X(STARVATION, "starvation")							\
+	X(YIELD_STORM, "yield_storm")							\
+	X(OVERLOAD, "overload")								\
+	X(IDLE_ELSEWHERE, "idle_elsewhere")						\
+	X(PINNED, "pinned")
+
+enum finding_kind {
+#define DECLARE_KIND(kind, name) FINDING_##kind,
+	FINDING_KINDS(DECLARE_KIND)
+};
+
+extern const char *const finding_names[];
+
+struct finding {
+	enum finding_kind kind;
+	char *headline;			/* a sentence that can be the verdict */
+	char *evidence;			/* the figures behind it, as a clause */
+	u64 ns;				/* its size */
+	u64 count;			/* of waits, inversions or yields; or the peak of threads */
+	u64 start_ns, end_ns;		/* its worst instance; both 0 if it is no one moment */
+	struct party who;		/* who suffers; in a yield storm, who yields */
+
+	/* Only for some kinds. */
+	struct party culprit;
+	const struct limit *limit;
+	struct inversion inversion;	/* the worst */
+	u32 nr_cpus;			/* that are overloaded */
+
+	/* Its rank: by the subject that it concerns, and then by weight. */
+	size_t subject;
+	u64 weight;
+};
+
+/* An option of replay. Its argument is the party or cgroup, and then @value. */
+struct check {
+	const char *option;		/* NULL if no replay can test the advice */
+	struct party party;
+	const struct cgroup *cgroup;
+	char *value;			/* or NULL */
+};
+
+struct advice {
+	char *text;			/* "what to do: the evidence" */
+	struct check check;
+};
+
+/* One task's part in ending a sleep: from its own wakeup, or the sleep's start, to the one it made. */
+struct link {
+	const struct task *task;
+	u64 start_ns, end_ns;
+	u64 run_ns;
+	struct causes causes;		/* of its waits */
+	const struct task *culprit;	/* who took most of the longest of them, or NULL */
+};
+
+enum chain_origin {
+	ORIGIN_AWAKE,			/* the last link's task was awake when the sleep began */
+	ORIGIN_INTERRUPT,
+	ORIGIN_UNKNOWN,
+	ORIGIN_TOO_FAR,			/* there were more than WHY_MAX_LINKS */
+};
+
+struct chain {
+	const struct task *task;
+	u64 start_ns, end_ns;
+	u8 state;			/* enum task_state */
+	u8 origin;			/* enum chain_origin */
+	u32 nr_links;
+	struct link links[WHY_MAX_LINKS];	/* who woke it, who woke that one... */
+};
+
+struct why {
+	struct why_options options;
+	const struct filter *filter;	/* the second */
+
+	/* Valid once the second model is finished. Each list has the worst first. */
+	char *verdict;			/* one sentence */
+	bool picked;			/* the filter chose no tasks, and some suffered */
+	/* Those that were picked. Otherwise one, of all the tasks that pass the filter. */
+	struct account *subjects[WHY_MAX_SUBJECTS];
+	size_t nr_subjects;
+	struct account *all;		/* the subjects together */
+	ARRAY(struct finding) findings;	/* none if nothing is notable */
+	ARRAY(struct inversion) inversions;	/* at most 100 */
+	ARRAY(struct advice) advice;
+
+	/* With options.follow_wakers: the subjects' longest sleeps, and who ended all of them. */
+	ARRAY(struct chain) chains;
+	struct shares wakers;
+	struct share by_interrupt, by_unknown;	/* with no task */
+
+	struct why_parts *parts;
+};
+
+struct why *why_new(const struct why_options *options);
+void why_survey(struct why *why, const struct filter *filter);
+void why_explain(struct why *why, const struct filter *filter);
+void why_free(struct why *why);
+
+#endif
