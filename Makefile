@@ -7,7 +7,7 @@ MAKEFLAGS += --no-print-directory
 JOBS = $(if $(filter -j%,$(MAKEFLAGS)),,-j$(shell nproc))
 RUN_TESTS = selftests/run $(K:%=--kernel=%) $(if $(V),--verbose) '$(T)'
 
-.PHONY: all module tools demo check check-full test-programs lint deb check-install clean help
+.PHONY: all module tools demo check check-full test-programs fuzz lint deb check-install clean help
 
 all: module tools
 
@@ -35,6 +35,11 @@ test-programs:
 	@scripts/setup build libraries optional vm guest check
 	@$(MAKE) $(JOBS) -C selftests
 	@$(MAKE) $(JOBS) -C selftests/tools
+	@$(MAKE) $(JOBS) -C selftests/fuzz
+
+fuzz: ## each parser under libFuzzer; T=NAME picks one, and SECONDS=N is its time (600)
+	@scripts/setup build libraries check
+	@$(MAKE) $(JOBS) -C selftests/fuzz run
 
 lint: ## checkpatch, sparse, shellcheck, flake8, mypy, eslint and docutils
 	@scripts/setup build vm lint
