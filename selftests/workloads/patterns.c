@@ -145,6 +145,11 @@ static const struct {
 		{ "sink", piping, 200, 600 * US, .in = 2 },
 	} },
 	{ "lock", {
+		{ "locker-1", locking, 100, 1200 * US, 5 * MS },
+		{ "locker-2", locking, 72, 1500 * US, 7 * MS },
+		{ "locker-3", locking, 46, 2000 * US, 11 * MS },
+	} },
+	{ "convoy", {
 		{ "locker-1", contending, 200, 600 * US, 200 * US },
 		{ "locker-2", contending, 200, 500 * US, 300 * US },
 		{ "locker-3", contending, 200, 400 * US, 400 * US },

@@ -1,6 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include "replay/lives.h"
 
+/* One interrupt's wakeups follow each other within this. */
+#define VOLLEY_GAP_NS	(10 * NSEC_PER_USEC)
+
 static struct lives *lives_of(struct observer *observer)
 {
 	return container_of(observer, struct lives, observer);
@@ -82,6 +85,23 @@ static void on_slice(struct observer *observer, const struct slice *whole)
 		});
 }
 
+/* Timers that expired together must do so again, and in the same order: a nanosecond apart. */
+static u32 join_volley(struct lives *lives, const struct wakeup *wakeup)
+{
+	const struct cpu *cpu = wakeup->cpu < MAX_CPUS ? lives->observer.model->cpus[wakeup->cpu] :
+							 NULL;
+	struct volley *volley;
+
+	if (!cpu || wakeup->context != CONTEXT_HARDIRQ)
+		return 0;
+	volley = &lives->volleys[cpu->id];
+	if (wakeup->time_ns - volley->last_ns > VOLLEY_GAP_NS || cpu->since_ns > volley->last_ns ||
+	    wakeup->time_ns - volley->first_ns > NSEC_PER_MSEC)
+		*volley = (struct volley){ wakeup->time_ns };
+	volley->last_ns = wakeup->time_ns;
+	return wakeup->time_ns - min(volley->first_ns + volley->count++, wakeup->time_ns);
+}
+
 static void on_wakeup(struct observer *observer, struct task *task, const struct wakeup *wakeup,
 		      const struct event *event)
 {
@@ -92,6 +112,7 @@ static void on_wakeup(struct observer *observer, struct task *task, const struct
 	if (!is_candidate(task) || task->status == TASK_WAITING)
 		return;
 	*mark = (struct mark){ .time_ns = wakeup->time_ns, .context = wakeup->context };
+	mark->behind_ns = join_volley(lives, wakeup);
 	if (!current || current == task)
 		return;
 	if (!is_candidate(current) || present_moment(lives, current, &mark->waking))
@@ -255,6 +276,7 @@ void lives_attach(struct lives *lives, const struct filter *filter)
 			.release = on_release,
 			.task_data_size = sizeof(struct life),
 		},
+		.volleys = xcalloc(MAX_CPUS, sizeof(*lives->volleys)),
 	};
 	totals_attach(&lives->totals, filter);
 	model_observe(filter->observer.model, &lives->observer);
@@ -263,6 +285,7 @@ void lives_attach(struct lives *lives, const struct filter *filter)
 void lives_free(struct lives *lives)
 {
 	totals_free(&lives->totals);
+	free(lives->volleys);
 }
 
 static bool is_recorder(const struct trace_info *info, const struct task *task)

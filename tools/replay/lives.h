@@ -43,6 +43,7 @@ struct mark {
 		};
 		struct attributes attributes;	/* of MARK_CHANGE */
 	};
+	u32 behind_ns;			/* the first wakeup that the same interrupt made */
 	u8 type;			/* enum mark_type */
 	u8 context;			/* enum wake_context */
 	bool timed;			/* the start of the sleep was seen */
@@ -68,10 +69,17 @@ struct life {
 	bool asleep;			/* since @last_ns */
 };
 
+/* A CPU's latest wakeups from one interrupt. */
+struct volley {
+	u64 first_ns, last_ns;
+	u32 count;
+};
+
 struct lives {
 	struct observer observer;
 	struct totals totals;
 	struct cpulist busy_cpus;	/* those on which a candidate ran */
+	struct volley *volleys;		/* MAX_CPUS of them */
 	u64 last_order;
 	size_t nr_marks;		/* beyond MAX_MARKS, they were counted and not kept */
 };

@@ -7,6 +7,9 @@
 /* A move to another cgroup blocks, and is recorded within this much work of waking from that. */
 #define MOVE_WORK_NS	(500 * NSEC_PER_USEC)
 
+/* What the kernel's threads, and others that are not replayed, may have added to a few waits. */
+#define PLAIN_LEEWAY_US	500
+
 /* Of a task's wakeups whose context does not say whether the current task made them. */
 struct doubts {
 	u64 nr, on_idle;
@@ -177,8 +180,10 @@ static void add_wakeup(struct builder *builder, struct actor *actor, const struc
 	} else {
 		/* A device takes its time from the request. Other tasks keep their own. */
 		step.type = mark->timed && mark->blocked ? STEP_SLEEP_FOR : STEP_SLEEP_UNTIL;
+		step.leeway_us = PLAIN_LEEWAY_US;
 		step.timer = mark->timed && !mark->blocked && !by_task;
-		step.length_ns = mark->slept_ns;
+		step.length_ns = mark->slept_ns - min(mark->slept_ns, (u64)mark->behind_ns);
+		step.time_ns -= min(step.time_ns, (u64)mark->behind_ns);
 	}
 	array_push(&actor->steps, step);
 }

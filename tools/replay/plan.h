@@ -30,7 +30,7 @@ enum step_type {
 	STEP_WAKE,			/* @actor, by @link */
 	STEP_AWAIT,			/* @actor's wakeup by @link, unless that has been made */
 	STEP_SLEEP_UNTIL,		/* @time_ns */
-	STEP_SLEEP_FOR,			/* @length_ns */
+	STEP_SLEEP_FOR,			/* @length_ns, or until @time_ns if that is within @leeway_us */
 	STEP_YIELD,
 	STEP_SET,			/* @setting */
 	NR_STEP_TYPES
@@ -46,6 +46,7 @@ struct step {
 		};
 		struct setting setting;
 	};
+	u32 leeway_us;
 	u8 type;			/* enum step_type */
 	bool lends;			/* STEP_AWAIT: the waker inherits the sleeper's priority */
 	bool timer;			/* a sleep of known length, which an interrupt ended */

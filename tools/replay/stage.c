@@ -260,10 +260,21 @@ static void spawn(struct worker *child, const struct setting *parent)
 		fail(child, FAILED_THREAD, error);
 }
 
+/* Small errors would add up over sleeps that each start from the present: those are taken out. */
+static u64 end_of_sleep(const struct step *step)
+{
+	u64 recorded_ns = stage->start_ns + step->time_ns, leeway_ns, end_ns;
+
+	if (step->type == STEP_SLEEP_UNTIL)
+		return recorded_ns;
+	leeway_ns = step->leeway_us * NSEC_PER_USEC;
+	end_ns = clock_ns(CLOCK_MONOTONIC) + lead_ns[step->type] + step->length_ns;
+	return end_ns + leeway_ns > recorded_ns && end_ns < recorded_ns + leeway_ns ? recorded_ns :
+										     end_ns;
+}
+
 static void take_step(struct worker *worker, const struct step *step)
 {
-	u64 late_ns = stage->overhead->late_ns;
-
 	switch (step->type) {
 	case STEP_SPAWN:
 		spawn(&workers[step->actor], &worker->setting);
@@ -275,12 +286,8 @@ static void take_step(struct worker *worker, const struct step *step)
 		await(step);
 		break;
 	case STEP_SLEEP_UNTIL:
-		sleep_until(stage->start_ns + step->time_ns - late_ns);
-		break;
 	case STEP_SLEEP_FOR:
-		if (step->length_ns)
-			sleep_until(clock_ns(CLOCK_MONOTONIC) + lead_ns[step->type] +
-				    step->length_ns - min(late_ns, step->length_ns));
+		sleep_until(end_of_sleep(step) - stage->overhead->late_ns);
 		break;
 	case STEP_YIELD:
 		sched_yield();

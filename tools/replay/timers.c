@@ -6,6 +6,9 @@
 /* Differences below this are the interrupt's own jitter. */
 #define NOISE_NS	(2 * NSEC_PER_USEC)
 
+/* A sleep that is known to be for a time gives no more than this part of it to keep in step. */
+#define LEEWAY_SHARE	32
+
 /* From one timer's expiry to the next. */
 struct cycle {
 	u64 ns;
@@ -158,8 +161,12 @@ void infer_timers(struct actor *actor)
 	}
 	actor->period_ns = by_length ? 0 : rhythm.period_ns;
 	array_for_each(step, &actor->steps) {
-		if (step->timer && by_length)
-			step->type = STEP_SLEEP_FOR;
+		if (!step->timer || !by_length)
+			continue;
+		step->type = STEP_SLEEP_FOR;
+		if (cycles.list.nr + 1 >= MIN_TIMERS)
+			step->leeway_us = min(step->length_ns / LEEWAY_SHARE / NSEC_PER_USEC,
+					      (u64)step->leeway_us);
 	}
 	array_free(&cycles.list);
 }
