@@ -14,6 +14,7 @@ SQLITE_PACKAGES := sqlite3
 TRACECMD_PACKAGES := libtracecmd libtraceevent
 PROTOBUF_PACKAGES := libprotobuf-c
 NCURSES_PACKAGES := ncursesw
+NO_PROTOBUF ?= $(if $(shell command -v protoc-c),,1)
 
 installed = $(shell $(PKG_CONFIG) --exists $(1) && echo y)
 FEATURES := $(foreach x,$(OPTIONAL),$(if $(NO_$(x)),,$(if $(call installed,$($(x)_PACKAGES)),$(x))))

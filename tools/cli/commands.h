@@ -14,11 +14,13 @@ COMMAND(summary)
 
 /* Looking closer */
 COMMAND(timeline)
+COMMAND(map)
 COMMAND(queues)
 COMMAND(query)
 
 /* Sharing and comparing */
 COMMAND(export)
+COMMAND(diff)
 
 /* Replaying */
 COMMAND(replay)

@@ -8,12 +8,38 @@
 #include "base/parse.h"
 #include "cli/command.h"
 #include "cli/reading.h"
+#include "export/excerpt.h"
 #include "export/sql.h"
+
+static int export_excerpt(struct reading *reading, struct excerpt *writer)
+{
+	int ret;
+
+	reading->source = excerpt_attach(writer, reading->filter, reading->source);
+	ret = reading_run(reading);
+	reading_close(reading);
+	excerpt_free(writer);
+	return ret;
+}
 
 /*
  * Each format's function gets a reading that is open and has not run. It closes the reading before
  * it frees its observers.
  */
+static int export_ftrace(struct reading *reading, struct outfile *out)
+{
+	return export_excerpt(reading, ftrace_writer(out->file));
+}
+
+static int export_perfetto(struct reading *reading, struct outfile *out)
+{
+#ifdef HAVE_PROTOBUF
+	return export_excerpt(reading, perfetto_writer(out->file));
+#else
+	return pr_missing_library("--format perfetto", "libprotobuf-c");
+#endif
+}
+
 static int export_sqlite(struct reading *reading, struct outfile *out)
 {
 #ifdef HAVE_SQLITE
@@ -40,6 +66,8 @@ static const struct export_format {
 	unsigned int reading_flags;
 	bool binary;
 } formats[] = {
+	{ "perfetto", export_perfetto, READ_CHOOSE_FIRST, true },
+	{ "ftrace", export_ftrace, READ_CHOOSE_FIRST },
 	{ "sqlite", export_sqlite, READ_CHOOSE_FIRST, true },
 };
 
@@ -109,8 +137,12 @@ const struct command export_command = {
 	.description =
 		"Write a trace for another tool. FILE is " DEFAULT_TRACE_PATH " by default.\n"
 		"\n"
+		"  perfetto  for Perfetto's viewer and trace processor\n"
+		"  ftrace    the kernel's text, which schedmon reads back with nothing missing\n"
 		"  sqlite    a database with the tables of 'schedmon query'\n",
 	.examples =
+		"schedmon export --format perfetto -o trace.pftrace\n"
+		"schedmon export --format ftrace -o stall.txt --from 4.5s --to 4.7s\n"
 		"schedmon export --format sqlite -o trace.db\n",
 	.options = options,
 	.max_operands = 1,

@@ -2,6 +2,7 @@
 #include <string.h>
 
 #include "base/error.h"
+#include "format/annotated.h"
 #include "format/native.h"
 #include "format/open.h"
 #include "format/perf.h"
@@ -24,6 +25,7 @@ static const struct format formats[] = {
 	{ .magic = TRACEDAT_MAGIC, .open = tracedat_open },
 	{ .magic = PERF_MAGIC, .open = perf_open },
 	{ .magic = PERF_MAGIC_SWAPPED, .open = perf_open },
+	{ .probe = annotated_probe, .open = annotated_open },
 	{ .probe = text_probe, .open = text_open },
 	{}
 };

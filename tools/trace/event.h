@@ -183,4 +183,11 @@ struct event {
 	};
 };
 
+/* An event of which nothing is known. */
+#define EVENT_INIT {									\
+	.current = TID_UNKNOWN, .tid = TID_UNKNOWN, .cpu = CPU_UNKNOWN,			\
+	.target_cpu = CPU_UNKNOWN, .from_cpu = CPU_UNKNOWN, .prio = PRIO_UNKNOWN,	\
+	.policy = POLICY_UNKNOWN,							\
+}
+
 #endif

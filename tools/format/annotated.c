@@ -1,0 +1,202 @@
+// SPDX-License-Identifier: GPL-2.0-only
+#include "base/error.h"
+#include "base/units.h"
+#include "format/annotated.h"
+#include "format/annotation.h"
+#include "format/dialect.h"
+#include "format/text_fields.h"
+#include "format/text_header.h"
+#include "format/text_lines.h"
+
+#define BATCH_EVENTS	1024
+
+struct annotated {
+	struct source source;
+	struct text_lines lines;
+	ARRAY(char) with;		/* what has been said of the next line */
+	ARRAY(struct event) events;
+	ARRAY(struct probe_cost) probe_costs;
+	u64 nr_bad_lines, first_bad_line;
+	bool whole, ended;
+};
+
+static bool parse_kernel_line(struct span line, struct event *event)
+{
+	const struct tracepoint_kind *kind;
+	struct text_header header;
+	struct tracepoint point;
+
+	if (!text_parse_header(line, &header, &point) || header.in_ticks)
+		return false;
+	kind = text_find_kind(header.event);
+	if (kind && !text_parse_fields(kind, header.fields, &point))
+		return false;
+	event->type = point.type;
+	event->time_ns = point.time_ns;
+	event->cpu = point.cpu;
+	event->current = point.type == EVENT_SWITCH ? point.other.tid : point.current;
+	event->tid = point.task.tid;
+	event->target_cpu = point.target_cpu;
+	event->from_cpu = point.from_cpu;
+	if (point.type <= EVENT_WAKEUP_NEW)
+		event->prio = point.task.prio;
+	if (point.type == EVENT_SWITCH)
+		event->state = dialect_state(&(struct dialect){}, &point);
+	else if (point.type <= EVENT_WAKEUP_NEW)
+		event->context = point.context;
+	return true;
+}
+
+static bool take_event(struct annotated *reader, struct span line)
+{
+	struct span with = { "", NULL };
+	struct event event = EVENT_INIT;
+	bool good;
+
+	if (reader->with.nr)
+		with.start = reader->with.items;
+	with.end = with.start + reader->with.nr;
+	reader->with.nr = 0;
+	if (span_take(&line, ANNOTATION_MARK))
+		good = annotation_parse_event(line, &event) && span_find(line, " time_ns=");
+	else
+		good = parse_kernel_line(line, &event) && annotation_parse_with(with, &event);
+	if (good)
+		array_push(&reader->events, event);
+	else
+		free(event.detail);
+	return good;
+}
+
+static bool take_probe(struct annotated *reader, struct span line)
+{
+	struct probe_cost cost = {};
+
+	if (!annotation_parse_probe(line, &cost)) {
+		free((char *)cost.probe);
+		return false;
+	}
+	array_push(&reader->probe_costs, cost);
+	return true;
+}
+
+static bool take_line(struct annotated *reader, struct span line)
+{
+	struct span trimmed = line;
+
+	span_trim_start(&trimmed);
+	if (span_take(&line, ANNOTATION_WITH " ")) {
+		array_reserve(&reader->with, span_size(line) + 1);
+		reader->with.nr = span_size(line);
+		memcpy(reader->with.items, line.start, span_size(line));
+		return true;
+	}
+	if (span_take(&line, ANNOTATION_PROBE " "))
+		return take_probe(reader, line);
+	if (span_take(&line, ANNOTATION_LAST)) {
+		reader->whole = true;
+		return annotation_parse_info(line, &reader->source.info);
+	}
+	/* An annotation has told of the loss that a line beginning with "CPU:" repeats. */
+	if (!span_size(trimmed) || span_starts(line, "CPU:") ||
+	    (span_starts(line, "#") && !span_starts(line, ANNOTATION_MARK)))
+		return true;
+	return take_event(reader, line);
+}
+
+static void finish(struct annotated *reader)
+{
+	struct trace_info *info = &reader->source.info;
+
+	reader->ended = true;
+	info->probe_costs = reader->probe_costs.items;
+	info->nr_probe_costs = reader->probe_costs.nr;
+	info->skipped_lines += reader->nr_bad_lines;
+	info->incomplete |= !reader->whole;
+	if (reader->nr_bad_lines)
+		pr_warn("%s: skipped %s line%s that cannot be read, %s line %llu", info->name,
+			count_text(reader->nr_bad_lines), plural(reader->nr_bad_lines),
+			reader->nr_bad_lines == 1 ? "at" : "the first at", reader->first_bad_line);
+	if (!reader->whole && !input_cut_short(reader->lines.input))
+		pr_warn("%s is cut short: it ends at line %llu", info->name, reader->lines.number);
+}
+
+static void drop_events(struct annotated *reader)
+{
+	array_for_each(event, &reader->events)
+		free(event->detail);
+	reader->events.nr = 0;
+}
+
+static int annotated_read(struct source *source, const struct event **events)
+{
+	struct annotated *reader = container_of(source, struct annotated, source);
+	struct span line;
+
+	drop_events(reader);
+	while (!reader->ended && reader->events.nr < BATCH_EVENTS) {
+		int ret = text_next_line(&reader->lines, &line);
+
+		if (ret < 0)
+			return -1;
+		if (!ret)
+			finish(reader);
+		else if (!take_line(reader, line) && !reader->nr_bad_lines++)
+			reader->first_bad_line = reader->lines.number;
+	}
+	*events = reader->events.items;
+	return reader->events.nr;
+}
+
+static void free_reader(struct annotated *reader)
+{
+	struct trace_info *info = &reader->source.info;
+
+	drop_events(reader);
+	array_for_each(cost, &reader->probe_costs)
+		free((char *)cost->probe);
+	free((char *)info->kernel);
+	free((char *)info->machine);
+	free((char *)info->hostname);
+	free((char *)info->command);
+	array_free(&reader->probe_costs);
+	array_free(&reader->events);
+	array_free(&reader->with);
+	text_lines_free(&reader->lines);
+	free(reader);
+}
+
+static void annotated_close(struct source *source)
+{
+	struct annotated *reader = container_of(source, struct annotated, source);
+
+	input_close(reader->lines.input);
+	free_reader(reader);
+}
+
+bool annotated_probe(const u8 *start, size_t size)
+{
+	return memmem(start, size, "\n" ANNOTATION_FIRST, strlen("\n" ANNOTATION_FIRST));
+}
+
+struct source *annotated_open(struct input *input)
+{
+	struct annotated *reader = xzalloc(sizeof(*reader));
+	struct span line;
+	int ret;
+
+	reader->source = (struct source){ annotated_read, annotated_close,
+					  { .name = input_name(input), .format = "ftrace" } };
+	reader->lines.input = input;
+	do
+		ret = text_next_line(&reader->lines, &line);
+	while (ret > 0 && !span_take(&line, ANNOTATION_FIRST));
+	reader->lines.in_trace = true;
+	if (ret > 0 && annotation_parse_info(line, &reader->source.info))
+		return &reader->source;
+	if (ret >= 0)
+		pr_err("%s: line %llu, which describes the trace, is damaged", input_name(input),
+		       reader->lines.number);
+	free_reader(reader);
+	return NULL;
+}
