@@ -9,6 +9,7 @@
 #include "cli/command.h"
 #include "cli/reading.h"
 #include "export/excerpt.h"
+#include "export/rt_app.h"
 #include "export/sql.h"
 
 static int export_excerpt(struct reading *reading, struct excerpt *writer)
@@ -60,6 +61,18 @@ static int export_sqlite(struct reading *reading, struct outfile *out)
 #endif
 }
 
+static int export_rt_app(struct reading *reading, struct outfile *out)
+{
+	struct lives lives;
+	int ret;
+
+	lives_attach(&lives, reading->filter);
+	ret = reading_run(reading) ?: rt_app_write(out->file, &lives);
+	reading_close(reading);
+	lives_free(&lives);
+	return ret;
+}
+
 static const struct export_format {
 	const char *name;
 	int (*write)(struct reading *reading, struct outfile *out);
@@ -69,6 +82,7 @@ static const struct export_format {
 	{ "perfetto", export_perfetto, READ_CHOOSE_FIRST, true },
 	{ "ftrace", export_ftrace, READ_CHOOSE_FIRST },
 	{ "sqlite", export_sqlite, READ_CHOOSE_FIRST, true },
+	{ "rt-app", export_rt_app },
 };
 
 static const struct export_format *format;
@@ -139,7 +153,8 @@ const struct command export_command = {
 		"\n"
 		"  perfetto  for Perfetto's viewer and trace processor\n"
 		"  ftrace    the kernel's text, which schedmon reads back with nothing missing\n"
-		"  sqlite    a database with the tables of 'schedmon query'\n",
+		"  sqlite    a database with the tables of 'schedmon query'\n"
+		"  rt-app    a workload for rt-app, of the tasks that 'schedmon replay' would run\n",
 	.examples =
 		"schedmon export --format perfetto -o trace.pftrace\n"
 		"schedmon export --format ftrace -o stall.txt --from 4.5s --to 4.7s\n"

@@ -298,6 +298,26 @@ static void take_step(struct worker *worker, const struct step *step)
 	}
 }
 
+/*
+ * A burst that is no longer than the steps around it is those steps: even a look at the clock would
+ * stretch it, and with it the wait of a thread that has just been woken. The next one makes up.
+ */
+static void take_steps(struct worker *worker)
+{
+	u64 brief_ns = stage->overhead->wake_ns + stage->overhead->sleep_ns, last_ns = 0;
+	bool skipped = true;
+
+	array_for_each(step, &worker->actor->steps) {
+		u64 work_ns = step->at.work_ns;
+
+		skipped = !skipped && work_ns - last_ns <= brief_ns;
+		if (!skipped)
+			work_until(worker, work_ns - min(lead_ns[step->type], work_ns));
+		take_step(worker, step);
+		last_ns = work_ns;
+	}
+}
+
 static void wait_for_start(struct worker *worker)
 {
 	if (!__atomic_sub_fetch(&stage->nr_unready, 1, __ATOMIC_ACQ_REL))
@@ -353,10 +373,7 @@ static void *perform(void *argument)
 	if (!actor->spawned)
 		wait_for_start(worker);
 
-	array_for_each(step, &actor->steps) {
-		work_until(worker, step->at.work_ns - min(lead_ns[step->type], step->at.work_ns));
-		take_step(worker, step);
-	}
+	take_steps(worker);
 	work_until(worker, actor->work_ns - min(end_ns, actor->work_ns));
 	finish(worker);
 	if (!actor->exits)
