@@ -4,6 +4,7 @@
 /* Recording */
 COMMAND(record)
 COMMAND(snapshot)
+COMMAND(watch)
 COMMAND(top)
 COMMAND(stat)
 COMMAND(config)

@@ -2,6 +2,7 @@
 /* The counters in Prometheus's text format: base units, and _total on what never falls. */
 #include "base/units.h"
 #include "cli/stat.h"
+#include "output/escape.h"
 
 /* From 1.02 us to 68.7 s. They are the same on every machine, so that a fleet's can be summed. */
 #define FIRST_BUCKET	9
@@ -95,6 +96,9 @@ void stat_print_prometheus(FILE *file, const struct stat_reading *now, bool per_
 		series = (struct series){
 			file, now->each.cpus.items, now->each.cpus.items + now->each.cpus.nr
 		};
+	print_heading(file, "info", "gauge", "the module's version, and the clock that it reads");
+	fprintf(file, "schedmon_info{version=\"%s\",clock=\"%s\"} 1\n",
+		escape(ESCAPE_PROMETHEUS, now->config.version), clock_name(now->config.clock));
 	print_heading(file, "enabled", "gauge", "1 while the probes are attached");
 	fprintf(file, "schedmon_enabled %u\n", now->config.enable);
 	print_heading(file, "cpus", "gauge", "CPUs that have been online");

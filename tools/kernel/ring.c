@@ -287,7 +287,7 @@ void ring_settle(struct ring *ring, struct batch *batch)
 		count_dropped(ring, batch, load_acquire(&ring->shared->dropped));
 }
 
-void *ring_copy(const struct ring *ring, const struct schedmon_info *layout)
+void *ring_copy(const struct ring *ring, const struct schedmon_info *layout, u64 since_ns)
 {
 	struct schedmon_ring *shared = xzalloc(layout->ring_size);
 	u8 *blocks = (u8 *)shared + layout->blocks_offset;
@@ -309,6 +309,8 @@ void *ring_copy(const struct ring *ring, const struct schedmon_info *layout)
 			copy->seq = 0;
 			break;
 		}
+		if (copy->clock.ns <= since_ns)
+			break;
 	}
 	return shared;
 }

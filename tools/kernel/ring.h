@@ -57,7 +57,10 @@ void ring_restate(struct ring *ring, u64 now_ns, struct batch *batch);
 /* For the end of one: counts what the budget has dropped since the last block was opened. */
 void ring_settle(struct ring *ring, struct batch *batch);
 
-/* Returns a private mapping's worth of memory, with as many of the newest blocks as held still. */
-void *ring_copy(const struct ring *ring, const struct schedmon_info *layout);
+/*
+ * Returns a private mapping's worth of memory, with as many of the newest blocks as held still,
+ * back to the one that was open at @since_ns.
+ */
+void *ring_copy(const struct ring *ring, const struct schedmon_info *layout, u64 since_ns);
 
 #endif

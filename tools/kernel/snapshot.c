@@ -149,7 +149,7 @@ static int copy_rings(struct snapshot *snapshot, u64 since_ns)
 	snapshot->end = sync.now;
 	array_for_each(ring, &device->rings)
 		ring_init(array_add(&snapshot->rings), &device->layout,
-			  ring_copy(ring, &device->layout), ring->cpu, 1);
+			  ring_copy(ring, &device->layout, since_ns), ring->cpu, 1);
 	find_start(snapshot);
 	snapshot->start = moment_at(snapshot, since_ns);
 
@@ -250,7 +250,7 @@ static int write_records(struct snapshot *snapshot, struct trace_info *info)
 	return 0;
 }
 
-static int write_trace(struct snapshot *snapshot, struct outfile *out)
+static int write_trace(struct snapshot *snapshot, int fd, const char *name)
 {
 	static const u8 opening_types[] = {
 		SCHEDMON_REC_CGROUP, SCHEDMON_REC_IDENTITY, SCHEDMON_REC_PRIORITY,
@@ -263,8 +263,7 @@ static int write_trace(struct snapshot *snapshot, struct outfile *out)
 
 	drain->sink = write_batch;
 	drain->batch.watermark_ns = start_ns - 1;
-	if (native_write_start(&snapshot->writer, fileno(out->file), out->name, &info,
-			       &snapshot->device->settings))
+	if (native_write_start(&snapshot->writer, fd, name, &info, &snapshot->device->settings))
 		return -1;
 	for (size_t i = 0; i < ARRAY_SIZE(opening_types); i++)
 		if (add_opening(snapshot, opening_types[i], start_ns))
@@ -281,27 +280,19 @@ static int write_trace(struct snapshot *snapshot, struct outfile *out)
 	return drain_flush(drain) ?: native_write_end(&snapshot->writer, &info);
 }
 
-int snapshot_save(struct device *device, const char *path, u64 since_ns,
-		  struct snapshot_result *result)
+int snapshot_write(struct device *device, int fd, const char *name, u64 since_ns,
+		   struct snapshot_result *result)
 {
 	struct snapshot snapshot = { .device = device };
-	struct outfile out;
-	int err = gather_dumps(&snapshot) ?: copy_rings(&snapshot, since_ns) ?:
-		  outfile_open(&out, path);
+	int err = gather_dumps(&snapshot) ?: copy_rings(&snapshot, since_ns);
 
 	if (!err) {
 		gather_rings(&snapshot);
-		err = write_trace(&snapshot, &out);
+		err = write_trace(&snapshot, fd, name);
 		*result = (struct snapshot_result){
 			time_of(&snapshot, &snapshot.start), snapshot.end.ns,
 			snapshot.writer.tally.events, snapshot.writer.bytes,
 		};
-		if (err || outfile_publish(&out, ".old")) {
-			outfile_abort(&out);
-			err = -1;
-		} else {
-			err = outfile_commit(&out);
-		}
 	}
 
 	array_for_each(ring, &snapshot.rings)
@@ -311,4 +302,33 @@ int snapshot_save(struct device *device, const char *path, u64 since_ns,
 	drain_free(&snapshot.drain);
 	native_writer_free(&snapshot.writer);
 	return err;
+}
+
+int snapshot_save(struct device *device, const char *path, u64 since_ns,
+		  struct snapshot_result *result)
+{
+	struct outfile out;
+
+	if (outfile_open(&out, path))
+		return -1;
+	if (snapshot_write(device, fileno(out.file), out.name, since_ns, result) ||
+	    outfile_publish(&out, ".old")) {
+		outfile_abort(&out);
+		return -1;
+	}
+	return outfile_commit(&out);
+}
+
+bool snapshot_is_urgent(const struct device *device, u64 since_ns)
+{
+	struct schedmon_block header;
+
+	array_for_each(ring, &device->rings) {
+		u64 head = ring_head(ring), half = ring->nr_blocks / 2;
+
+		if (head > half &&
+		    (!ring_block_header(ring, head - half, &header) || header.clock.ns > since_ns))
+			return true;
+	}
+	return false;
 }

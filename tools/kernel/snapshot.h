@@ -17,5 +17,11 @@ struct snapshot_result {
  */
 int snapshot_save(struct device *device, const char *path, u64 since_ns,
 		  struct snapshot_result *result);
+/* The same, to a descriptor. @name is for messages. */
+int snapshot_write(struct device *device, int fd, const char *name, u64 since_ns,
+		   struct snapshot_result *result);
+
+/* Whether some ring is half way to overwriting what happened at @since_ns. */
+bool snapshot_is_urgent(const struct device *device, u64 since_ns);
 
 #endif
