@@ -387,6 +387,9 @@ static inline const char *task_cgroup_path(const struct task *task)
 	return task->cgroup ? task->cgroup->path : NULL;
 }
 
+/* An import does not mark kernel threads, so there the well-known ones are told by name. */
+bool is_kernel_thread(const struct model *model, const struct task *task);
+
 /* True if the task's affinity is not known. */
 static inline bool task_may_run_on(const struct task *task, u32 cpu)
 {

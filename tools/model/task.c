@@ -287,3 +287,20 @@ struct task *exec_task(struct model *model, struct cpu *cpu, const struct event 
 		set_identity(model, task, identity);
 	return task;
 }
+
+bool is_kernel_thread(const struct model *model, const struct task *task)
+{
+	static const char *const prefixes[] = {
+		"kworker/", "ksoftirqd/", "migration/", "watchdog/", "cpuhp/", "ktimers/", "irq/",
+		"idle_inject/", "rcu_", "rcuc/", "rcub/", "rcuo", "sugov:", "kthreadd", "kcompactd",
+		"kswapd", "khugepaged", "jbd2/",
+	};
+
+	if (task->kthread || model->info->has & TRACE_HAS_POLICY)
+		return task->kthread;
+	for (size_t i = 0; i < ARRAY_SIZE(prefixes); i++) {
+		if (!strncmp(task->name, prefixes[i], strlen(prefixes[i])))
+			return true;
+	}
+	return false;
+}

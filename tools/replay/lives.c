@@ -301,7 +301,8 @@ bool lives_choose(const struct lives *lives, const struct task *task)
 	const struct filter *filter = lives->totals.filter;
 	const struct life *life = life_of(lives, task);
 
-	if (!is_candidate(task) || !life->marks.nr || is_recorder(info, task))
+	if (!is_candidate(task) || !life->marks.nr || is_recorder(info, task) ||
+	    is_kernel_thread(lives->observer.model, task))
 		return false;
 	return filter->by_task ? filter_task(filter, task) : life->of_command || !info->command_tid;
 }

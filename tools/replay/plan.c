@@ -54,7 +54,7 @@ static int check_glob(const struct lives *lives, const char *option, const char 
 			continue;
 		if (lives_choose(lives, task))
 			return 0;
-		elsewhere |= task->seen && !task->kthread && !task->idle;
+		elsewhere |= task->seen && !is_kernel_thread(lives->observer.model, task);
 	}
 	return pr_err("%s: no replayed task is named '%s' (%s)", option, glob,
 		      elsewhere ? "the trace has one: --comm '*' replays every task" :

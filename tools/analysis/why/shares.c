@@ -163,19 +163,3 @@ const char *format_cgroup(char text[PARTY_TEXT_SIZE], const struct cgroup *cgrou
 	snprintf(text, PARTY_TEXT_SIZE, "cgroup %llu", cgroup->id);
 	return cgroup->path ?: text;
 }
-
-bool is_kernel_thread(const struct model *model, const struct task *task)
-{
-	static const char *const prefixes[] = {
-		"kworker/", "ksoftirqd/", "migration/", "watchdog/", "cpuhp/", "ktimers/", "irq/",
-		"idle_inject/", "rcu_", "rcuc/", "rcub/", "rcuo", "sugov:", "kthreadd",
-	};
-
-	if (task->kthread || model->info->has & TRACE_HAS_POLICY)
-		return task->kthread;
-	for (size_t i = 0; i < ARRAY_SIZE(prefixes); i++) {
-		if (!strncmp(task->name, prefixes[i], strlen(prefixes[i])))
-			return true;
-	}
-	return false;
-}

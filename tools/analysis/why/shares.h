@@ -52,7 +52,4 @@ char *format_task(char text[PARTY_TEXT_SIZE], const struct task *task);
 
 const char *format_cgroup(char text[PARTY_TEXT_SIZE], const struct cgroup *cgroup);
 
-/* An import does not mark kernel threads, so there the well-known ones are told by name. */
-bool is_kernel_thread(const struct model *model, const struct task *task);
-
 #endif
