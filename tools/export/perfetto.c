@@ -271,7 +271,10 @@ static void add_switch(struct perfetto *perfetto, const struct event *event,
 		add_death(perfetto, bundle, event, prev);
 }
 
-/* Perfetto begins and ends slices only at switches. Without @task, the CPU is left blank. */
+/*
+ * Perfetto learns what a CPU runs only from a switch, so this makes one up, even from idle to idle.
+ * Without @task, it ends the slice and leaves the CPU blank.
+ */
 static void make_switch(struct perfetto *perfetto, const struct event *event,
 			const struct task *task)
 {

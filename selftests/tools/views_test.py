@@ -1,0 +1,99 @@
+#!/usr/bin/env python3
+# SPDX-License-Identifier: GPL-2.0-only
+"""schedmon queues and schedmon map, of a trace whose figures can be worked out by hand."""
+
+from lib.harness import equal, fails, main, run, run_json
+from lib.scenario import MS, START, Scenario, quota_and_hog, take_turns
+
+
+def column(rows, key, unit=MS):
+    return [None if row[key] is None else row[key] / unit for row in rows]
+
+
+def test_queues_over_the_whole_trace():
+    cpus = run_json("queues", quota_and_hog())["cpus"]
+    equal(column(cpus, "waiting_ns"), [11, 10])
+    equal(column(cpus, "throttled_ns"), [6, 0])
+    equal(column(cpus, "idle_while_waiting_ns"), [8, 9])
+    equal(column(cpus, "migrations_net", 1), [-1, 1])
+    equal(column(cpus, "balance_attempts", 1), [None, 10])
+    equal(column(cpus, "balance_successes", 1), [None, 1])
+
+
+def test_queues_in_each_interval():
+    rows = run_json("queues", "--interval", "10ms", quota_and_hog())["intervals"]
+    equal([(row["cpu"], row["start_ns"]) for row in rows],
+          [(cpu, START + ms * MS) for cpu in (0, 1) for ms in (0, 10, 20)])
+    equal(column(rows, "mean_waiting", 1), [0.8, 0.3, 0, 0.1, 0.1, 0.8])
+    equal(column(rows, "max_waiting", 1), [1, 1, 0, 1, 1, 1])
+    equal(column(rows, "idle_while_waiting_ns"), [0, 0, 8, 6, 3, 0])
+    equal(column(rows, "balance_attempts", 1), [None] * 5 + [10])
+    equal(len(run("queues", "--csv", "-i", "10ms", "trace").out.splitlines()), 7)
+
+
+def test_queues_choose_a_round_interval():
+    queues = run_json("queues", take_turns("abcde", turn_ms=5))
+    equal(queues["interval_ns"], 5 * MS)
+    equal(column(queues["intervals"], "max_waiting", 1), [4, 3, 2, 1] + [0] * 16)
+    fails("queues", "-i", "1ns", "trace", saying="100,000 intervals")
+
+
+def test_queues_with_a_filter():
+    [cpu] = run_json("queues", "--cpu", "1", "--from", "3ms", "--to", "16ms",
+                     quota_and_hog())["cpus"]
+    equal((cpu["duration_ns"], cpu["idle_while_waiting_ns"]), (13 * MS, 5 * MS))
+    cpus = run_json("queues", "--comm", "server", "trace")["cpus"]
+    equal(column(cpus, "waiting_ns") + column(cpus, "idle_while_waiting_ns"), [5, 0, 0, 5])
+    equal(column(cpus, "migrations_net", 1), [0, 0])
+
+
+def test_a_queue_in_a_gap_is_unknown():
+    s = Scenario()
+    s.wake(1, 0, 8, 0)
+    s.add(1, "loss", cpu=0)
+    s.switch(9, 0, "R", 8)
+    rows = run_json("queues", "-i", "2ms", s.save(10))["intervals"]
+    equal(column(rows, "mean_waiting", 1), [0, None, None, None, 0])
+
+
+def test_queues_say_how_to_sample_the_balancer():
+    assert "sched_schedstats=1" in run("queues", take_turns("ab")).out
+    text = run("queues", quota_and_hog()).out
+    assert "sched_schedstats" not in text and "attempts  successes" in text, text
+
+
+def test_map_has_a_line_for_each_switch():
+    equal(run("map", quota_and_hog()).out.splitlines()[1:], [
+        " time, cpu    0   1",
+        "  0.000000  *A0  *.  A0 = hog (200)",
+        "  0.004000  *B0   .  B0 = server (100)",
+        "  0.006000   B0 *C0  C0 = worker (101)",
+        "  0.008000   B0  *.",
+        "  0.009000  *A0   .",
+        "  0.017000  *B0   .",
+        "  0.019000   B0 *A0",
+        "  0.020000   *.  A0"])
+
+
+def test_map_with_a_filter():
+    equal(run("map", "--comm", "worker", quota_and_hog()).out.splitlines()[2:],
+          ["  0.006000    - *A0  A0 = worker (101)", "  0.008000    -  *."])
+    equal(run("map", "--cpu", "1", "--from", "7ms", "--to", "9ms", "trace").out.splitlines()[1:],
+          [" time, cpu    1", "  0.007000  *A0  A0 = worker (101)", "  0.008000   *."])
+
+
+def test_map_gives_an_interval_to_whoever_ran_longest():
+    equal([(row["cpu"], row["name"] or row["state"], row["run_ns"] / MS)
+           for row in run_json("map", "--interval", "20ms", quota_and_hog())],
+          [(0, "hog", 12), (1, "idle", 17), (0, "idle", 10), (1, "hog", 10)])
+    equal(run("map", "--csv", "-i", "20ms", "--comm", "worker", "trace").out.splitlines()[1:],
+          [f"{START},{20 * MS},1,busy,2,101,worker,{2 * MS}"])
+    fails("map", "-i", "1ns", "trace", saying="--interval")
+
+
+def test_map_has_a_symbol_for_every_thread():
+    text = run("map", take_turns([b"\x1b[2J"] * 30)).out
+    assert "*D1  D1 = \\x1b[2J (30)\n" in text, text
+
+
+main(globals())
