@@ -32,16 +32,16 @@ static inline void sm_describe_head(struct schedmon_record *head, u8 type, u32 s
 }
 
 /*
- * One word that changes whenever a priority record would, and is never 0. @prio alone would miss
- * FIFO to RR, and OTHER to IDLE. Its upper half is the @info of a switch to the task.
+ * One word that changes with a task's priority, and is never 0. Its upper half is the @info of a
+ * switch to the task. @prio alone would miss FIFO to RR, and OTHER to IDLE. It leaves out only what
+ * inheritance hides, and that is recorded when the inheritance ends.
  */
 static __always_inline u32 sm_priority_key(const struct task_struct *task, int prio)
 {
 	u32 key = prio;
 
 	key = (key << (SCHEDMON_INFO_PRIO_SHIFT - SCHEDMON_INFO_POLICY_SHIFT)) + task->policy;
-	key = (key << (SCHEDMON_INFO_POLICY_SHIFT + 8)) + task->static_prio;
-	return (key << 8) + task->normal_prio;
+	return (key << (SCHEDMON_INFO_POLICY_SHIFT + 16)) + task->static_prio;
 }
 
 static __always_inline u16 sm_priority_info(u32 key)

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /*
- * The slow half of writing: opening blocks, pausing, and the records that are longer than a slot.
- * A CPU that is not to write keeps its ring closed, so the probes need no other test for that.
+ * All the writing that is not on a fast path. A CPU that is not to write keeps its ring closed, so
+ * the fast paths need no other test for that.
  */
 #include "clock.h"
 #include "cost.h"
@@ -36,59 +36,64 @@ static u64 not_before_last(const struct sm_ring *ring, u64 now)
 	return ring->last != SM_RING_CLOSED && now < ring->last ? ring->last : now;
 }
 
-/* For when sm_ring_fits() says no. Returns false if the record is not to be written. */
-bool sm_emit_make_room(struct sm_cpu *cpu, u64 *now, u32 size)
+/* Returns @size zeroed bytes, in a new block if need be, with their @delta and @running set. */
+static void *reserve(struct sm_cpu *cpu, u64 now, u32 size, u32 running)
 {
-	if (!cpu->recording)
-		return false;
-	if (sm_emit_paused(cpu, *now)) {
-		sm_emit_drop(cpu);
-		return false;
-	}
-	if (cpu->ring.last == SM_RING_CLOSED)
-		find_running(cpu);
-	*now = not_before_last(&cpu->ring, *now);
-	if (!sm_ring_fits(&cpu->ring, *now, size))
-		open_block(cpu, *now, current->pid);
-	return true;
-}
+	struct schedmon_record *record;
+	struct sm_place place;
 
-static void *place(struct sm_cpu *cpu, u64 now, u32 size, u32 running)
-{
-	struct schedmon_record *record = sm_ring_next(&cpu->ring);
-
+	now = not_before_last(&cpu->ring, now);
+	if (!sm_place_fits(sm_ring_place(&cpu->ring, now), size))
+		open_block(cpu, now, running);
+	place = sm_ring_place(&cpu->ring, now);
+	record = sm_place_record(place);
 	memset(record, 0, size);
-	sm_ring_stamp(&cpu->ring, record, now);
+	record->delta = place.delta;
 	record->running = running;
 	return record;
 }
 
 /*
- * Returns @size zeroed bytes with their @delta and @running set, or NULL if the record is not to be
- * written. Fill in the rest, and pass it to sm_emit_end().
+ * Returns a record as reserve() does, or NULL if it is not to be written. Fill in the rest, and
+ * pass it to sm_emit_end().
  */
 void *sm_emit_begin(struct sm_cpu *cpu, u64 now, u32 size)
 {
-	if (!sm_ring_fits(&cpu->ring, now, size) && !sm_emit_make_room(cpu, &now, size))
+	if (!cpu->recording)
 		return NULL;
-	return place(cpu, now, size, current->pid);
+	if (sm_emit_paused(cpu, now)) {
+		sm_emit_drop(cpu);
+		return NULL;
+	}
+	if (cpu->ring.last == SM_RING_CLOSED)
+		find_running(cpu);
+	return reserve(cpu, now, size, current->pid);
 }
 
 void sm_emit_end(struct sm_cpu *cpu, struct schedmon_record *record)
 {
-	sm_ring_commit(&cpu->ring, record->slots * SCHEDMON_SLOT_SIZE);
+	sm_ring_commit(&cpu->ring, sm_ring_place(&cpu->ring, cpu->ring.last + record->delta),
+		       record->slots * SCHEDMON_SLOT_SIZE);
+}
+
+/* Writes a record of one slot. */
+void sm_emit(struct sm_cpu *cpu, u64 now, u8 type, u16 info, u32 tid)
+{
+	struct schedmon_record *record = sm_emit_begin(cpu, now, sizeof(*record));
+
+	if (!record)
+		return;
+	sm_describe_head(record, type, sizeof(*record), info, tid);
+	sm_emit_end(cpu, record);
 }
 
 /* Says why the CPU stops writing, until the tick @until if that is not 0, and closes its ring. */
 void sm_emit_pause(struct sm_cpu *cpu, enum schedmon_pause_cause cause, u64 until)
 {
-	u64 now = not_before_last(&cpu->ring, sm_ticks_at(get_cycles()));
+	u64 now = sm_ticks_at(get_cycles());
 	u32 running = cause == SCHEDMON_PAUSE_OFFLINE ? 0 : current->pid;
-	struct schedmon_pause *pause;
+	struct schedmon_pause *pause = reserve(cpu, now, sizeof(*pause), running);
 
-	if (!sm_ring_fits(&cpu->ring, now, sizeof(*pause)))
-		open_block(cpu, now, running);
-	pause = place(cpu, now, sizeof(*pause), running);
 	sm_describe_head(&pause->head, SCHEDMON_REC_PAUSE, sizeof(*pause), cause, SCHEDMON_NO_TID);
 	if (until)
 		pause->length_ns = sm_ticks_to_ns(max(until, now) - now) + 1;

@@ -7,9 +7,9 @@
 
 struct cgroup;
 
-bool sm_emit_make_room(struct sm_cpu *cpu, u64 *now, u32 size);
 void *sm_emit_begin(struct sm_cpu *cpu, u64 now, u32 size);
 void sm_emit_end(struct sm_cpu *cpu, struct schedmon_record *record);
+void sm_emit(struct sm_cpu *cpu, u64 now, u8 type, u16 info, u32 tid);
 void sm_emit_pause(struct sm_cpu *cpu, enum schedmon_pause_cause cause, u64 until);
 void sm_emit_resume(struct sm_cpu *cpu);
 void sm_emit_identity(struct sm_cpu *cpu, u64 now, struct task_struct *task,
@@ -28,14 +28,6 @@ static __always_inline bool sm_emit_paused(const struct sm_cpu *cpu, u64 now)
 static __always_inline void sm_emit_drop(struct sm_cpu *cpu)
 {
 	WRITE_ONCE(cpu->ring.shared->dropped, cpu->ring.shared->dropped + 1);
-}
-
-/* Writes a record of one slot. */
-static __always_inline void sm_emit(struct sm_cpu *cpu, u64 now, u8 type, u16 info, u32 tid)
-{
-	if (likely(sm_ring_fits(&cpu->ring, now, SCHEDMON_SLOT_SIZE)) ||
-	    sm_emit_make_room(cpu, &now, SCHEDMON_SLOT_SIZE))
-		sm_ring_write(&cpu->ring, now, type, info, current->pid, tid);
 }
 
 #endif

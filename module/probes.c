@@ -116,9 +116,10 @@ static void end_wait(struct sm_cpu *cpu, u64 now, struct task_struct *task, stru
 		sm_trigger_fire(cpu, task, ticks);
 }
 
-static void record_switch(struct sm_cpu *cpu, u64 now, struct task_struct *prev,
-			  struct task_struct *next, enum schedmon_state state)
+static noinline void record_switch(struct sm_cpu *cpu, enum schedmon_state state, u64 now,
+				   struct task_struct *next)
 {
+	struct task_struct *prev = current;
 	struct sm_task *in = sm_cpu_task(cpu, next);
 	bool runnable = state < SCHEDMON_STATE_SLEEPING;
 	u32 key = sm_priority_key(next, next->prio);
@@ -156,74 +157,100 @@ static void record_switch(struct sm_cpu *cpu, u64 now, struct task_struct *prev,
 	WRITE_ONCE(cpu->running->since, SM_SINCE_RUNNING);
 }
 
-static noinline void switch_slow(struct sm_cpu *cpu, bool preempt, struct task_struct *prev,
-				 struct task_struct *next, unsigned int prev_state, u64 now)
+/* This is all that a switch costs while its CPU is over budget, so it calls nothing for that. */
+static noinline void switch_slow(struct sm_cpu *cpu, enum schedmon_state state, u64 now,
+				 struct task_struct *next)
 {
-	enum schedmon_state state = end_state(preempt, prev, prev_state);
-
-	if (likely(cpu->recording)) {
-		cpu->switches[prev->pid ? state : SM_FROM_IDLE]++;
-		if (sm_emit_paused(cpu, now)) {
-			cpu->unknown_waits += !!next->pid;
-			sm_emit_drop(cpu);
-		} else {
-			record_switch(cpu, now, prev, next, state);
-		}
+	if (unlikely(!cpu->recording))
+		return;
+	cpu->switches[current->pid ? state : SM_FROM_IDLE]++;
+	if (!sm_emit_paused(cpu, now)) {
+		record_switch(cpu, state, now, next);
+		return;
 	}
-	if (state == SCHEDMON_STATE_DEAD)
-		forget_task(cpu, prev);
+	cpu->unknown_waits += !!next->pid;
+	sm_emit_drop(cpu);
 }
 
-/* The ordinary switch is from a task that sleeps, or from idle, to a task that has not changed. */
-static __always_inline bool switch_fast(struct sm_cpu *cpu, bool preempt, struct task_struct *prev,
-					struct task_struct *next, unsigned int prev_state, u64 now)
+/*
+ * The fast path, for a switch to a task that has not changed. @counter is the index of its count.
+ * The outgoing task gets the @since of a wait or, with @asleep as SM_SINCE_ASLEEP, of a sleep.
+ */
+static __always_inline void switch_fast(struct sm_cpu *cpu, enum schedmon_state state, u64 now,
+					struct task_struct *next, int counter, u64 asleep)
 {
-	bool sleeps = likely(prev_state == TASK_INTERRUPTIBLE && !preempt && !task_is_running(prev));
+	struct sm_place place = sm_ring_place(&cpu->ring, now);
 	struct sm_task *in;
-	u16 info;
+	u32 key;
 
-	if (unlikely((!sleeps && prev->pid) || !sm_ring_fits(&cpu->ring, now, SCHEDMON_SLOT_SIZE)))
-		return false;
-	in = sm_tasks_find(&cpu->tasks, next);
-	if (unlikely(!in || in->priority != sm_priority_key(next, next->prio) ||
-		     !same_first_cpus(in, next)))
-		return false;
-
+	if (!sm_place_fits(place, SCHEDMON_SLOT_SIZE) || !sm_tasks_has(&cpu->tasks, next, &in))
+		goto slow;
+	key = sm_priority_key(next, next->prio);
+	if (unlikely(in->priority != key) || unlikely(!same_first_cpus(in, next)))
+		goto slow;
 	if (likely(in->since > sm_waits_trusted_after())) {
 		if (unlikely(now - in->since >= sm_trigger_ticks()))
-			return false;
+			goto slow;
 		book_wait(cpu, now - in->since);
 	} else if (next->pid) {
-		return false;
+		goto slow;
 	}
 
-	info = sm_priority_info(in->priority);
-	if (sleeps) {
-		cpu->switches[SCHEDMON_STATE_SLEEPING]++;
-		WRITE_ONCE(cpu->running->since, now | SM_SINCE_ASLEEP);
-		info |= SCHEDMON_STATE_SLEEPING;
-	} else {
-		cpu->switches[SM_FROM_IDLE]++;
-	}
+	cpu->switches[counter]++;
+	if (counter != SM_FROM_IDLE)
+		WRITE_ONCE(cpu->running->since, asleep ? now | asleep : now & ~SM_SINCE_ASLEEP);
 	WRITE_ONCE(in->since, SM_SINCE_RUNNING);
 	cpu->running = in;
-	sm_ring_write(&cpu->ring, now, SCHEDMON_REC_SWITCH, info, prev->pid, next->pid);
-	return true;
+	sm_ring_write(&cpu->ring, place, SCHEDMON_REC_SWITCH, sm_priority_info(key) | state,
+		      current->pid, next->pid);
+	return;
+slow:
+	switch_slow(cpu, state, now, next);
 }
 
-static noinline void switch_at(struct sm_cpu *cpu, bool preempt, struct task_struct *prev,
-			       struct task_struct *next, unsigned int prev_state, u64 now)
+/* Any switch but the most common, which is from a task that goes to sleep. */
+static noinline void switch_other(struct sm_cpu *cpu, bool preempt, struct task_struct *prev,
+				  struct task_struct *next, unsigned int prev_state, u64 now)
 {
-	if (!switch_fast(cpu, preempt, prev, next, prev_state, now))
-		switch_slow(cpu, preempt, prev, next, prev_state, now);
+	enum schedmon_state state;
+
+	if (!prev->pid && !cpu->throttles.active) {
+		switch_fast(cpu, SCHEDMON_STATE_RUNNABLE, now, next, SM_FROM_IDLE, 0);
+		return;
+	}
+	state = end_state(preempt, prev, prev_state);
+	if (unlikely(state == SCHEDMON_STATE_DEAD)) {
+		switch_slow(cpu, state, now, next);
+		forget_task(cpu, prev);
+	} else if (state > SCHEDMON_STATE_THROTTLED) {
+		switch_fast(cpu, state, now, next, state, SM_SINCE_ASLEEP);
+	} else if (state < SCHEDMON_STATE_THROTTLED && !cpu->throttles.active &&
+		   cpu->running->priority == sm_priority_key(prev, prev->prio)) {
+		switch_fast(cpu, state, now, next, state, 0);
+	} else {
+		switch_slow(cpu, state, now, next);
+	}
+}
+
+static __always_inline bool goes_to_sleep(bool preempt, struct task_struct *prev, unsigned int raw)
+{
+	return likely(raw == TASK_INTERRUPTIBLE) && likely(!preempt) && likely(prev->__state);
+}
+
+static __always_inline void switch_asleep(struct sm_cpu *cpu, u64 now, struct task_struct *next)
+{
+	switch_fast(cpu, SCHEDMON_STATE_SLEEPING, now, next, SCHEDMON_STATE_SLEEPING, SM_SINCE_ASLEEP);
 }
 
 static noinline void switch_timed(struct sm_cpu *cpu, bool preempt, struct task_struct *prev,
 				  struct task_struct *next, unsigned int prev_state)
 {
-	u64 start = get_cycles();
+	u64 start = get_cycles(), now = sm_ticks_at(start);
 
-	switch_at(cpu, preempt, prev, next, prev_state, sm_ticks_at(start));
+	if (goes_to_sleep(preempt, prev, prev_state))
+		switch_asleep(cpu, now, next);
+	else
+		switch_other(cpu, preempt, prev, next, prev_state, now);
 	sm_cost_sample(cpu, SCHEDMON_PROBE_SWITCH, start);
 }
 
@@ -234,8 +261,10 @@ void sm_probe_switch(void *data, bool preempt, struct task_struct *prev, struct 
 
 	if (sm_cost_due(cpu, SCHEDMON_PROBE_SWITCH))
 		switch_timed(cpu, preempt, prev, next, prev_state);
+	else if (goes_to_sleep(preempt, prev, prev_state))
+		switch_asleep(cpu, get_cycles(), next);
 	else
-		switch_at(cpu, preempt, prev, next, prev_state, get_cycles());
+		switch_other(cpu, preempt, prev, next, prev_state, get_cycles());
 }
 
 /* Counts a wakeup, and returns its record's @info. */
@@ -243,7 +272,7 @@ static __always_inline u16 count_wakeup(struct sm_cpu *cpu, const struct task_st
 {
 	u16 info = task_cpu(task);
 
-	if (info == cpu->id)
+	if (likely(info == cpu->id))
 		cpu->wakeups_local++;
 	else
 		cpu->wakeups_remote++;
@@ -256,22 +285,14 @@ static __always_inline u16 count_wakeup(struct sm_cpu *cpu, const struct task_st
 /* Waking a task that is running, or already waiting, starts nothing. */
 static __always_inline void start_wait(struct sm_task *slot, u64 now)
 {
-	if (likely(READ_ONCE(slot->since) & SM_SINCE_ASLEEP))
+	if (likely(data_race(slot->since) & SM_SINCE_ASLEEP))
 		WRITE_ONCE(slot->since, now & ~SM_SINCE_ASLEEP);
 }
 
-static noinline void wake_slow(struct sm_cpu *cpu, struct task_struct *task, u64 now, u8 type)
+static noinline void record_wakeup(struct sm_cpu *cpu, struct task_struct *task, u64 now, u8 type,
+				   u16 info)
 {
 	struct sm_task *slot;
-	u16 info;
-
-	if (!cpu->recording)
-		return;
-	info = count_wakeup(cpu, task);
-	if (sm_emit_paused(cpu, now)) {
-		sm_emit_drop(cpu);
-		return;
-	}
 
 	/* The CPU that a task is still on would not know of a slot given to it here. */
 	slot = READ_ONCE(task->on_cpu) ? sm_tasks_find(&cpu->tasks, task) : sm_cpu_task(cpu, task);
@@ -285,17 +306,31 @@ static noinline void wake_slow(struct sm_cpu *cpu, struct task_struct *task, u64
 	sm_emit(cpu, now, type, info, task->pid);
 }
 
-static noinline void waking_at(struct sm_cpu *cpu, struct task_struct *task, u64 now)
+static noinline void wake_slow(struct sm_cpu *cpu, struct task_struct *task, u64 now, u8 type)
 {
-	struct sm_task *slot = sm_tasks_find(&cpu->tasks, task);
+	u16 info;
 
-	if (unlikely(!slot || slot->priority != sm_priority_key(task, task->prio) ||
-		     !sm_ring_fits(&cpu->ring, now, SCHEDMON_SLOT_SIZE))) {
+	if (unlikely(!cpu->recording))
+		return;
+	info = count_wakeup(cpu, task);
+	if (sm_emit_paused(cpu, now))
+		sm_emit_drop(cpu);
+	else
+		record_wakeup(cpu, task, now, type, info);
+}
+
+static __always_inline void waking_at(struct sm_cpu *cpu, struct task_struct *task, u64 now)
+{
+	struct sm_place place = sm_ring_place(&cpu->ring, now);
+	struct sm_task *slot;
+
+	if (!sm_place_fits(place, SCHEDMON_SLOT_SIZE) || !sm_tasks_has(&cpu->tasks, task, &slot) ||
+	    unlikely(slot->priority != sm_priority_key(task, task->prio))) {
 		wake_slow(cpu, task, now, SCHEDMON_REC_WAKING);
 		return;
 	}
 	start_wait(slot, now);
-	sm_ring_write(&cpu->ring, now, SCHEDMON_REC_WAKING, count_wakeup(cpu, task), current->pid,
+	sm_ring_write(&cpu->ring, place, SCHEDMON_REC_WAKING, count_wakeup(cpu, task), current->pid,
 		      task->pid);
 }
 

@@ -81,49 +81,54 @@ static inline u64 sm_ring_open(struct sm_ring *ring, const struct schedmon_clock
 	return seq;
 }
 
-/* Whether the open block can take @size bytes at the time @now. */
-static __always_inline bool sm_ring_fits(const struct sm_ring *ring, u64 now, u32 size)
+/*
+ * Where a record is to go. It is worked out once, because the compiler must assume that any store
+ * changes the ring, and would load it all again.
+ */
+struct sm_place {
+	struct schedmon_block *block;
+	u64 offset;
+	u64 delta;
+};
+
+static __always_inline struct sm_place sm_ring_place(const struct sm_ring *ring, u64 now)
 {
-	return ring->block->used <= SM_BLOCK_SIZE - size && now - ring->last <= U32_MAX;
+	return (struct sm_place){ ring->block, ring->block->used, now - ring->last };
 }
 
-/* Where the next record goes. Only after sm_ring_fits() or sm_ring_open(). */
-static __always_inline struct schedmon_record *sm_ring_next(const struct sm_ring *ring)
+/* If not, open another block and ask for the place again. */
+static __always_inline bool sm_place_fits(struct sm_place place, u32 size)
 {
-	return (void *)ring->block + ring->block->used;
+	return likely(place.offset <= SM_BLOCK_SIZE - size) && likely(place.delta <= U32_MAX);
 }
 
-/* Publishes the record at sm_ring_next(). */
-static __always_inline void sm_ring_commit(struct sm_ring *ring, u32 size)
+static __always_inline struct schedmon_record *sm_place_record(struct sm_place place)
 {
-	struct schedmon_block *block = ring->block;
+	return (void *)place.block + place.offset;
+}
 
+/* Dates and publishes the record of @size bytes at @place. */
+static __always_inline void sm_ring_commit(struct sm_ring *ring, struct sm_place place, u32 size)
+{
+	sm_place_record(place)->delta = place.delta;
+	ring->last += place.delta;
 	ring->records++;
 	/* A reader that sees this length must see the record's bytes. */
-	smp_store_release(&block->used, block->used + size);
-}
-
-/* Dates the record at sm_ring_next(). */
-static __always_inline void sm_ring_stamp(struct sm_ring *ring, struct schedmon_record *record,
-					  u64 now)
-{
-	record->delta = now - ring->last;
-	ring->last = now;
+	smp_store_release(&place.block->used, place.offset + size);
 }
 
 /* Writes a whole record of one slot. */
-static __always_inline void sm_ring_write(struct sm_ring *ring, u64 now, u8 type, u16 info,
-					  u32 running, u32 tid)
+static __always_inline void sm_ring_write(struct sm_ring *ring, struct sm_place place, u8 type,
+					  u16 info, u32 running, u32 tid)
 {
-	struct schedmon_record *record = sm_ring_next(ring);
+	struct schedmon_record *record = sm_place_record(place);
 
 	record->type = type;
 	record->slots = 1;
 	record->info = info;
-	sm_ring_stamp(ring, record, now);
 	record->running = running;
 	record->tid = tid;
-	sm_ring_commit(ring, sizeof(*record));
+	sm_ring_commit(ring, place, sizeof(*record));
 }
 
 #endif

@@ -13,7 +13,8 @@ static DEFINE_RAW_SPINLOCK(add_lock);
 
 int sm_tasks_init(struct sm_tasks *tasks, u32 nr_buckets)
 {
-	tasks->nr_buckets = nr_buckets;
+	BUILD_BUG_ON_NOT_POWER_OF_2(sizeof(struct sm_task));
+	tasks->offset_mask = (roundup_pow_of_two(nr_buckets) - 1) * sizeof(struct sm_task);
 	tasks->slots = kvcalloc(sm_tasks_size(tasks), sizeof(*tasks->slots),
 				GFP_KERNEL | __GFP_NOWARN);
 	return tasks->slots ? 0 : -ENOMEM;

@@ -33,7 +33,7 @@ struct sm_task {
 
 struct sm_tasks {
 	struct sm_task *slots;
-	u32 nr_buckets;
+	unsigned long offset_mask;	/* of a bucket, in bytes */
 };
 
 int sm_tasks_init(struct sm_tasks *tasks, u32 nr_buckets);
@@ -43,29 +43,38 @@ struct sm_task *sm_tasks_add(const struct sm_tasks *tasks, struct task_struct *t
 
 static inline u32 sm_tasks_size(const struct sm_tasks *tasks)
 {
-	return tasks->nr_buckets + SM_TASK_WINDOW - 1;
+	return tasks->offset_mask / sizeof(struct sm_task) + SM_TASK_WINDOW;
 }
 
 static __always_inline struct sm_task *sm_tasks_bucket(const struct sm_tasks *tasks,
 							const struct task_struct *task)
 {
-	u32 hash = __hash_32((unsigned long)task);
+	unsigned long hash = (unsigned long)task * GOLDEN_RATIO_32;
 
-	return &tasks->slots[(u64)hash * tasks->nr_buckets >> 32];
+	return (void *)tasks->slots + (hash >> (32 - ilog2(sizeof(struct sm_task))) & tasks->offset_mask);
 }
 
-static __always_inline struct sm_task *sm_tasks_find(const struct sm_tasks *tasks,
-						      const struct task_struct *task)
+/* For the fast paths, where a NULL to test for would be two more instructions. */
+static __always_inline bool sm_tasks_has(const struct sm_tasks *tasks, const struct task_struct *task,
+					 struct sm_task **slot)
 {
-	struct sm_task *slot = sm_tasks_bucket(tasks, task);
 	int i;
 
-	if (likely(slot->task == task))
-		return slot;
+	*slot = sm_tasks_bucket(tasks, task);
+	if (likely((*slot)->task == task))
+		return true;
 	for (i = 1; i < SM_TASK_WINDOW; i++)
-		if (READ_ONCE((++slot)->task) == task)
-			return slot;
-	return NULL;
+		if (READ_ONCE((++*slot)->task) == task)
+			return true;
+	return false;
+}
+
+static inline struct sm_task *sm_tasks_find(const struct sm_tasks *tasks,
+					    const struct task_struct *task)
+{
+	struct sm_task *slot;
+
+	return sm_tasks_has(tasks, task, &slot) ? slot : NULL;
 }
 
 static inline void sm_tasks_free(struct sm_task *slot)

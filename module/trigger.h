@@ -5,7 +5,7 @@
 
 #include "cpu.h"
 
-/* Read at every switch, and seldom written. Both are in ticks. */
+/* Seldom written, and read at every switch, where READ_ONCE() would cost an instruction. In ticks. */
 struct sm_wait_limits {
 	u64 trusted_after;
 	u64 trigger;
@@ -22,13 +22,13 @@ void sm_trigger_fire(struct sm_cpu *cpu, struct task_struct *task, u64 wait_tick
 /* A task's slot may be stale if it is no later than this: some CPU was not keeping the table. */
 static __always_inline u64 sm_waits_trusted_after(void)
 {
-	return READ_ONCE(sm_wait_limits.trusted_after);
+	return data_race(sm_wait_limits.trusted_after);
 }
 
 /* The lowest threshold. It is under 2^63, so that a wait that came out negative is over it too. */
 static __always_inline u64 sm_trigger_ticks(void)
 {
-	return READ_ONCE(sm_wait_limits.trigger);
+	return data_race(sm_wait_limits.trigger);
 }
 
 #endif
