@@ -7,7 +7,8 @@ MAKEFLAGS += --no-print-directory
 JOBS = $(if $(filter -j%,$(MAKEFLAGS)),,-j$(shell nproc))
 RUN_TESTS = selftests/run $(K:%=--kernel=%) $(if $(V),--verbose) '$(T)'
 
-.PHONY: all module tools demo check check-full test-programs fuzz lint deb check-install clean help
+.PHONY: all module tools demo check check-full test-programs bench fuzz lint deb check-install
+.PHONY: clean help
 
 all: module tools
 
@@ -30,6 +31,11 @@ check: test-programs ## set up, lint and test; T=PATTERN picks tests, and K=NAME
 check-full: test-programs ## the long tests too, and on every kernel
 	@scripts/setup full
 	@$(RUN_TESTS) --full
+
+bench: ## measure the cost, the file and the reader beside their peers; B=PATTERN picks some
+	@scripts/setup build libraries optional vm guest check bench
+	@$(MAKE) $(JOBS) -C selftests
+	@selftests/bench/run '$(B)'
 
 test-programs:
 	@scripts/setup build libraries optional vm guest check

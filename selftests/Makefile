@@ -11,7 +11,7 @@ OBJ := $(O)/obj/selftests
 Q := $(if $(V),,@)
 MAKEFLAGS += --no-print-directory
 
-SOURCES := $(wildcard kernel/*_test.c workloads/*.c)
+SOURCES := $(wildcard kernel/*_test.c workloads/*.c bench/*.c)
 LIB_OBJECTS := $(patsubst %.c,$(OBJ)/%.o,$(wildcard kernel/lib/*.c))
 OBJECTS := $(SOURCES:%.c=$(OBJ)/%.o) $(LIB_OBJECTS)
 
@@ -25,6 +25,10 @@ $(O)/selftests/kernel/%: $(OBJ)/kernel/%.o $(LIB_OBJECTS) $(O)/libschedmon.a
 	$(Q)$(CC) -o $@ $^ $(TOOLS_LDLIBS)
 
 $(O)/selftests/workloads/%: $(OBJ)/workloads/%.o $(O)/libschedmon.a
+	@mkdir -p $(@D)
+	$(Q)$(CC) -o $@ $^ $(TOOLS_LDLIBS)
+
+$(O)/selftests/bench/%: $(OBJ)/bench/%.o $(O)/libschedmon.a
 	@mkdir -p $(@D)
 	$(Q)$(CC) -o $@ $^ $(TOOLS_LDLIBS)
 
