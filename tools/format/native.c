@@ -103,19 +103,25 @@ static void stop_at_watermark(struct native *native, bool gap_follows)
 
 static int take_records(struct native *native, const struct chunk_header *header, const u8 *payload)
 {
+	u64 earliest_ns = header->watermark_ns;
+
 	if (!chunk_decode_batch(&native->coder, payload, header->size, &native->batch)) {
 		note_damage(native);
 		return 0;
 	}
-	if (native->in_damage)
+	array_for_each(run, &native->batch.runs) {
+		if (run->cpu != CPU_UNKNOWN)
+			native->cpu_seen[run->cpu] = true;
+		earliest_ns = min(earliest_ns, run->start_ns);
+	}
+	if (native->in_damage) {
+		native->watermark_ns = native->watermark_ns ?: earliest_ns;
 		stop_at_watermark(native, true);
+	}
 	native->in_damage = false;
 	if (merge_pending(native->merge) + native->batch.heads.nr > NATIVE_MAX_PENDING)
 		return pr_err("%s has over %s events with no watermark among them",
 			      native->source.info.name, count_text(NATIVE_MAX_PENDING));
-	array_for_each(run, &native->batch.runs)
-		if (run->cpu != CPU_UNKNOWN)
-			native->cpu_seen[run->cpu] = true;
 	decode_batch(&native->batch, native->merge);
 	native->watermark_ns = max(native->watermark_ns, header->watermark_ns);
 	return 0;
