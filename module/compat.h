@@ -37,10 +37,10 @@
 #define sm_task_marked_throttled(task)	false
 #endif
 
-#ifndef HAVE_VM_FLAGS_CLEAR
-static inline void vm_flags_clear(struct vm_area_struct *vma, unsigned long flags)
+#ifndef HAVE_VM_FLAGS_MOD
+static inline void vm_flags_mod(struct vm_area_struct *vma, unsigned long set, unsigned long clear)
 {
-	vma->vm_flags &= ~flags;
+	vma->vm_flags = (vma->vm_flags | set) & ~clear;
 }
 #endif
 

@@ -42,7 +42,7 @@ static int device_mmap(struct file *file, struct vm_area_struct *vma)
 	/* The writer trusts what is in the ring, so not even mprotect() may open it up. */
 	if (vma->vm_flags & (VM_WRITE | VM_EXEC))
 		return -EPERM;
-	vm_flags_clear(vma, VM_MAYWRITE | VM_MAYEXEC);
+	vm_flags_mod(vma, VM_DONTEXPAND | VM_DONTDUMP, VM_MAYWRITE | VM_MAYEXEC);
 	return vm_map_pages_zero(vma, cpu->pages, sm_ring_pages());
 }
 

@@ -19,7 +19,7 @@ static void __maybe_unused test(struct task_struct *task, struct vm_area_struct 
 #ifdef TEST_TASK_THROTTLED
 	task->throttled = false;
 #endif
-#ifdef TEST_VM_FLAGS_CLEAR
-	vm_flags_clear(vma, VM_MAYWRITE);
+#ifdef TEST_VM_FLAGS_MOD
+	vm_flags_mod(vma, 0, VM_MAYWRITE);
 #endif
 }

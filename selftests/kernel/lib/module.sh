@@ -1,0 +1,29 @@
+# SPDX-License-Identifier: GPL-2.0-only
+# shellcheck shell=sh
+# For the shell tests of the module itself. They run in a new, empty folder.
+
+DEBUGFS=/sys/kernel/debug/schedmon
+cd "$(mktemp -d)" || exit
+
+# load [PARAMETER...]: in place of a module that is loaded.
+load() {
+	[ ! -d /sys/module/schedmon ] || rmmod schedmon
+	insmod "$SCHEDMON_KO" "$@" || bail_out "cannot load the module"
+}
+
+# counter NAME: as debugfs shows it.
+counter() {
+	awk -v name="$1" '$1 == name { print $2 }' $DEBUGFS/stats
+}
+
+# from_summary FILE FILTER: applies jq to the trace's summary.
+from_summary() {
+	schedmon summary --json "$1" | jq -r "$2"
+}
+
+# await_file FILE: a recorder puts its file in place once it is recording.
+await_file() {
+	until [ -e "$1" ]; do
+		sleep 0.1
+	done
+}

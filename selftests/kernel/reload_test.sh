@@ -1,0 +1,16 @@
+#!/bin/sh
+# SPDX-License-Identifier: GPL-2.0-only
+# guest: full timeout=1200
+# The runner fails this on any warning from the kernel, and on a leak.
+. "${0%/*}/lib/tap.sh"
+
+setsid sh -c 'while :; do churn 1; relay 3 batch 300 1; sleep 0.2; done' > /dev/null &
+load=$!
+loads=0
+while [ $loads -lt 200 ] && insmod "$SCHEDMON_KO" buffer_kb=64 monotonic=$((loads % 2)) &&
+	rmmod schedmon; do
+	loads=$((loads + 1))
+done
+kill -KILL -- -$load
+check_equal "it loads and unloads 200 times under load" $loads 200
+finish
