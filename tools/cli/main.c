@@ -90,6 +90,16 @@ static int print_version(void)
 	return STATUS_DONE;
 }
 
+/* Then the usual statuses could be mistaken for that program's. */
+static bool names_program(const struct command *command, int argc, char **argv)
+{
+	for (int i = 1; command->wraps_program && i + 1 < argc; i++) {
+		if (!strcmp(argv[i], "--"))
+			return true;
+	}
+	return false;
+}
+
 static int run_command(const struct command *command, int argc, char **argv)
 {
 	int first, status;
@@ -101,7 +111,7 @@ static int run_command(const struct command *command, int argc, char **argv)
 	if (first == OPTIONS_HELP)
 		return print_command_help(command);
 	if (first < 0 || check_operands(command, argc - first, argv + first))
-		return command->wraps_program ? STATUS_WRAPPER_FAILED : STATUS_USAGE;
+		return names_program(command, argc, argv) ? STATUS_WRAPPER_FAILED : STATUS_USAGE;
 	status = command->run(argc - first, argv + first);
 	return status < 0 ? STATUS_FAILED : status;
 }
