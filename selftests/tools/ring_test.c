@@ -201,7 +201,7 @@ TEST(a_copy_holds_the_newest_records)
 	rig_init(&rig, 0);
 	for (int i = 0; i < 3000; i++)
 		write_next(&rig);
-	copy = ring_copy(&rig.reader, &layout);
+	copy = ring_copy(&rig.reader, &layout, 0);
 	for (int i = 0; i < 3000; i++)
 		write_next(&rig);
 	ring_init(&rig.reader, &layout, copy, 0, 1);
