@@ -62,9 +62,12 @@ static void put_row(struct table *table, const struct queues *queues, u16 cpu, s
 	table_u64_if(table, known, figures->max_waiting);
 	table_u64_if(table, model->info->has & TRACE_HAS_THROTTLING, figures->throttled_ns);
 	table_u64_if(table, known, figures->idle_while_waiting_ns);
-	table_u64(table, figures->migrations_in);
-	table_u64(table, figures->migrations_out);
-	table_s64(table, figures->migrations_in - figures->migrations_out);
+	table_u64_if(table, !model->info->migrations_unrecorded, figures->migrations_in);
+	table_u64_if(table, !model->info->migrations_unrecorded, figures->migrations_out);
+	if (model->info->migrations_unrecorded)
+		table_null(table);
+	else
+		table_s64(table, figures->migrations_in - figures->migrations_out);
 	table_u64_if(table, figures->has_balance, figures->balance.attempts);
 	table_u64_if(table, figures->has_balance, balance_successes(&figures->balance));
 	table_u64_if(table, figures->has_balance, figures->balance.failed);

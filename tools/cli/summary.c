@@ -87,9 +87,11 @@ static void put_identity(struct table *table, const struct group *group)
 		table_s64(table, task->prio);
 }
 
-static void put_figures(struct table *table, const struct task_totals *totals, u32 has)
+static void put_figures(struct table *table, const struct task_totals *totals,
+			const struct trace_info *info)
 {
 	const struct histogram *waits = &totals->waits;
+	u32 has = info->has;
 
 	table_u64(table, totals->run_ns);
 	table_u64(table, waits->sum);
@@ -106,7 +108,7 @@ static void put_figures(struct table *table, const struct task_totals *totals, u
 
 		table_u64_if(table, (has & needs) == needs, totals->reasons[reason]);
 	}
-	table_u64(table, totals->migrations);
+	table_u64_if(table, !info->migrations_unrecorded, totals->migrations);
 }
 
 /* In text, @part says which of the two tables. */
@@ -125,7 +127,7 @@ static void print_groups(struct reading *reading, const char *key, const struct 
 	table = table_open(&reading->output, key, columns, ARRAY_SIZE(columns), 0);
 	for (size_t i = 0; i < nr_rows; i++) {
 		put_identity(table, &groups->list.items[i]);
-		put_figures(table, groups->list.items[i].totals, reading->info->has);
+		put_figures(table, groups->list.items[i].totals, reading->info);
 		table_text(table, groups->list.items[i].name);
 	}
 	table_close(table);
@@ -158,8 +160,8 @@ static void print_cpus(struct reading *reading, const struct totals *totals)
 		table_u64(table, own->idle_ns);
 		table_u64(table, own->unknown_ns);
 		table_u64(table, own->switches);
-		table_u64(table, own->migrations_in);
-		table_u64(table, own->migrations_out);
+		table_u64_if(table, !reading->info->migrations_unrecorded, own->migrations_in);
+		table_u64_if(table, !reading->info->migrations_unrecorded, own->migrations_out);
 	}
 	table_close(table);
 }

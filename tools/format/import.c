@@ -17,6 +17,7 @@ void import_add(struct import *import, const struct tracepoint *point)
 		return;
 	}
 	import->last_ns[point->cpu] = point->time_ns;
+	import->has_scheduling |= point->type != EVENT_OTHER;
 	translator_preview(&import->translator, point);
 	append(import, point);
 }
@@ -102,6 +103,8 @@ static int import_read(struct source *source, const struct event **events)
 			break;
 		import->now_ns = point->time_ns;
 	}
+	source->info.migrations_unrecorded = import->translator.saw_move &&
+					     !import->translator.saw_migration;
 	*events = import->translator.events;
 	return import->translator.nr_events;
 }

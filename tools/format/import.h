@@ -19,6 +19,7 @@ struct import {
 	int (*fetch)(struct import *import);
 	/* Frees what the importer holds, its input included. */
 	void (*release)(struct import *import);
+	bool has_scheduling;		/* some tracepoint was of a kind that is read */
 
 	/* The rest is private. */
 	ARRAY(struct tracepoint) window;

@@ -70,20 +70,29 @@ static void add_split_line(struct text *text, struct span line)
 	text->split_fields.items[text->split_fields.nr++] = '\n';
 }
 
-static void continue_split(struct text *text, struct span line)
+/* Returns whether @line, after the earlier ones, makes the event whole. */
+static bool complete_split(struct text *text, struct span line)
 {
 	struct span fields;
 
 	add_split_line(text, line);
-	text->split.nr_lines += !!span_size(line);
 	fields.start = text->split_fields.items;
 	fields.end = fields.start + text->split_fields.nr - 1;
-	if (span_size(fields) > MAX_SPLIT_SIZE || text->split.nr_lines > MAX_EVENT_LINES) {
+	if (span_size(fields) > MAX_SPLIT_SIZE ||
+	    !text_parse_fields(text->split_kind, fields, &text->split_point))
+		return false;
+	import_add(&text->import, &text->split_point);
+	text->split.nr_lines = 0;
+	return true;
+}
+
+static void continue_split(struct text *text, struct span line)
+{
+	if (complete_split(text, line))
+		return;
+	text->split.nr_lines += !!span_size(line);
+	if (text->split_fields.nr > MAX_SPLIT_SIZE || text->split.nr_lines > MAX_EVENT_LINES)
 		skip_lines(text, &text->split);
-	} else if (text_parse_fields(text->split_kind, fields, &text->split_point)) {
-		import_add(&text->import, &text->split_point);
-		text->split.nr_lines = 0;
-	}
 }
 
 static void take_perf_record(struct text *text, const struct text_header *header, u16 cpu)
@@ -230,6 +239,10 @@ static int finish(struct text *text)
 		return -1;
 	if (!text->recognised)
 		return format_refuse(text->lines.input);
+	if (info->skipped_lines && !text->import.has_scheduling)
+		return pr_err("%s has no scheduler events that can be read: line %llu is %s",
+			      info->name, text->first_bad_line,
+			      "not as tracefs, 'trace-cmd report' or 'perf script' prints them");
 	if (info->skipped_lines)
 		pr_warn("%s: skipped %s line%s that cannot be read, %s line %llu", info->name,
 			count_text(info->skipped_lines), plural(info->skipped_lines),
@@ -250,20 +263,25 @@ static int text_fetch(struct import *import)
 		return ret ?: finish(text);
 	if (span_starts(line, "# ") || !text_parse_header(line, &header, &point)) {
 		take_other_line(text, line);
-	} else if (unlikely(header.in_ticks)) {
+		return 1;
+	}
+	if (unlikely(header.in_ticks)) {
 		if (!text->lines.in_trace && text_find_kind(header.event))
 			return pr_err("%s: the times, from line %llu, are not in seconds (%s)",
 				      import->source.info.name, text->lines.number,
 				      "record with the trace clock local or mono");
 		take_other_line(text, line);
-	} else {
-		if (unlikely(!text->lines.in_trace) && !text->producer.pid)
-			import->source.info.format = text->lines.in_page ? "systrace" :
-				point.flags & TRACEPOINT_LOCAL_IDS ? "perf-script" : "ftrace";
-		text->recognised = true;
-		text->lines.in_trace = true;
-		take_event(text, &header, &point);
+		return 1;
 	}
+	/* What looks like a header may be the second name of an event that its first has split. */
+	if (unlikely(text->split.nr_lines) && !span_size(header.event) && complete_split(text, line))
+		return 1;
+	if (unlikely(!text->lines.in_trace) && !text->producer.pid)
+		import->source.info.format = text->lines.in_page ? "systrace" :
+			point.flags & TRACEPOINT_LOCAL_IDS ? "perf-script" : "ftrace";
+	text->recognised = true;
+	text->lines.in_trace = true;
+	take_event(text, &header, &point);
 	return 1;
 }
 

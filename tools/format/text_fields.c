@@ -111,7 +111,12 @@ static bool match_anything(struct matcher *matcher, const char *form, struct spa
 	return false;
 }
 
-/* More may follow the form, after a blank: a vendor's fields, or perf's address and symbol. */
+/* A vendor's fields may follow, or perf's address and symbol. An arrow means a name was misread. */
+static bool may_follow(struct span rest)
+{
+	return !span_size(rest) || (is_blank(*rest.start) && !span_find(rest, " ==> "));
+}
+
 static bool match(struct matcher *matcher, const char *form, struct span text)
 {
 	struct tracepoint *point = &matcher->point;
@@ -125,7 +130,7 @@ static bool match(struct matcher *matcher, const char *form, struct span text)
 			if (text.start == text.end || *text.start != *form)
 				return false;
 		if (!*form)
-			return text.start == text.end || is_blank(*text.start);
+			return may_follow(text);
 		letter = form[1];
 		form += 2;
 		if (letter == 'n' || letter == 'N')

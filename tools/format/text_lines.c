@@ -11,7 +11,7 @@ static const char *find_end(const struct text_lines *lines, struct span text, co
 	const char *end;
 
 	if (likely(!lines->in_string)) {
-		end = memchr(text.start, '\n', span_size(text));
+		end = memchr(text.start, lines->newline, span_size(text));
 		*next = end ? end + 1 : NULL;
 		return end;
 	}
@@ -19,46 +19,37 @@ static const char *find_end(const struct text_lines *lines, struct span text, co
 		bool escape = *end == '\\' && end + 1 < text.end;
 
 		*next = end + 1 + escape;
-		if (*end == '\n' || (escape && end[1] == 'n'))
+		if (*end == lines->newline || (escape && end[1] == 'n'))
 			return end;
-		end += escape && end[1] != '\n';
+		end += escape && end[1] != lines->newline;
 	}
 	return NULL;
 }
 
-/* Only outside the trace may a line be over the limit, and it then comes in pieces. */
-static int read_line(struct text_lines *lines, struct span *line)
+/* Points @line at the next one, or at its start if it is over the limit. Returns as read() does. */
+static int peek_line(struct text_lines *lines, struct span *line, const char **next)
 {
-	const char *end, *next;
 	size_t wanted = 1;
 
 	for (;;) {
 		const u8 *bytes;
 		ssize_t size = input_peek(lines->input, wanted, &bytes);
+		const char *end;
 
 		if (size <= 0)
 			return size;
 		*line = (struct span){ (const char *)bytes, (const char *)bytes + size };
-		end = find_end(lines, *line, &next);
-		if (end || (size_t)size < wanted || size > TEXT_MAX_LINE)
-			break;
+		if (unlikely(!lines->newline))
+			lines->newline = !memchr(bytes, '\n', size) && memchr(bytes, '\r', size) ?
+					 '\r' : '\n';
+		end = find_end(lines, *line, next);
+		if (end || (size_t)size < wanted || size > TEXT_MAX_LINE) {
+			*next = end ? *next : line->end;
+			line->end = end ?: line->end;
+			return 1;
+		}
 		wanted = min(2 * (size_t)size, (size_t)TEXT_MAX_LINE + 1);
 	}
-	if (!end)
-		end = next = line->end;
-	line->end = end;
-	lines->number += !lines->in_long_line;
-	lines->in_long_line = next == end || next[-1] != '\n';
-	if (span_size(*line) > TEXT_MAX_LINE && (lines->in_trace || !lines->in_page))
-		return pr_err("%s: line %llu is longer than the limit of %d MiB",
-			      input_name(lines->input), lines->number, TEXT_MAX_LINE >> 20);
-	input_skip(lines->input, next - line->start);
-	if (!lines->in_trace)
-		lines->preamble_size += next - line->start;
-	while (span_take_last(line, "\r"))
-		;
-	span_take(line, "\xef\xbb\xbf");
-	return 1;
 }
 
 /* Returns false for the backslash that only continues the string on the file's next line. */
@@ -82,23 +73,28 @@ static bool starts_with_tag(struct span line, const char *tag)
 	return span_size(line) >= strlen(tag) && !strncasecmp(line.start, tag, strlen(tag));
 }
 
-/* Returns whether @line is a wrapper's. A page's viewer mentions events, so all markup is. */
-static bool open_wrapper(struct text_lines *lines, struct span line)
+/* Returns where the trace starts, if @line opens a string or a section for it; otherwise NULL. */
+static const char *open_wrapper(struct text_lines *lines, struct span line)
 {
+	const char *start = NULL;
+
 	span_trim_start(&line);
 	if (!lines->in_page &&
 	    (starts_with_tag(line, "<!doctype html") || starts_with_tag(line, "<html"))) {
 		lines->in_page = true;
 		lines->in_markup = true;
 	}
-	if (span_starts(line, "var linuxPerfData = \"")) {
+	if (span_take(&line, "var linuxPerfData = \"")) {
 		lines->in_string = true;
-	} else if (!span_find(line, "<script class=\"trace-data\"")) {
-		return lines->in_markup;
+		start = line.start;
+	} else if (lines->in_markup) {
+		line.start = span_find(line, "<script class=\"trace-data\"");
+		start = line.start ? span_find(line, ">") : NULL;
+		start = start ? start + 1 : NULL;
 	}
-	lines->in_page = true;
-	lines->in_markup = false;
-	return true;
+	lines->in_page |= !!start;
+	lines->in_markup &= !start;
+	return start;
 }
 
 /* Takes the end of a section off @line, where a task's name cannot be. */
@@ -115,28 +111,49 @@ static void close_wrapper(struct text_lines *lines, struct span *line)
 	lines->in_string = false;
 }
 
+/* Takes a line, or its part before a trace. Outside a page's trace, a line may be of any length. */
+static int read_line(struct text_lines *lines, struct span *line)
+{
+	const char *start, *next = NULL, *opened = NULL;
+	int ret = peek_line(lines, line, &next);
+
+	if (ret <= 0)
+		return ret;
+	start = line->start;
+	lines->number += !lines->mid_line;
+	span_take(line, "\xef\xbb\xbf");
+	if (unlikely(!lines->in_trace))
+		opened = open_wrapper(lines, *line);
+	if (span_size(*line) > TEXT_MAX_LINE && (lines->in_trace || !lines->in_page))
+		return pr_err("%s: line %llu is longer than the limit of %d MiB",
+			      input_name(lines->input), lines->number, TEXT_MAX_LINE >> 20);
+	next = opened ?: next;
+	/* A page's viewer mentions events, so markup gives only empty lines. */
+	if (opened || lines->in_markup)
+		line->end = line->start;
+	while (span_take_last(line, "\r"))
+		;
+	lines->mid_line = next[-1] != lines->newline;
+	lines->preamble_size += lines->in_trace ? 0 : next - start;
+	input_skip(lines->input, next - start);
+	return 1;
+}
+
 int text_next_line(struct text_lines *lines, struct span *line)
 {
-	for (;;) {
-		u64 limit = lines->in_page ? TEXT_MAX_MARKUP : TEXT_MAX_PREAMBLE;
-		int ret;
+	u64 limit = lines->in_page ? TEXT_MAX_MARKUP : TEXT_MAX_PREAMBLE;
+	int ret;
 
-		if (lines->in_markup)
-			lines->in_trace = false;
+	if (lines->preamble_size > limit)
+		return pr_err("%s is not a trace: it has over %s of text with no event",
+			      input_name(lines->input), size_text(limit));
+	lines->in_trace &= !lines->in_markup;
+	do {
 		ret = read_line(lines, line);
-		if (ret <= 0 || likely(lines->in_trace && !lines->in_page))
-			return ret;
-		if (lines->preamble_size > limit)
-			return pr_err("%s is not a trace: it has over %s of text with no event",
-				      input_name(lines->input), size_text(limit));
-		if (!lines->in_trace && open_wrapper(lines, *line))
-			continue;
-		if (lines->in_string && !unescape(lines, line))
-			continue;
-		if (lines->in_page)
-			close_wrapper(lines, line);
-		return 1;
-	}
+	} while (ret > 0 && lines->in_string && !unescape(lines, line));
+	if (ret > 0 && lines->in_page)
+		close_wrapper(lines, line);
+	return ret;
 }
 
 void text_lines_free(struct text_lines *lines)

@@ -21,7 +21,8 @@ struct text_lines {
 	bool in_page;
 
 	/* The rest is private. */
-	bool in_markup, in_string, in_long_line;
+	bool in_markup, in_string, mid_line;
+	char newline;		/* CR, if the file starts with lines that end in that alone */
 	u64 preamble_size;
 	ARRAY(char) unescaped;
 };

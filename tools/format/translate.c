@@ -13,7 +13,7 @@ struct known_task {
 	u32 pid;		/* or TID_UNKNOWN */
 	u32 ns_tid;
 	s16 normal_prio;	/* while it inherits another; otherwise PRIO_UNKNOWN */
-	bool has_run;
+	u16 last_cpu;		/* that it left; or CPU_UNKNOWN */
 };
 
 static bool is_task(u32 tid)
@@ -21,8 +21,14 @@ static bool is_task(u32 tid)
 	return tid != TID_IDLE && tid != TID_UNKNOWN;
 }
 
+static bool has_run(const struct known_task *task)
+{
+	return task && task->last_cpu != CPU_UNKNOWN;
+}
+
 void translator_preview(struct translator *translator, const struct tracepoint *point)
 {
+	translator->saw_migration |= point->type == EVENT_MIGRATE;
 	if (point->type != EVENT_SWITCH)
 		return;
 	dialect_learn(&translator->dialect, point);
@@ -41,6 +47,7 @@ static struct known_task *get_known(struct translator *translator, u32 tid)
 			.is = { tid, PRIO_UNKNOWN },
 			.pid = TID_UNKNOWN,
 			.normal_prio = PRIO_UNKNOWN,
+			.last_cpu = CPU_UNKNOWN,
 		};
 		map_put(&translator->tasks, tid, task);
 	}
@@ -205,7 +212,8 @@ static void translate_switch(struct translator *translator, const struct tracepo
 		add_implied(translator, point, EVENT_PRIORITY, prev->is.tid)->prio = prev->is.prio;
 	}
 	if (prev)
-		prev->has_run = true;
+		prev->last_cpu = point->cpu;
+	translator->saw_move |= has_run(next) && next->last_cpu != point->cpu;
 	event = add_task_event(translator, point, next);
 	event->current = point->other.tid;
 	event->state = prev ? dialect_state(&translator->dialect, point) : STATE_RUNNABLE;
@@ -218,7 +226,7 @@ static void translate_wakeup(struct translator *translator, const struct tracepo
 {
 	struct known_task *task = map_get(&translator->tasks, point->task.tid);
 	/* The last owner of the tid died unseen, and must keep its name. */
-	bool reused = point->type == EVENT_WAKEUP_NEW && task && task->has_run;
+	bool reused = point->type == EVENT_WAKEUP_NEW && has_run(task);
 
 	describe_waker(translator, point);
 	task = reused ? NULL : describe(translator, point, &point->task, false);
@@ -244,7 +252,7 @@ static void translate_fork(struct translator *translator, const struct tracepoin
 	parent = describe(translator, point, &traced, true);
 	parent_pid = parent ? parent->pid : TID_UNKNOWN;
 	child = get_known(translator, point->task.tid);
-	if (has_flags || child->has_run) {
+	if (has_flags || has_run(child)) {
 		forget(translator, point->task.tid);
 		child = get_known(translator, point->task.tid);
 	}

@@ -21,6 +21,8 @@ union event_detail {
 struct translator {
 	struct dialect dialect;
 	bool in_namespace;		/* the tracer's pids are not the kernel's */
+	bool saw_move;			/* a task has run on two CPUs */
+	bool saw_migration;
 	struct map tasks;		/* by tid */
 	struct map leaders;		/* the kernel's pid, by the tracer's */
 	u32 running[MAX_CPUS];		/* the tid plus one, so 0 for TID_UNKNOWN */

@@ -49,6 +49,7 @@ struct trace_info {
 	/* Final once read() has returned 0. */
 	u64 skipped_lines;
 	u64 out_of_order;		/* events that the source itself counted and skipped */
+	bool migrations_unrecorded;	/* tasks changed CPUs, and no event ever said so */
 	bool incomplete;		/* cut short or damaged: the source has warned of it */
 	struct event_cost cost;
 	const struct probe_cost *probe_costs;
