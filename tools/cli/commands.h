@@ -20,6 +20,7 @@ COMMAND(queues)
 COMMAND(query)
 
 /* Sharing and comparing */
+COMMAND(report)
 COMMAND(export)
 COMMAND(diff)
 

@@ -1,6 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* schedmon export: a trace in another tool's format. */
-#include <sys/stat.h>
 #include <unistd.h>
 
 #include "base/error.h"
@@ -104,18 +103,13 @@ static int option_export_format(const struct cli_option *option, const char *wha
 
 static int check_usage(const char *trace_path)
 {
-	struct stat trace, out;
-
 	if (!format || !out_path)
 		return pr_err("export needs %s (see 'schedmon export --help')",
 			      format ? "-o OUT" : "--format FORMAT");
 	if (!strcmp(out_path, "-"))
 		return format->binary && isatty(STDOUT_FILENO) ?
 		       pr_err("%s is not text: name a file with -o", format->name) : 0;
-	if (!stat(trace_path, &trace) && !stat(out_path, &out) && S_ISREG(out.st_mode) &&
-	    trace.st_dev == out.st_dev && trace.st_ino == out.st_ino)
-		return pr_err("%s is the trace itself: name another file with -o", out_path);
-	return 0;
+	return check_not_the_trace(out_path, trace_path);
 }
 
 static int run_export(int argc, char **argv)
@@ -124,7 +118,7 @@ static int run_export(int argc, char **argv)
 	struct outfile out;
 	int ret;
 
-	if (check_usage(argv[0] ?: DEFAULT_TRACE_PATH))
+	if (check_usage(argv[0]))
 		return STATUS_USAGE;
 	if (outfile_open(&out, out_path))
 		return -1;

@@ -1,9 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* schedmon summary: who waited, what the CPUs did, what was lost, and what measuring cost. */
-#include "analysis/groups.h"
 #include "base/units.h"
 #include "cli/command.h"
-#include "cli/reading.h"
+#include "cli/summary.h"
 #include "cli/trace_facts.h"
 #include "output/json.h"
 #include "output/table.h"
@@ -203,19 +202,29 @@ static void print_text(struct reading *reading, const struct totals *totals)
 	print_trace_cost(&reading->output, reading->filter);
 }
 
-static void print_json(struct reading *reading, const struct totals *totals)
+void print_summary_members(struct reading *reading, const struct totals *totals,
+			   const struct groups *threads, size_t nr_threads)
 {
 	struct output *out = &reading->output;
 
-	json_begin_object(out, NULL);
 	print_trace_facts(out, totals);
 	print_trace_cost(out, reading->filter);
 	print_cpus(reading, totals);
 	json_write(out, "by", json_text(grouping_names[grouping]));
 	if (grouping != BY_THREAD)
 		print_all_groups(reading, "groups", totals, grouping);
-	print_all_groups(reading, "tasks", totals, BY_THREAD);
-	json_end(out);
+	print_groups(reading, "tasks", threads, BY_THREAD, 0, nr_threads);
+}
+
+static void print_json(struct reading *reading, const struct totals *totals)
+{
+	struct groups threads;
+
+	groups_build(&threads, totals, BY_THREAD);
+	json_begin_object(&reading->output, NULL);
+	print_summary_members(reading, totals, &threads, threads.list.nr);
+	json_end(&reading->output);
+	groups_free(&threads);
 }
 
 static int run_summary(int argc, char **argv)

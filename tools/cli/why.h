@@ -21,6 +21,9 @@ int why_print_file(FILE *file, const char *path, const struct filter_spec *filte
 void why_print_text(FILE *file, const struct why *why, const char *path);
 void why_print_json(struct output *out, const struct why *why, const char *path);
 
+/* Only the member "advice". */
+void why_print_advice(struct output *out, const struct why *why, const char *path);
+
 /* A table with the key "blame", or a whole CSV document. */
 void why_print_blame(struct output *out, const struct shares *blame);
 

@@ -194,7 +194,7 @@ static void write_inversions(struct output *out, const struct why *why)
 	json_end(out);
 }
 
-static void write_advice(struct output *out, const struct why *why, const char *path)
+void why_print_advice(struct output *out, const struct why *why, const char *path)
 {
 	json_begin_array(out, "advice");
 	array_for_each(advice, &why->advice) {
@@ -271,7 +271,7 @@ void why_print_json(struct output *out, const struct why *why, const char *path)
 	write_account(out, why, why->all);
 	write_findings(out, why);
 	write_inversions(out, why);
-	write_advice(out, why, path);
+	why_print_advice(out, why, path);
 	json_begin_array(out, "picked");
 	for (size_t i = 0; why->picked && i < why->nr_subjects; i++) {
 		json_begin_object(out, NULL);

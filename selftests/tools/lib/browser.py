@@ -1,0 +1,67 @@
+# SPDX-License-Identifier: GPL-2.0-only
+"""One headless Chromium for a whole test program, since starting it is slow."""
+
+import atexit
+import functools
+import json
+import os
+import shutil
+from pathlib import Path
+
+from selenium import webdriver
+from selenium.webdriver.chrome.service import Service
+from selenium.webdriver.support.wait import WebDriverWait
+
+FLAGS = ["--headless", "--disable-gpu", "--disable-quic", "--no-first-run", "--disable-sync",
+         "--disable-background-networking", "--disable-component-update",
+         "--host-resolver-rules=MAP * ~NOTFOUND", "--disable-dev-shm-usage",
+         "--disable-smooth-scrolling", "--window-size=1400,1800"]
+
+
+def find(program):
+    path = shutil.which(program)
+    assert path, f"{program} is not in PATH"
+    return path
+
+
+@functools.cache
+def browser():
+    options = webdriver.ChromeOptions()
+    options.binary_location = find("chromium")
+    # Chromium's sandbox does not work for root.
+    for flag in FLAGS + ["--no-sandbox"] * (os.geteuid() == 0):
+        options.add_argument(flag)
+    options.set_capability("goog:loggingPrefs", {"browser": "ALL", "performance": "ALL"})
+    driver = webdriver.Chrome(service=Service(find("chromedriver")), options=options)
+    atexit.register(driver.quit)
+    return driver
+
+
+def requests():
+    """The addresses that pages have asked for since the last call."""
+    events = (json.loads(entry["message"])["message"] for entry in browser().get_log("performance"))
+    return [event["params"]["request"]["url"] for event in events
+            if event["method"] == "Network.requestWillBeSent"]
+
+
+def console():
+    """What pages have logged since the last call: errors and refusals too."""
+    return [entry["message"] for entry in browser().get_log("browser")]
+
+
+def settle():
+    """Waits until what has been asked for is drawn."""
+    browser().execute_async_script(
+        "requestAnimationFrame(() => requestAnimationFrame(arguments[0]))")
+
+
+def load(path, fragment=""):
+    driver = browser()
+    driver.get("about:blank")
+    requests()
+    console()
+    driver.get(Path(path).resolve().as_uri() + fragment)
+    WebDriverWait(driver, 60, 0.05).until(lambda _: driver.execute_script(
+        "return !document.querySelector('main[inert]') || byId('failure').textContent"))
+    settle()
+    return driver

@@ -1,0 +1,420 @@
+#!/usr/bin/python3
+# SPDX-License-Identifier: GPL-2.0-only
+"""schedmon report, as a browser shows it. The interpreter is Debian's, which has its Selenium."""
+
+import gzip
+import re
+from pathlib import Path
+
+from selenium.webdriver import ActionChains, Keys
+from selenium.webdriver.common.actions.wheel_input import ScrollOrigin
+from selenium.webdriver.common.by import By
+
+from lib.browser import browser, console, load, requests, settle
+from lib.harness import TOP, equal, fails, main, run, run_json
+
+IDLE = (0, b"swapper")
+HOG, VICTIM, WAKER = (101, b"</script>"), (102, b"<img src=x>"), (103, b"bad\xff\xfe\x1b<!--")
+WAKER_TEXT = r"bad\xff\xfe\x1b<!--"
+# Redis under a quota of 20 ms in each 100 ms, beside xz, recorded in a guest.
+RECORDING = TOP / "selftests/data/quota.data"
+MS = 1_000_000
+
+
+def line(us, cpu, task, text):
+    return b"%s-%d [%03d] d..2. %d.%06d: %s\n" % (task[1], task[0], cpu, 100 + us // 10**6,
+                                                  us % 10**6, text)
+
+
+def switch(us, cpu, old, state, new):
+    return line(us, cpu, old, b"sched_switch: prev_comm=%s prev_pid=%d prev_prio=120 prev_state=%s "
+                b"==> next_comm=%s next_pid=%d next_prio=120"
+                % (old[1], old[0], state, new[1], new[0]))
+
+
+def wake(us, cpu, waker, task, target):
+    return line(us, cpu, waker, b"sched_waking: comm=%s pid=%d prio=120 target_cpu=%03d"
+                % (task[1], task[0], target))
+
+
+def story(rounds=100, period_us=20_000, stalls={60: 15_000, 20: 12_000}, lost=()):
+    """In each round, WAKER runs on CPU 1 and, at 20 us, wakes VICTIM, which waits behind HOG on CPU
+    0 for 10 us or for a stall, and runs for 30 us. CPU 1 loses the rounds that are lost."""
+    yield switch(0, 0, IDLE, b"R", HOG)
+    yield switch(0, 1, WAKER, b"S", IDLE)
+    us = 0
+    for number in range(rounds):
+        wait_us = stalls.get(number, 10)
+        if number not in lost:
+            if number - 1 in lost:
+                yield b"CPU:1 [LOST 40 EVENTS]\n"
+            yield wake(us + 5, 1, IDLE, WAKER, 1)
+            yield switch(us + 10, 1, IDLE, b"R", WAKER)
+            yield wake(us + 20, 1, WAKER, VICTIM, 0)
+            yield switch(us + 25, 1, WAKER, b"S", IDLE)
+        yield switch(us + 20 + wait_us, 0, HOG, b"R", VICTIM)
+        yield switch(us + 50 + wait_us, 0, VICTIM, b"S", HOG)
+        us += max(period_us, wait_us + 90)
+    yield switch(us, 0, HOG, b"S", IDLE)
+
+
+def report(*options, trace=None, **changes):
+    if not trace:
+        trace = "trace"
+        with open(trace, "wb") as file:
+            file.writelines(story(**changes))
+    result = run("report", "-o", "out.html", *options, trace, timeout=300)
+    load("out.html")
+    return result
+
+
+def find(selector):
+    return browser().find_element(By.CSS_SELECTOR, selector)
+
+
+def script(source, *arguments):
+    return browser().execute_script(source, *arguments)
+
+
+def text(selector):
+    return find(selector).text
+
+
+def column(table, title):
+    return script("""
+        const table = document.querySelector(`#${arguments[0]} table`);
+        const index = [...table.rows[0].cells].findIndex(th => th.textContent === arguments[1]);
+        return [...table.tBodies[0].rows].map(row => row.cells[index].textContent);
+    """, table, title)
+
+
+def click(selector):
+    find(selector).click()
+    settle()
+
+
+def press(*keys):
+    ActionChains(browser()).send_keys(*keys).perform()
+    settle()
+
+
+def in_view():
+    """In milliseconds, from the options that the page offers."""
+    return [1000 * float(time) for time in re.findall(r"([\d.]+)s", text("#range"))]
+
+
+def near(actual, expected, within):
+    assert all(abs(a - b) <= within for a, b in zip(actual, expected, strict=True)), \
+        f"got {actual}, expected {expected}"
+
+
+def place(row, ms, down=12):
+    """Where in the canvas a time is, in the row of a thread or of "CPU n"."""
+    return script("""
+        const [who, ns, down] = arguments;
+        const row = timeline.rows.find(row => who === (row.task?.tid ?? `CPU ${row.cpu?.cpu}`));
+        return [timeline.surface.x(ns), timeline.top(row) + down].map(Math.floor);
+    """, row, ms * MS, down)
+
+
+def pointer(canvas, x, y):
+    node = find(canvas)
+    script("arguments[0].scrollIntoView({ block: 'center' })", node)
+    return ActionChains(browser(), duration=0).move_to_element_with_offset(
+        node, x - node.size["width"] // 2, y - node.size["height"] // 2)
+
+
+def tip(row, ms, down=12):
+    pointer("#plot", *place(row, ms, down)).perform()
+    return text("#tip")
+
+
+def painted(name, x, y, width=1):
+    """Whether any of some pixels of the timeline has a colour of the style sheet."""
+    return script("""
+        const [name, x, y, width] = arguments;
+        const wanted = getComputedStyle(document.body).getPropertyValue(`--${name}`).trim();
+        const { data } = document.getElementById("plot").getContext("2d")
+            .getImageData(x, y, width, 1);
+        const hex = Array.from(data, byte => byte.toString(16).padStart(2, "0")).join("");
+        return hex.match(/.{8}/g).includes(`${wanted.slice(1)}ff`);
+    """, name, x, y, width)
+
+
+def drawn_totals():
+    """By tid, the time that each thread's row shows as running, waiting and throttled."""
+    return {tid: figures for tid, *figures in script("""
+        return trace.tasks.map(task => {
+            const sums = task.track.columns(0, trace.duration_ns, 1);
+            const add = (from, to) => sums.slice(from, to).reduce((a, b) => a + b);
+            return [task.tid, add(0, KIND.throttled), add(KIND.throttled, KIND.asleep),
+                    sums[KIND.throttled]];
+        });
+    """)}
+
+
+def check_totals(*options):
+    drawn, tasks = drawn_totals(), run_json("summary", *options)["tasks"]
+    equal(sorted(drawn), sorted(task["tid"] for task in tasks))
+    for task in tasks:
+        expected = [task["run_ns"], task["wait_ns"], task["throttled_ns"] or 0]
+        # Blocks of spans are summed in single precision.
+        near(drawn[task["tid"]], expected, max(expected) / 1e6)
+
+
+def check_quiet():
+    equal([entry for entry in console() if "willReadFrequently" not in entry], [])
+    equal([url for url in requests() if not url.startswith(Path("out.html").resolve().as_uri())],
+          [])
+
+
+def test_findings_come_first_and_agree_with_why():
+    report("--tid", 102)
+    equal(text("main > :first-child h1"), run_json("why", "--tid", 102, "trace")["verdict"])
+    equal(column("incidents", "waited")[:2], ["15.0 ms", "12.0 ms"])
+    equal(column("incidents", "at")[:2], ["+1.200 s", "+0.400 s"])
+    equal(column("blame", "who ran instead"), ["</script> (101)"])
+    equal(column("blame", "time"), ["28.0 ms"])
+    check_quiet()
+
+
+def test_names_stay_text():
+    Path("<b>&amp;.txt").write_bytes(b"".join(story()))
+    report(trace="<b>&amp;.txt")
+    equal(sorted(column("threads", "thread")), ["</script>", "<img src=x>", WAKER_TEXT])
+    equal(browser().title, "<b>&amp;.txt: schedmon report")
+    click("#incidents tbody tr")
+    assert f"woken by {WAKER_TEXT} (103)" in tip(102, 1207)
+    assert "</script> (101) ran" in tip("CPU 0", 1207)
+    equal(script("return [document.images.length, document.scripts.length]"), [0, 3])
+    Path("out.html").read_bytes().decode("utf-8")
+    check_quiet()
+
+
+def test_the_policy_refuses_requests_and_other_scripts():
+    report()
+    refused = browser().execute_async_script("""
+        const refused = [], node = document.createElement("script");
+        document.addEventListener("securitypolicyviolation", event => {
+            if (refused.push(event.effectiveDirective) === 3)
+                arguments[0](refused.sort());
+        });
+        node.textContent = "window.ran = true";
+        document.body.append(node);
+        new Image().src = "trace";
+        fetch("trace").catch(() => {});
+    """)
+    equal(refused, ["connect-src", "img-src", "script-src-elem"])
+    equal(script("return window.ran"), None)
+
+
+def test_an_incident_jumps_to_its_wait():
+    report()
+    near(in_view(), [0, 2000], 0)
+    click("#incidents tbody tr:nth-child(2)")
+    near(in_view(), [400.02 - 7.2, 412.02 + 7.2], 0.02)
+    assert "<img src=x> (102) waited 12.0 ms" in text("#selection")
+    assert painted("contended", *place(102, 411)) and not painted("contended", *place(102, 413))
+    assert painted("contended", *place("CPU 0", 411, 40)), "its queue is not drawn"
+    assert "1 waiting for a CPU" in tip("CPU 0", 411, 40)
+    x, y = place(102, 400.02, 21)
+    assert painted("text", x - 1, y, 3), "its wakeup is not drawn"
+    press("p")
+    assert "waited 15.0 ms" in text("#selection")
+    check_quiet()
+
+
+def test_keys_zoom_pan_and_select():
+    report()
+    for keys, expected in [("w", [500, 1500]), ("d", [700, 1700]), ("s", [0, 2000]),
+                           ("++a", [650, 1150]), ("0", [0, 2000])]:
+        press(keys)
+        near(in_view(), expected, 0.1)
+    press("n", ".")
+    assert "<img src=x> (102) ran 30.0 µs on CPU 0" in text("#selection")
+    press(Keys.ENTER)
+    near(in_view(), [1215.002, 1215.068], 0.001)
+    press(Keys.ARROW_DOWN, ".")
+    assert "</script> (101) ran" in text("#selection")
+    press("/", "103")
+    equal(script("return timeline.rows.filter(row => row.task).map(row => row.task.tid)"),
+          [102, 101, 103])
+    near(in_view(), [1215.002, 1215.068], 0.001)
+    check_quiet()
+
+
+def test_the_mouse_zooms_and_pans():
+    report()
+    (left, y), (right, _) = place("CPU 0", 500), place("CPU 0", 1000)
+    pointer("#plot", left, 10).click_and_hold().move_by_offset(right - left, 0).release().perform()
+    settle()
+    near(in_view(), [500, 1000], 5)
+    pointer("#plot", right, y).click_and_hold().move_by_offset(left - right, 0).release().perform()
+    settle()
+    near(in_view(), [625, 1125], 8)
+    plot, (x, _) = find("#plot"), place("CPU 0", 725)
+    origin = ScrollOrigin.from_element(plot, x - plot.size["width"] // 2, 0)
+    ActionChains(browser()).key_down(Keys.CONTROL).scroll_from_origin(origin, 0, -200) \
+        .key_up(Keys.CONTROL).perform()
+    settle()
+    near(in_view(), [675, 925], 8)
+    click("#reset")
+    near(in_view(), [0, 2000], 0)
+    check_quiet()
+
+
+def test_the_address_holds_the_view():
+    report()
+    load("out.html", f"#from={400 * MS}&to={410 * MS}&incident=2")
+    near(in_view(), [400, 410], 0)
+    assert "waited 12.0 ms" in text("#selection")
+    load("out.html", "#from=x&to=Infinity&incident=99")
+    near(in_view(), [0, 2000], 0)
+    check_quiet()
+
+
+def test_a_cell_of_the_heat_map_leads_to_its_wait():
+    report()
+    # Its rows are four to a decade, from 1 us to 100 ms; its columns are 10 ms wide.
+    x, _ = place("CPU 0", 1205)
+    y = 8 + round((find("#heat").size["height"] - 16) * 3.5 / 20)
+    pointer("#heat", x, y).perform()
+    assert text("#tip").startswith("1 wait of 10.0 ms to 17.8 ms"), text("#tip")
+    pointer("#heat", x, y).click().perform()
+    assert "waited 15.0 ms" in text("#selection")
+    equal(script("return trace.heat.cells.reduce((sum, cell) => sum + cell.count, 0)"), 300)
+
+
+def test_tables_sort_by_value():
+    report()
+    equal(column("threads", "waited"), ["28.0 ms", "3.00 ms", "500 µs"])
+    for title, tids in [("waited", [103, 101, 102]), ("ran", [101, 102, 103]),
+                        ("tid", [101, 102, 103]), ("tid", [103, 102, 101])]:
+        find("#threads").find_element(By.XPATH, f".//button[.='{title}']").send_keys(Keys.ENTER)
+        equal(column("threads", "tid"), [str(tid) for tid in tids])
+
+
+def test_an_import_says_what_is_not_recorded():
+    report()
+    assert "Not recorded: cgroup, throttled, yielded." in text("#threads")
+    assert "throttled (not recorded)" in text("#legend")
+    assert "not recorded" in column("causes", "who")
+
+
+def test_a_loss_is_a_gap():
+    report(lost=range(70, 80))
+    assert "At least 40 events were lost, in 1 gap" in text("#notices")
+    assert "nothing lost" not in text("header")
+    assert painted("gap", *place("CPU 1", 1500), 6) and not painted("gap", *place("CPU 1", 1700), 6)
+    assert "CPU 1: a gap of 220 ms" in tip("CPU 1", 1500)
+    assert "a gap of 220 ms" in tip(103, 1500)
+    check_totals("trace")
+
+
+def test_the_filter_chooses_rows_and_time():
+    report("--comm", "<img*", "--from", "1205ms", "--to", "1.5s")
+    near(in_view(), [1205, 1500], 0)
+    equal(column("threads", "tid"), ["102"])
+    equal(column("incidents", "waited")[0], "10.0 ms")
+    assert "</script> (101) ran" in tip("CPU 0", 5), "others still show on the CPUs"
+    check_totals("--comm", "<img*", "--from", "1205ms", "--to", "1.5s", "trace")
+    report("--cpu", 1)
+    equal(column("cpus", "CPU"), ["1"])
+    check_totals("--cpu", 1, "trace")
+    check_quiet()
+
+
+def test_a_recording_shows_its_quota_and_its_cost():
+    report("--comm", "redis-server", trace=RECORDING)
+    assert "quota of /svc" in text("h1")
+    equal(column("causes", "who")[0], "/svc: 20 ms in each 100 ms")
+    assert "schedmon replay --cpu-max /svc=max" in text(".advice")
+    check_totals("--comm", "redis-server", RECORDING)
+    click("#incidents tbody tr")
+    assert "/svc is out of quota" in text("#selection")
+    pointer("#cost", 700, 40).perform()
+    assert re.match(r"[\d.]+% of all CPU time", text("#tip")), text("#tip")
+    pointer("#queues", 700, 40).perform()
+    assert "throttled" in text("#tip")
+    assert "switch" in column("probes", "probe")
+    check_quiet()
+
+
+def test_both_themes_reach_the_canvas():
+    report()
+    backgrounds = set()
+    for _ in range(2):
+        click("#theme")
+        backgrounds.add(find("#timeline").value_of_css_property("background-color"))
+        assert painted("card", 2, 2)
+    equal(len(backgrounds), 2)
+
+
+def test_coarsening_bounds_the_size_and_keeps_the_worst():
+    sizes = []
+    for rounds in 4000, 40_000:
+        result = report("--max-slices", 4000, rounds=rounds, period_us=100, stalls={3000: 15_000})
+        sizes.append(Path("out.html").stat().st_size)
+    assert sizes[1] < 1.2 * sizes[0], sizes
+    assert "coarsened" in result.err and "coarsened: 160,00" in text("#notices")
+    check_totals("trace")
+    click("#incidents tbody tr")
+    assert "waited 15.0 ms" in text("#selection")
+    press(".")
+    assert "ran 30.0 µs" in text("#selection"), "what follows the worst wait is not exact"
+    load("out.html", f"#from={2000 * MS}&to={2100 * MS}")
+    assert "summed" in tip("CPU 0", 2050) and re.search(r"</script> .* \(70\.\d%\)", text("#tip"))
+
+
+def test_drawing_a_million_slices_takes_work_by_the_pixel():
+    result = report(rounds=249_990, period_us=100, stalls={200_000: 15_000})
+    equal((result.err, text("#notices")), ("", ""))
+    assert script("return trace.timeline.slices") > 999_900
+    visits = script("""
+        const add = Track.prototype.add;
+        let visits = 0;
+        Track.prototype.add = function (...all) { visits++; return add.apply(this, all); };
+        timeline.paint();
+        return visits / timeline.surface.plotWidth / trace.timeline.tracks.length;
+    """)
+    assert 0 < visits < 16, f"{visits} spans were read for each pixel"
+    load("out.html", f"#from={12_345 * MS}&to={12_345.1 * MS}")
+    assert "<img src=x> (102) ran 30.0 µs" in tip("CPU 0", 12_345.045)
+    check_quiet()
+
+
+def test_threads_beyond_the_limit_have_no_row_but_the_worst_has():
+    tasks = [(1000 + number, b"t%d" % number) for number in range(2100)]
+    Path("many").write_bytes(b"".join([
+        *(switch(1000 * number, 0, old, b"S", new)
+          for number, (old, new) in enumerate(zip([IDLE] + tasks, tasks + [HOG]))),
+        wake(2_100_010, 0, HOG, VICTIM, 0), switch(2_100_110, 0, HOG, b"S", VICTIM)]))
+    assert "only 2,000 of 2,102 threads" in report(trace="many").err
+    assert "Only 2,000 of 2,102 threads" in text("#notices")
+    click("#incidents tbody tr")
+    assert "(102) waited 100 µs" in text("#selection")
+
+
+def test_a_trace_of_one_event_opens():
+    Path("one").write_bytes(switch(0, 0, HOG, b"S", VICTIM))
+    report(trace="one")
+    press("n", "w", ".", "f", Keys.ARROW_DOWN)
+    check_quiet()
+
+
+def test_pipes_and_failures():
+    trace = b"".join(story())
+    page = run("report", "-o", "-", "-", stdin=trace).stdout
+    equal(run("report", "-o", "-", "-", stdin=gzip.compress(trace)).stdout, page)
+    assert page.startswith(b"<!DOCTYPE html>") and page.endswith(b"</html>\n")
+    Path("trace").write_bytes(trace)
+    Path("out.html").write_text("old")
+    fails("report", "trace", status=2, saying="-o")
+    fails("report", "-o", "trace", "trace", status=2, saying="the trace itself")
+    fails("report", "-o", "out.html", "--comm", "nobody", "trace", saying="nobody")
+    fails("report", "-o", "/dev/full", "trace", saying="no space")
+    equal(Path("out.html").read_text(), "old")
+    equal(sorted(path.name for path in Path().iterdir()), ["out.html", "trace"])
+
+
+main(globals())

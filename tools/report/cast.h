@@ -1,0 +1,33 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/* Which threads have a row in a report, and which colour each is drawn in. */
+#ifndef REPORT_CAST_H
+#define REPORT_CAST_H
+
+#include "analysis/groups.h"
+#include "report/track.h"
+
+#define MAX_THREAD_ROWS	2000
+
+struct cast {
+	struct groups threads;		/* all that the filter chose, the @nr_rows with one first */
+	size_t nr_rows;
+	u8 *colours;			/* by utid */
+	size_t nr_utids;
+	/* Threads whose names differ only by a number share a colour. Empty for one not in use. */
+	char legend[NR_COLOURS - 1][TASK_NAME_SIZE];
+};
+
+/*
+ * From a finished reading. The @leads, which are utids, have a row for certain, and the first of
+ * them has a colour. The rest of both go to the threads that were runnable for longest.
+ */
+void cast_choose(struct cast *cast, const struct totals *totals, const u32 *leads, size_t nr_leads);
+void cast_free(struct cast *cast);
+
+/* A trace that is still being written can have more tasks at its second reading. */
+static inline u8 cast_colour(const struct cast *cast, const struct task *task)
+{
+	return task->utid < cast->nr_utids ? cast->colours[task->utid] : NR_COLOURS - 1;
+}
+
+#endif

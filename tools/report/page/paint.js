@@ -1,0 +1,131 @@
+// SPDX-License-Identifier: GPL-2.0-only
+// Draws the timeline's rows: span by span where there is room, and else as shares of each column.
+/* global GUTTER, KIND, KINDS, isWait, theme, threadText, trace, view */
+/* exported CPU_BAR, paintRow, paintWakeups */
+
+const CPU_BAR = 22;
+const COLUMN_WIDTH = 2;
+const MAX_ARROWS = 60;
+const WAKEUP_WIDTH = 10;
+
+function paintSpan(surface, row, span, top, height) {
+	const left = surface.x(span.start), width = surface.x(span.end) - left;
+	const inset = span.kind === KIND.blocked ? Math.round(height / 3) : 0;
+
+	if (span.sums) {
+		surface.stack(span.sums, left, width, top + height, height, span.end - span.start);
+		return;
+	}
+	if (span.kind === KIND.asleep)
+		return;
+	surface.box(theme.kinds[span.kind], left, top + inset,
+		width > 4 ? width - 0.5 : Math.max(width, 0.5), height - 2 * inset);
+	if (width < 36 || inset)
+		return;
+	const text = isWait(span.kind) ? KINDS[span.kind].text :
+		span.kind === KIND.gap ? "" :
+		row.cpu ? trace.names.get(span.utid)?.name ?? "?" : `CPU ${span.cpu}`;
+	const onLight = span.kind === KIND.contended || span.kind === KIND.idle_cpu;
+
+	surface.label(text, left + 4, top + height / 2 + 0.5,
+		{ fill: onLight ? "#271a00" : "#fff", room: width - 8, whole: !row.cpu });
+}
+
+// Returns the spans that a wakeup starts, if there is room to mark them.
+function paintTrack(surface, row, top, height) {
+	const { track } = row, { plotWidth } = surface;
+	const first = track.find(view.from), last = Math.min(track.find(view.to) + 1, track.length);
+	const woken = [];
+
+	if (last - first > plotWidth / COLUMN_WIDTH) {
+		const count = Math.ceil(plotWidth / COLUMN_WIDTH);
+
+		surface.stack(track.columns(view.from, view.to, count), GUTTER, plotWidth,
+			top + height, height, view.length / count);
+		return woken;
+	}
+	for (let i = first; i < last && track.starts[i] < view.to; i++) {
+		const span = track.span(i);
+
+		paintSpan(surface, row, span, top, height);
+		if (span.woken && span.start >= view.from)
+			woken.push(span);
+	}
+	return woken.length * WAKEUP_WIDTH < plotWidth ? woken : [];
+}
+
+function paintQueue(surface, cpu, top, height) {
+	const count = Math.ceil(surface.plotWidth / COLUMN_WIDTH), columnNs = view.length / count;
+	const sums = cpu.queue.columns(view.from, view.to, count);
+	let most = 0;
+
+	for (let i = 0; i < sums.length; i += KINDS.length)
+		most = Math.max(most, sums[i + KIND.throttled] + sums[i + KIND.contended]);
+	const scale = Math.max(1, Math.ceil(most / columnNs - 0.01));
+
+	surface.stack(sums, GUTTER, surface.plotWidth, top + height, height, scale * columnNs);
+	surface.label(`queue, 0 to ${scale}`, GUTTER - 10, top + height / 2, { align: "right" });
+}
+
+function paintThread(surface, row, top) {
+	const { track, task } = row, middle = top + row.height / 2;
+
+	surface.label(task.name ?? "?", 12, middle,
+		{ fill: theme.text, room: GUTTER - 76, bold: task.utid === view.focus?.utid });
+	surface.label(task.tid.toString(), GUTTER - 10, middle, { align: "right" });
+	track.decode();
+	if (track.length) {
+		const left = surface.x(track.starts[0]);
+
+		surface.box(theme.kinds[KIND.asleep], left, middle,
+			surface.x(track.ends[track.length - 1]) - left, 1);
+	}
+	return paintTrack(surface, row, top + 4, row.height - 7);
+}
+
+// Returns the row's wakeups.
+function paintRow(surface, row, top) {
+	if (row.task)
+		return paintThread(surface, row, top).map(span => ({ row, span }));
+	if (row.cpu) {
+		surface.label(`CPU ${row.cpu.cpu}`, 12, top + 4 + CPU_BAR / 2,
+			{ fill: theme.text, bold: true });
+		paintTrack(surface, row, top + 4, CPU_BAR);
+		paintQueue(surface, row.cpu, top + CPU_BAR + 6, row.height - CPU_BAR - 9);
+	} else {
+		const focus = row.focus && threadText(trace.names.get(row.focus.utid));
+
+		surface.box(theme.band, 0, top, surface.width, row.height);
+		surface.label(focus ? `${row.title} ${focus}` : row.title, 12,
+			top + row.height / 2 + 1, { bold: true });
+	}
+	return [];
+}
+
+// A mark for each wakeup, and a line from its waker. Among many, only one row keeps its lines.
+function paintWakeups(surface, wakeups, middleOf, chosenRow) {
+	const { pen } = surface;
+	const crowded = wakeups.filter(({ span }) => span.utid).length > MAX_ARROWS;
+
+	pen.fillStyle = pen.strokeStyle = theme.text;
+	for (const { row, span } of wakeups) {
+		const x = Math.round(surface.x(span.start)) + 0.5, middle = middleOf(row);
+		const from = span.utid && (!crowded || row === chosenRow) ?
+			middleOf(null, span.utid, span.wakerCpu) : undefined;
+		const side = from > middle ? 1 : -1, edge = middle + side * (row.height / 2 - 1);
+
+		pen.beginPath();
+		pen.moveTo(x - 3, edge);
+		pen.lineTo(x + 3, edge);
+		pen.lineTo(x, edge - side * 5);
+		pen.fill();
+		if (from === undefined)
+			continue;
+		pen.globalAlpha = 0.55;
+		pen.fillRect(x - 0.5, Math.min(from, edge), 1, Math.abs(from - edge));
+		pen.globalAlpha = 1;
+		pen.beginPath();
+		pen.arc(x, from, 2, 0, 2 * Math.PI);
+		pen.fill();
+	}
+}
