@@ -318,7 +318,7 @@ def test_fields_that_kernels_and_libraries_add():
     got = summary(text([
         f"{start}1: sched_wakeup: comm=b pid=12 prio=120 success=1 target_cpu=008 state=W",
         f"{start}2: sched_wakeup: c:13 [120]<CANT FIND FIELD success> CPU:001",
-        f"{start}3: (+1000) sched_migrate_task: comm=c pid=13 prio=120 load=5 orig_cpu=1 dest_cpu=8",
+        f"{start}3: (+10) sched_migrate_task: comm=c pid=13 prio=120 load=5 orig_cpu=1 dest_cpu=8",
         f"{start}4: task_rename: oldcomm=a newcomm=z oom_score_adj=0",
         f"{start}5: sched_switch <-schedule",
         f"{start}6: <stack trace>", " => schedule",
