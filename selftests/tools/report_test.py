@@ -386,7 +386,7 @@ def test_drawing_a_million_slices_takes_work_by_the_pixel():
 def test_threads_beyond_the_limit_have_no_row_but_the_worst_has():
     tasks = [(1000 + number, b"t%d" % number) for number in range(2100)]
     Path("many").write_bytes(b"".join([
-        *(switch(1000 * number, 0, old, b"S", new)
+        *(switch(1000 * number, 0, old, b"S" if number else b"R", new)
           for number, (old, new) in enumerate(zip([IDLE] + tasks, tasks + [HOG]))),
         wake(2_100_010, 0, HOG, VICTIM, 0), switch(2_100_110, 0, HOG, b"S", VICTIM)]))
     assert "only 2,000 of 2,102 threads" in report(trace="many").err

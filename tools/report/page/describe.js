@@ -42,7 +42,7 @@ function describeWait(row, span) {
 		...parts.filter(part => part.end > part.start).map(part => [
 			swatch(KINDS[part.kind].key),
 			`${durationText(part.end - part.start)} ${kindText(part.kind)}`,
-			` on CPU ${part.cpu}`,
+			` (CPU ${part.cpu})`,
 			labelsOf(part)[1] && `: ${labelsOf(part)[1]}`,
 		]),
 	];

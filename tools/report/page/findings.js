@@ -154,7 +154,7 @@ function findingNode(finding) {
 	const { text, evidence } = finding, show = element("button.link", "Show");
 
 	show.addEventListener("click", () => timeline.jump({ ...finding, title: "Finding:" }));
-	return element("div.finding", text, show, evidence && element("div.note", evidence));
+	return element("div.finding", show, text, evidence && element("div.note", evidence));
 }
 
 function findingNodes() {

@@ -6,7 +6,7 @@
 const CPU_BAR = 22;
 const COLUMN_WIDTH = 2;
 const MAX_ARROWS = 60;
-const WAKEUP_WIDTH = 10;
+const WAKEUP_WIDTH = 7;
 
 function paintSpan(surface, row, span, top, height) {
 	const left = surface.x(span.start), width = surface.x(span.end) - left;
@@ -31,11 +31,12 @@ function paintSpan(surface, row, span, top, height) {
 		{ fill: onLight ? "#271a00" : "#fff", room: width - 8, whole: !row.cpu });
 }
 
-// Returns the spans that a wakeup starts, if there is room to mark them.
+// Returns the spans that a wakeup starts, as far as there is room to mark them.
 function paintTrack(surface, row, top, height) {
 	const { track } = row, { plotWidth } = surface;
 	const first = track.find(view.from), last = Math.min(track.find(view.to) + 1, track.length);
 	const woken = [];
+	let markFrom = view.from;
 
 	if (last - first > plotWidth / COLUMN_WIDTH) {
 		const count = Math.ceil(plotWidth / COLUMN_WIDTH);
@@ -48,10 +49,12 @@ function paintTrack(surface, row, top, height) {
 		const span = track.span(i);
 
 		paintSpan(surface, row, span, top, height);
-		if (span.woken && span.start >= view.from)
+		if (span.woken && span.start >= markFrom) {
 			woken.push(span);
+			markFrom = span.start + WAKEUP_WIDTH * surface.pixelNs;
+		}
 	}
-	return woken.length * WAKEUP_WIDTH < plotWidth ? woken : [];
+	return woken;
 }
 
 function paintQueue(surface, cpu, top, height) {
