@@ -62,14 +62,20 @@ static inline bool span_take_last(struct span *span, const char *text)
 
 static inline void span_trim_start(struct span *span)
 {
-	while (span->start < span->end && is_blank(*span->start))
-		span->start++;
+	const char *p = span->start;
+
+	while (p < span->end && is_blank(*p))
+		p++;
+	span->start = p;
 }
 
 static inline void span_trim_end(struct span *span)
 {
-	while (span->start < span->end && is_blank(span->end[-1]))
-		span->end--;
+	const char *p = span->end;
+
+	while (p > span->start && is_blank(p[-1]))
+		p--;
+	span->end = p;
 }
 
 static inline bool span_take_number(struct span *span, u64 *number)
@@ -89,23 +95,26 @@ static inline bool span_take_number(struct span *span, u64 *number)
 static inline bool span_take_last_number(struct span *span, u64 *number)
 {
 	const char *p = span->end;
+	u64 value = 0;
 
-	while (p > span->start && is_digit(p[-1]))
-		p--;
-	if (!span_take_number(&(struct span){ p, span->end }, number))
+	for (u64 unit = 1; p > span->start && is_digit(p[-1]); unit *= 10)
+		value += unit * (*--p - '0');
+	if (p == span->end || span->end - p > SPAN_MAX_DIGITS)
 		return false;
 	span->end = p;
+	*number = value;
 	return true;
 }
 
 /* Takes all up to the next blank. */
 static inline struct span span_take_word(struct span *span)
 {
-	const char *start = span->start;
+	struct span word = { span->start, span->start };
 
-	while (span->start < span->end && !is_blank(*span->start))
-		span->start++;
-	return (struct span){ start, span->start };
+	while (word.end < span->end && !is_blank(*word.end))
+		word.end++;
+	span->start = word.end;
+	return word;
 }
 
 #endif

@@ -78,7 +78,7 @@ static bool complete_split(struct text *text, struct span line)
 	add_split_line(text, line);
 	fields.start = text->split_fields.items;
 	fields.end = fields.start + text->split_fields.nr - 1;
-	if (span_size(fields) > MAX_SPLIT_SIZE ||
+	if (!span_size(line) || span_size(fields) > MAX_SPLIT_SIZE ||
 	    !text_parse_fields(text->split_kind, fields, &text->split_point))
 		return false;
 	import_add(&text->import, &text->split_point);

@@ -84,10 +84,10 @@ static bool match_name(struct matcher *matcher, const char *form, struct span te
 
 	if (unlikely(take_array(&rest, task)) && match(matcher, form, rest))
 		return true;
-	for (size_t size = min(span_size(text), matcher->name_limit + 1); size--;) {
-		rest.start = text.start + size;
-		if (*rest.start == *form && match(matcher, form, rest)) {
-			traced_task_set_name(task, text.start, size);
+	rest.start = text.start + min(span_size(text), matcher->name_limit + 1);
+	while ((rest.start = memrchr(text.start, *form, rest.start - text.start))) {
+		if (match(matcher, form, rest)) {
+			traced_task_set_name(task, text.start, rest.start - text.start);
 			return true;
 		}
 	}
@@ -96,7 +96,7 @@ static bool match_name(struct matcher *matcher, const char *form, struct span te
 
 static bool match_anything(struct matcher *matcher, const char *form, struct span text)
 {
-	size_t size = strcspn(form, "%");
+	size_t size = strchrnul(form, '%') - form;
 
 	if (!size)
 		return true;
@@ -124,11 +124,13 @@ static bool match(struct matcher *matcher, const char *form, struct span text)
 	if (++matcher->tries > MAX_TRIES)
 		return false;
 	for (;;) {
+		size_t size = strchrnul(form, '%') - form;
 		char letter;
 
-		for (; *form && *form != '%'; form++, text.start++)
-			if (text.start == text.end || *text.start != *form)
-				return false;
+		if (span_size(text) < size || memcmp(text.start, form, size))
+			return false;
+		text.start += size;
+		form += size;
 		if (!*form)
 			return may_follow(text);
 		letter = form[1];

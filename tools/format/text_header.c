@@ -137,12 +137,13 @@ static void take_task(struct span *text, struct tracepoint *point)
 
 static bool is_name_char(char c)
 {
-	return c == '_' || (c >= 'a' && c <= 'z') || (c >= 'A' && c <= 'Z') || is_digit(c);
+	return (c >= 'a' && c <= 'z') || c == '_' || (c >= 'A' && c <= 'Z') || is_digit(c);
 }
 
 static void take_event(struct span text, struct text_header *header)
 {
 	struct span word;
+	const char *end;
 
 	/* Before it, perf may print a period, and trace-cmd the time since the last event. */
 	do {
@@ -152,9 +153,9 @@ static void take_event(struct span text, struct text_header *header)
 	if (!span_take(&word, "sched:"))
 		span_take(&word, "task:");
 	/* After it, perf prints any modifiers. */
-	header->event = (struct span){ word.start, word.start };
-	while (header->event.end < word.end && is_name_char(*header->event.end))
-		header->event.end++;
+	for (end = word.start; end < word.end && is_name_char(*end); end++)
+		;
+	header->event = (struct span){ word.start, end };
 	/* The function tracer prints no colon, and some functions share a tracepoint's name. */
 	if (!span_ends(word, ":") && !span_starts(word, "PERF_RECORD_"))
 		header->event.end = word.start;
