@@ -16,7 +16,7 @@ summary() {
 }
 
 insmod "$SCHEDMON_KO" || bail_out "the module does not load"
-cd /tmp || bail_out "there is no /tmp"
+cd "$(mktemp -d)" || bail_out "there is no folder to work in"
 was=$(cat /proc/sys/kernel/sched_schedstats)
 
 echo 0 >/proc/sys/kernel/sched_schedstats

@@ -108,6 +108,13 @@ def test_each_kind_of_value_in_each_output():
           [{"x": "a,b", "x:1": -7, "r": 0.001, "n": None, "b": "00FF", "i": None}])
 
 
+def test_columns_that_a_query_does_not_name_are_there_if_it_needs_them():
+    equal(rows("SELECT count(*), min(id), max(id) FROM sched"), [(9, 1, 9)])
+    equal(rows("SELECT count(*) FROM migrations NATURAL JOIN blame"), [(1,)])
+    equal(rows("SELECT count(*) FROM causes"), [(8,)])
+    equal(rows("SELECT m.* FROM migrations m")[0][2:], (0, 1))
+
+
 def test_several_statements():
     equal(rows("CREATE VIEW slow AS SELECT * FROM waits WHERE dur > 4e6; "
                "SELECT count(*) FROM slow; -- done"), [(3,)])

@@ -20,7 +20,10 @@ struct cell {
 struct inserter {
 	sqlite3 *db;
 	const char *table;
-	size_t nr_columns;
+	size_t nr_columns, next;	/* of the table, and the one that is put next */
+	u64 kept;			/* a bit for each column that is inserted */
+	size_t nr_kept;
+	char *kept_names;
 	sqlite3_stmt *statement;
 	ARRAY(struct cell) cells;
 	int status;			/* of the first failure, after which nothing is inserted */
@@ -37,9 +40,9 @@ static int prepare_insert(struct inserter *to)
 	char *sql;
 	int status;
 
-	sqlite3_str_appendf(text, "INSERT INTO %s VALUES (?", to->table);
+	sqlite3_str_appendf(text, "INSERT INTO %s (%s) VALUES (?", to->table, to->kept_names);
 	for (size_t i = 1; i < to->cells.nr; i++)
-		sqlite3_str_appendall(text, i % to->nr_columns ? ",?" : "),(?");
+		sqlite3_str_appendall(text, i % to->nr_kept ? ",?" : "),(?");
 	sqlite3_str_appendall(text, ")");
 	sql = xcheck(sqlite3_str_finish(text));
 	sqlite3_finalize(to->statement);
@@ -81,8 +84,14 @@ static void flush_cells(struct inserter *to)
 
 static void put_cell(struct inserter *to, struct cell cell)
 {
-	array_push(&to->cells, cell);
-	if (to->cells.nr == ROWS_AT_ONCE * to->nr_columns)
+	if (to->kept >> to->next & 1)
+		array_push(&to->cells, cell);
+	else if (cell.type == CELL_NAME)
+		free((char *)cell.text);
+	if (++to->next < to->nr_columns)
+		return;
+	to->next = 0;
+	if (to->cells.nr == ROWS_AT_ONCE * to->nr_kept)
 		flush_cells(to);
 }
 
@@ -109,33 +118,6 @@ void put_name(struct inserter *to, const char *bytes)
 		put_null(to);
 }
 
-/* Those that are stored: the pragma leaves out generated ones. */
-static size_t count_columns(sqlite3 *db, const char *table)
-{
-	sqlite3_stmt *statement;
-	size_t nr = 0;
-
-	sqlite3_prepare_v2(db, "SELECT 1 FROM pragma_table_info(?)", -1, &statement, NULL);
-	sqlite3_bind_text(statement, 1, table, -1, SQLITE_STATIC);
-	while (sqlite3_step(statement) == SQLITE_ROW)
-		nr++;
-	sqlite3_finalize(statement);
-	return nr;
-}
-
-static int fill_table(struct database *database, const struct sql_table *table)
-{
-	struct inserter to = { database->db, table->name, count_columns(database->db, table->name) };
-
-	if (!to.nr_columns)
-		return SQLITE_IOERR;
-	table->fill(&to, &database->rows);
-	flush_cells(&to);
-	sqlite3_finalize(to.statement);
-	array_free(&to.cells);
-	return to.status;
-}
-
 static bool is_in_word(char c)
 {
 	return isalnum((u8)c) || c == '_';
@@ -150,6 +132,11 @@ static bool has_word(const char *text, const char *word)
 	return false;
 }
 
+static bool uses_view_of(const struct sql_table *view, const char *table, const char *query)
+{
+	return view->view_of && !strcmp(view->view_of, table) && has_word(query, view->name);
+}
+
 /* SQL cannot reach a table without spelling its name, or that of a view of it. */
 static bool is_wanted(const struct database *database, const struct sql_table *table)
 {
@@ -158,11 +145,68 @@ static bool is_wanted(const struct database *database, const struct sql_table *t
 	if (!database->query || has_word(database->query, table->name))
 		return true;
 	for (const struct sql_table *view = sql_tables; view->name; view++) {
-		if (view->view_of && !strcmp(view->view_of, table->name) &&
-		    has_word(database->query, view->name))
+		if (uses_view_of(view, table->name, database->query))
 			return true;
 	}
 	return false;
+}
+
+/* Nor can it read a column without spelling its name, but for these two ways. */
+static bool may_read_any_column(const char *query)
+{
+	for (const char *star = query; (star = strchr(star, '*')); star++) {
+		if (star == query || star[-1] != '(')
+			return true;
+	}
+	return has_word(query, "natural");
+}
+
+static bool may_read(const char *query, const char *table, const char *column)
+{
+	if (!query || may_read_any_column(query) || has_word(query, column))
+		return true;
+	for (const struct sql_table *view = sql_tables; view->name; view++) {
+		if (uses_view_of(view, table, query) && has_word(view->definition, column))
+			return true;
+	}
+	return false;
+}
+
+/* The pragma leaves out generated columns, and a table's "id" numbers itself. */
+static void choose_columns(struct inserter *to, const char *query)
+{
+	sqlite3_str *names = sqlite3_str_new(to->db);
+	sqlite3_stmt *statement;
+
+	sqlite3_prepare_v2(to->db, "SELECT name FROM pragma_table_info(?) WHERE name != 'id'", -1,
+			   &statement, NULL);
+	sqlite3_bind_text(statement, 1, to->table, -1, SQLITE_STATIC);
+	for (; sqlite3_step(statement) == SQLITE_ROW; to->nr_columns++) {
+		const char *name = (const char *)sqlite3_column_text(statement, 0);
+
+		/* The first may be the key, and a row needs one cell. */
+		if (to->nr_columns && !may_read(query, to->table, name))
+			continue;
+		to->kept |= 1ULL << to->nr_columns;
+		sqlite3_str_appendf(names, "%s%s", to->nr_kept++ ? ", " : "", name);
+	}
+	sqlite3_finalize(statement);
+	to->kept_names = sqlite3_str_finish(names);
+}
+
+static int fill_table(struct database *database, const struct sql_table *table)
+{
+	struct inserter to = { database->db, table->name };
+
+	choose_columns(&to, database->query);
+	if (!to.kept_names)
+		return SQLITE_IOERR;
+	table->fill(&to, &database->rows);
+	flush_cells(&to);
+	sqlite3_finalize(to.statement);
+	sqlite3_free(to.kept_names);
+	array_free(&to.cells);
+	return to.status;
 }
 
 static int execute(struct database *database, const char *sql)
@@ -179,6 +223,8 @@ struct database *database_create(const char *path, const char *name, const char 
 
 	database->name = name;
 	database->query = query;
+	/* Counting its memory would take a lock for each allocation. */
+	sqlite3_config(SQLITE_CONFIG_MEMSTATUS, false);
 	status = sqlite3_open_v2(file ?: ":memory:", &database->db,
 				 SQLITE_OPEN_READWRITE | SQLITE_OPEN_NOMUTEX, NULL);
 	free(file);

@@ -10,7 +10,7 @@ struct database;
 
 /*
  * Creates the empty tables, in the file at @path or in memory if that is NULL. @name is for
- * messages. With a @query, only the tables that it names will be filled.
+ * messages. With a @query, only the tables and columns that it can read will be filled.
  */
 struct database *database_create(const char *path, const char *name, const char *query);
 

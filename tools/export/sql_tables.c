@@ -36,7 +36,6 @@ static void fill_sched(struct inserter *to, const struct rows *rows)
 		put_number_if(to, span->prio != PRIO_UNKNOWN, span->prio);
 		put_word(to, policy_name(span->policy));
 		put_word(to, ended && span->utid != IDLE_UTID ? state_info[span->state].word : NULL);
-		put_number(to, span - rows->slices.items);
 	}
 }
 
@@ -53,7 +52,6 @@ static void fill_thread_state(struct inserter *to, const struct rows *rows)
 		put_word(to, running ? "Running" : state_info[span->state].letters);
 		put_number_if(to, blocked && has_io_wait, span->state == STATE_IO_WAIT);
 		put_waker(to, span);
-		put_number(to, span - rows->states.items);
 	}
 }
 
@@ -164,7 +162,6 @@ static void fill_waits(struct inserter *to, const struct rows *rows)
 		for (int cause = 0; cause < NR_CAUSES; cause++)
 			put_number_if(to, cause != CAUSE_THROTTLED || has_throttling,
 				      wait->causes.ns[cause]);
-		put_number(to, wait - rows->waits.items);
 	}
 }
 
