@@ -7,7 +7,7 @@
 
 /* Level n holds waits from 10^(n / LEVELS_PER_DECADE) ns, and the two at the ends all beyond. */
 #define LEVELS_PER_DECADE	4
-#define LOWEST_LEVEL		(3 * LEVELS_PER_DECADE - 1)
+#define LOWEST_LEVEL		(2 * LEVELS_PER_DECADE)
 #define NR_LEVELS		(14 * LEVELS_PER_DECADE)
 /* Over all CPUs. */
 #define MAX_QUEUE_INTERVALS	(1 << 18)
