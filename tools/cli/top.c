@@ -33,6 +33,7 @@ struct top {
 	struct filter filter;
 	struct intervals intervals;
 	size_t first_entries;		/* what count_entries() gave after the first interval */
+	bool had_gap;
 };
 
 static int start_model(struct top *top)
@@ -44,6 +45,7 @@ static int start_model(struct top *top)
 	filter_attach(&top->filter, &chosen_filter, top->model, NULL);
 	intervals_attach(&top->intervals, &top->filter);
 	top->first_entries = 0;
+	top->had_gap = false;
 	return 0;
 }
 
@@ -60,12 +62,12 @@ static void stop_model(struct top *top)
  * A loss can take births and deaths with it, and a model never forgets a cgroup or an affinity.
  * A new one starts from a list of what exists, and so has every name and nothing stale.
  */
-static int renew_model(struct top *top, bool after_loss)
+static int renew_model(struct top *top)
 {
 	size_t entries = top->model->cgroups.nr + top->model->affinities.nr;
 
 	top->first_entries = top->first_entries ?: entries;
-	if (!after_loss && entries <= 2 * top->first_entries + SPARE_ENTRIES)
+	if (!top->had_gap && entries <= 2 * top->first_entries + SPARE_ENTRIES)
 		return 0;
 	stop_model(top);
 	return start_model(top);
@@ -102,6 +104,7 @@ static int show_frame(struct top *top, bool first)
 	    model_read(top->model, top->source))
 		return -1;
 	intervals_cut(&top->intervals, &frame.interval);
+	top->had_gap |= frame.interval.gaps > 0;
 	if (top->screen) {
 		top_screen_show(top->screen, &frame);
 	} else {
@@ -113,8 +116,9 @@ static int show_frame(struct top *top, bool first)
 		}
 		interval_free(&frame.interval);
 	}
-	return flush_checked(stdout, "standard output") ?:
-	       renew_model(top, frame.interval.gaps && !frame.disabled);
+	if (flush_checked(stdout, "standard output"))
+		return -1;
+	return frame.disabled ? 0 : renew_model(top);
 }
 
 /* Sleeps until there is work, or until @until_ns. Gives false if it is time to quit. */

@@ -41,10 +41,12 @@ static const char *const decade_names[INTERVAL_DECADES] = {
 
 static u64 figure(const struct interval_task *task, enum top_sort column)
 {
-	return (u64 [NR_SORTS]) {
+	const u64 figures[NR_SORTS] = {
 		task->tid, 0, task->run_ns, task->wait_ns, task->waits, task->wait_p99_ns,
 		task->wait_max_ns,
-	}[column];
+	};
+
+	return figures[column];
 }
 
 static int compare_tasks(const void *left, const void *right, void *context)

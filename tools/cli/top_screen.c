@@ -255,12 +255,12 @@ bool top_screen_react(struct top_screen *screen)
 	for (int key; (key = getch()) != ERR; changed = true) {
 		if (key == KEY_RESIZE)
 			continue;
+		if (key == 'q' && !screen->helping && !screen->typing)
+			return false;
 		if (screen->helping)
 			screen->helping = false;
 		else if (screen->typing)
 			type_search(screen, key);
-		else if (key == 'q')
-			return false;
 		else
 			press(screen, key);
 	}
@@ -271,6 +271,7 @@ bool top_screen_react(struct top_screen *screen)
 
 struct top_screen *top_screen_open(const struct top_view *view)
 {
+	bool wants_colour = !strcmp(getenv("NO_COLOR") ?: "", "");
 	SCREEN *terminal = newterm(NULL, stdout, stdin);
 	struct top_screen *screen;
 
@@ -291,7 +292,7 @@ struct top_screen *top_screen_open(const struct top_view *view)
 	nodelay(stdscr, true);
 	keypad(stdscr, true);
 	set_escdelay(25);
-	if (!*(getenv("NO_COLOR") ?: "") && start_color() == OK && use_default_colors() == OK) {
+	if (wants_colour && start_color() == OK && use_default_colors() == OK) {
 		init_pair(PAIR_BAR, COLOR_CYAN, -1);
 		init_pair(PAIR_ALARM, COLOR_RED, -1);
 	}

@@ -183,9 +183,9 @@ static int save(struct watch *watch)
 	struct snapshot_result saved;
 	int err;
 
-	watch_report_stalls(&watch->caught);
 	err = snapshot_save(watch->device, path, since_ns, &saved) ?:
 	      watch_dir_prune(dir, max_bytes, path);
+	watch_report_stalls(&watch->caught);
 	if (!err) {
 		watch_report_snapshot(&watch->caught, path, &saved);
 		watch->nr_saved++;

@@ -53,15 +53,7 @@ void watch_report_stalls(const struct stalls *stalls)
 /* If why fails, it says so, and the snapshot is no worse for that. */
 static void print_verdict(const char *path, const struct filter_spec *filter, u64 slow_ns)
 {
-	size_t size;
-	char *text;
-	FILE *stream = xcheck(open_memstream(&text, &size));
-	int err = why_print_file(stream, path, filter, &(struct why_options){ slow_ns }, true);
-
-	fclose(stream);
-	if (!err)
-		printf("  why    %s", text);
-	free(text);
+	why_print_file(stdout, path, filter, &(struct why_options){ slow_ns }, true);
 }
 
 static void explain_stall(const struct schedmon_stall *stall, const char *path)

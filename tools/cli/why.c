@@ -62,7 +62,7 @@ int why_print_file(FILE *file, const char *path, const struct filter_spec *filte
 	chosen_filter = *filter;
 	ret = why_open(why, &reading, path) ?: reading_run(&reading);
 	if (!ret && verdict_only)
-		fprintf(file, "%s\n", printable(why->verdict));
+		why_print_brief(file, why);
 	else if (!ret)
 		why_print_text(file, why, path);
 	reading_close(&reading);

@@ -13,7 +13,7 @@
  */
 int why_open(struct why *why, struct reading *reading, const char *path);
 
-/* As schedmon why prints it, for the trace at @path. With @verdict_only, just that one line. */
+/* As schedmon why prints it, for the trace at @path. With @verdict_only, as why_print_brief(). */
 int why_print_file(FILE *file, const char *path, const struct filter_spec *filter,
 		   const struct why_options *options, bool verdict_only);
 
@@ -23,6 +23,9 @@ void why_print_json(struct output *out, const struct why *why, const char *path)
 
 /* Only the member "advice". */
 void why_print_advice(struct output *out, const struct why *why, const char *path);
+
+/* Two labelled and indented lines: the verdict, and what the worst wait was made of. */
+void why_print_brief(FILE *file, const struct why *why);
 
 /* A table with the key "blame", or a whole CSV document. */
 void why_print_blame(struct output *out, const struct shares *blame);

@@ -433,3 +433,16 @@ void why_print_text(FILE *file, const struct why *why, const char *path)
 		print_wakers(&page);
 	print_advice(&page, path);
 }
+
+void why_print_brief(FILE *file, const struct why *why)
+{
+	const struct account *account = why->subjects[0];
+	struct page page = { .file = file };
+
+	fprintf(file, "  why    %s\n", printable(why->verdict));
+	if (!account->incidents.nr)
+		return;
+	fprintf(file, "  wait   %s", duration_text(account->incidents.items->wait_ns));
+	print_terms(&page, account->incidents.items);
+	fputc('\n', file);
+}

@@ -46,8 +46,13 @@ int capture_start(struct capture *capture, struct device *device,
 		return pr_err("the module is disabled (run 'schedmon config --enable')");
 
 	/* The open blocks are read and thrown away, to learn what each CPU is running. */
-	array_for_each(ring, &device->rings)
+	array_for_each(ring, &device->rings) {
+		u64 lost = ring->at.lost;
+
 		ring_init(ring, &device->layout, ring->shared, ring->cpu, ring_head(ring));
+		/* The module counts a reader's losses from its opening, over all its captures. */
+		ring->at.lost = lost;
+	}
 	if (drain_now(capture, SCHEDMON_SYNC_NOW))
 		return -1;
 	array_for_each(ring, &device->rings)

@@ -130,7 +130,7 @@ static struct schedmon_clock moment_at(const struct snapshot *snapshot, u64 ns)
 		if (pair->ns <= ns && clock_compare(pair, &moment) > 0)
 			moment = *pair;
 	if (ns > moment.ns)
-		moment.ticks += (unsigned __int128)(ns - moment.ns) * moment.khz / NSEC_PER_MSEC;
+		moment.ticks += (__uint128_t)(ns - moment.ns) * moment.khz / NSEC_PER_MSEC;
 	return clock_compare(&moment, &snapshot->end) < 0 ? moment : snapshot->end;
 }
 
@@ -242,7 +242,7 @@ static int write_records(struct snapshot *snapshot, struct trace_info *info)
 		cut = moment_at(snapshot, ns);
 		if (drain_rings(drain, snapshot->rings.items, snapshot->rings.nr, &cut, U64_MAX))
 			return -1;
-		cost.cost.probe_ns = (unsigned __int128)(cost_cycles(snapshot) - start_cycles) *
+		cost.cost.probe_ns = (__uint128_t)(cost_cycles(snapshot) - start_cycles) *
 				     NSEC_PER_MSEC / snapshot->device->config.cycles_khz;
 		batch_add(&drain->batch, CPU_UNKNOWN, drain->batch.watermark_ns, &cost.head);
 	}
@@ -280,43 +280,65 @@ static int write_trace(struct snapshot *snapshot, int fd, const char *name)
 	return drain_flush(drain) ?: native_write_end(&snapshot->writer, &info);
 }
 
-int snapshot_write(struct device *device, int fd, const char *name, u64 since_ns,
-		   struct snapshot_result *result)
+static int write_and_measure(struct snapshot *snapshot, int fd, const char *name,
+			     struct snapshot_result *result)
 {
-	struct snapshot snapshot = { .device = device };
-	int err = gather_dumps(&snapshot) ?: copy_rings(&snapshot, since_ns);
+	int err;
 
-	if (!err) {
-		gather_rings(&snapshot);
-		err = write_trace(&snapshot, fd, name);
-		*result = (struct snapshot_result){
-			time_of(&snapshot, &snapshot.start), snapshot.end.ns,
-			snapshot.writer.tally.events, snapshot.writer.bytes,
-		};
-	}
-
-	array_for_each(ring, &snapshot.rings)
-		free((void *)ring->shared);
-	array_free(&snapshot.rings);
-	map_free_values(&snapshot.firsts);
-	drain_free(&snapshot.drain);
-	native_writer_free(&snapshot.writer);
+	gather_rings(snapshot);
+	err = write_trace(snapshot, fd, name);
+	*result = (struct snapshot_result){
+		time_of(snapshot, &snapshot->start), snapshot->end.ns,
+		snapshot->writer.tally.events, snapshot->writer.bytes,
+	};
 	return err;
 }
 
-int snapshot_save(struct device *device, const char *path, u64 since_ns,
-		  struct snapshot_result *result)
+static int write_file(struct snapshot *snapshot, const char *path, struct snapshot_result *result)
 {
 	struct outfile out;
 
 	if (outfile_open(&out, path))
 		return -1;
-	if (snapshot_write(device, fileno(out.file), out.name, since_ns, result) ||
+	if (write_and_measure(snapshot, fileno(out.file), out.name, result) ||
 	    outfile_publish(&out, ".old")) {
 		outfile_abort(&out);
 		return -1;
 	}
 	return outfile_commit(&out);
+}
+
+static void release(struct snapshot *snapshot)
+{
+	array_for_each(ring, &snapshot->rings)
+		free((void *)ring->shared);
+	array_free(&snapshot->rings);
+	map_free_values(&snapshot->firsts);
+	drain_free(&snapshot->drain);
+	native_writer_free(&snapshot->writer);
+}
+
+/* The rings are copied before the disk is touched, which can take longer than they last. */
+int snapshot_save(struct device *device, const char *path, u64 since_ns,
+		  struct snapshot_result *result)
+{
+	struct snapshot snapshot = { .device = device };
+	int err = gather_dumps(&snapshot) ?: copy_rings(&snapshot, since_ns) ?:
+		  write_file(&snapshot, path, result);
+
+	release(&snapshot);
+	return err;
+}
+
+int snapshot_write(struct device *device, int fd, const char *name, u64 since_ns,
+		   struct snapshot_result *result)
+{
+	struct snapshot snapshot = { .device = device };
+	int err = gather_dumps(&snapshot) ?: copy_rings(&snapshot, since_ns) ?:
+		  write_and_measure(&snapshot, fd, name, result);
+
+	release(&snapshot);
+	return err;
 }
 
 bool snapshot_is_urgent(const struct device *device, u64 since_ns)

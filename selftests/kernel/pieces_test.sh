@@ -1,0 +1,51 @@
+#!/bin/sh
+# SPDX-License-Identifier: GPL-2.0-only
+# Traces that are a part of what happened: rotated files, and rings that have wrapped. Also a
+# starving thread, which needs a second CPU for its watcher. pieces_check.py reads the traces.
+. "${0%/*}/lib/tap.sh"
+. "${0%/*}/lib/jobs.sh"
+. "${0%/*}/lib/module.sh"
+
+[ "$(nproc)" -ge 2 ] || skip_all "needs two CPUs"
+load
+
+echo "someone else's" >kept.1
+schedmon record -q -o whole &
+whole=$!
+schedmon record --rotate 16K -o all 2>all.err &
+all=$!
+schedmon record -q --rotate 16K --keep 2 -o kept &
+kept=$!
+eventually test -s whole -a -s all -a -s kept
+stall victim hog 10us 1000000 100us &
+workload=$!
+check "the trace is rotated" eventually test -e all.3 -a -e kept.5
+stop $workload KILL 2>/dev/null
+for recorder in $all $kept $whole; do
+	check "a recorder ends cleanly" stop "$recorder"
+done
+check_equal "--keep leaves that many pieces" "$(find . -name 'kept.*' ! -name kept.1 | wc -l)" 2
+check "the oldest go first" test ! -e kept.2
+check "a file that was there before stays" grep -q someone kept.1
+
+start_watch starving --threshold 50ms --comm starving --count 1
+taskset -p 1 $watcher >/dev/null
+taskset 2 stall starving hog 1h &
+hog=$!
+taskset -p 1 $$ >/dev/null
+wait $watcher
+stop $hog KILL 2>/dev/null
+check "a thread that never runs again fires watch" \
+	grep -q 'starving .* is still waiting, after .* for CPU 1' /tmp/starving.out
+check "and its hog is named" grep -q '^  why .*hog' /tmp/starving.out
+note "$(cat /tmp/starving.out)"
+
+# Only CPU 1 fills its ring, which has room for 4,096 records.
+load buffer_kb=64
+stall too-early hog 10us
+taskset 2 stall victim hog 10us 1500 10us
+stall just-now hog 10us
+check "a ring that has wrapped can be saved" schedmon snapshot -o wrapped
+
+cp ./* "$OUT"
+finish

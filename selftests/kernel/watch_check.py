@@ -1,0 +1,33 @@
+# SPDX-License-Identifier: GPL-2.0-only
+"""What is in the snapshots that watch_test.sh saved."""
+
+from lib.guest import MS, OUT, near, task
+from lib.harness import equal, main, run_json
+
+
+def snapshot(folder):
+    path, = (OUT / folder).iterdir()
+    return run_json("summary", path)
+
+
+def test_the_stall_is_in_its_snapshot():
+    near(task(snapshot("one"), "victim")["wait_max_ns"], 10 * MS, 0.02)
+
+
+def test_it_holds_the_time_asked_for_before_and_after():
+    summary = snapshot("one")
+    near(summary["duration_ns"], (1000 + 10 + 200) * MS, 0.03)
+    task(summary, "afterwards")
+    equal([each for each in summary["tasks"] if each["name"] == "bystander"], [])
+
+
+def test_a_stall_that_was_found_in_a_flood_is_too():
+    near(task(snapshot("flood"), "needle")["wait_max_ns"], 2 * MS, 0.05)
+
+
+def test_so_is_an_open_wait():
+    starved, = (each for each in snapshot("open")["tasks"] if each["cgroup"] == "/starved")
+    assert starved["throttled_ns"] >= 200 * MS, starved
+
+
+main(globals())

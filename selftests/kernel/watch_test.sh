@@ -1,0 +1,130 @@
+#!/bin/sh
+# SPDX-License-Identifier: GPL-2.0-only
+# guest: icount
+# watch, against waits of a known length. watch_check.py reads the snapshots.
+. "${0%/*}/lib/tap.sh"
+. "${0%/*}/lib/jobs.sh"
+. "${0%/*}/lib/module.sh"
+
+says() {
+	grep -qE -- "$2" "/tmp/$1.out" || ! note "$(cat "/tmp/$1.out" "/tmp/$1.err")"
+}
+
+saved() {
+	grep -c '^  saved ' "/tmp/$1.out"
+}
+
+load buffer_kb=2048
+make_cgroup watched
+
+start_watch one --threshold 5ms --comm 'victim*' --count 1 --before 1s --after 200ms
+stall victim-short hog 4ms
+stall bystander hog 8ms
+sleep 2
+check_equal "a shorter wait, or another thread's, does not fire it" "$(ls /tmp/one)" ""
+stall victim hog 10ms
+stall afterwards hog 1ms
+check "--count ends it" wait $watcher
+check "it names the stall" says one 'victim \([0-9]+\) waited 10\.[01] ms for CPU 0$'
+check "it gives why's verdict" says one '^  why    [A-Za-z].*\.$'
+check "and the culprit" says one '^  wait   10\.[01] ms = 10\.0 ms hog$'
+
+start_watch cgroup --threshold 2ms --cgroup /watched --cpu 0
+stall outsider hog 6ms
+make_cgroup watched/new
+(in_cgroup watched/new stall "$(printf 'in\033[2Jside')" hog 3ms)
+check "SIGINT ends it cleanly" stop $watcher INT
+check "a caught stall is saved first, found by a new cgroup, and escaped" \
+	says cgroup 'in\\x1[bB]\[2Jside \([0-9]+\) in /watched/new waited 3\.0'
+
+start_watch limited --threshold 1ms --comm victim --cooldown 3s
+stall victim hog 2ms 3 300ms
+stall victim hog 4ms
+sleep 3
+check_equal "the cooldown holds snapshots back" "$(saved limited)" 1
+check "it says what it skipped" says limited 'skipped 3 stalls.* victim .* waited 4\.0'
+stall victim hog 2ms
+sleep 1
+check_equal "it fires again afterwards" "$(saved limited)" 2
+kill -USR1 $watcher
+check "SIGUSR1 fires it, even in a cooldown" eventually grep -q 'by hand' /tmp/limited.out
+check "SIGTERM ends it cleanly" stop $watcher
+check_equal "each snapshot is a file" "$(find /tmp/limited -type f | wc -l)" 3
+
+# Each of the victim's stalls wakes the watchers, which then wait behind the hog too.
+sh -c 'exec schedmon watch --threshold 2ms --dir /tmp/self --pid $$' >/tmp/self.out 2>/tmp/self.err &
+self=$!
+eventually grep -qs "watching for" /tmp/self.err
+start_watch witness --threshold 2ms --pid $self
+stall victim hog 3ms 4 0
+stop $self
+stop $watcher
+check "a watcher's own wait fires another" says witness "schedmon \($self\) waited"
+check_equal "and not itself" "$(saved self)" 0
+
+# While the watcher is stopped, the module's queue fills with the noise.
+start_watch flood --threshold 50us --comm needle
+kill -STOP $watcher
+stall noise hog 60us 300
+kill -CONT $watcher
+sleep 1
+check_equal "a flood of other stalls does not fire it" "$(saved flood)" 0
+kill -STOP $watcher
+stall noise hog 60us 300
+stall needle hog 2ms
+kill -CONT $watcher
+sleep 1
+check "nor hide the one that matches" says flood 'needle \([0-9]+\) waited 2\.0'
+stop $watcher
+
+make_cgroup starved "1000 1000000"
+start_watch open --threshold 100ms --cgroup /starved
+in_cgroup starved yes >/dev/null &
+spinner=$!
+check "a wait that is still open fires it" eventually grep -q 'is still waiting' /tmp/open.out
+eventually grep -q '^  more' /tmp/open.out
+echo max >/sys/fs/cgroup/starved/cpu.max
+stop $spinner KILL 2>/dev/null
+stop $watcher
+check "the verdict is the quota" says open '^  why .*quota.*/starved'
+check "it says when that wait has ended" says open 'runs again, after'
+check_equal "one wait is one snapshot" "$(saved open)" 1
+
+start_watch late --threshold 100ms --cgroup /starved --cooldown 500ms --count 2
+(in_cgroup starved stall victim hog 101ms)
+sleep 0.2
+echo "1000 1000000" >/sys/fs/cgroup/starved/cpu.max
+in_cgroup starved yes >/dev/null &
+spinner=$!
+wait $watcher
+echo max >/sys/fs/cgroup/starved/cpu.max
+stop $spinner KILL 2>/dev/null
+check "so does one that became overdue in a cooldown" says late 'is still waiting, after [3-7].. ms'
+
+mkdir /tmp/capped
+old=/tmp/capped/stall-20010101T000000.000Z.data
+head -c 9000 /dev/zero | tee $old $old.keep >/tmp/capped/mine.data
+ln -s mine.data /tmp/capped/stall-20010101T000000.001Z.data
+start_watch capped --threshold 1h --max-size 30K --before 100ms
+for round in 1 2 3 4 5 6 7 8 9 10; do
+	kill -USR1 $watcher
+	eventually sh -c "[ \$(grep -c '^  saved ' /tmp/capped.out) = $round ]"
+done
+stop $watcher
+check_between "the folder stays under its cap" "$(find /tmp/capped -type f -exec cat {} + | wc -c)" \
+	25000 30720
+check "an earlier run's snapshot goes" test ! -e $old
+check "other files stay" test -f $old.keep -a -f /tmp/capped/stall-20010101T000000.001Z.data
+check_equal "the snapshots that stay are the newest" \
+	"$(find /tmp/capped -type f -name 'stall-*.data' | sort)" \
+	"$(sed -n 's/^  saved  \([^:]*\):.*/\1/p' /tmp/capped.out |
+		tail -n "$(find /tmp/capped -type f -name 'stall-*.data' | wc -l)")"
+
+check_fails "a file is no folder" 1 "not a directory" schedmon watch -t 1ms --dir $old.keep
+check_fails "a tid must exist" 1 "no task has the tid" schedmon watch -t 1ms --dir /tmp --tid 4000000
+check_fails "the threshold is needed" 2 "needs --threshold" schedmon watch --dir /tmp
+check_fails "and has a limit" 2 "at most 1h" schedmon watch -t 2h --dir /tmp
+
+cp -r /tmp/one /tmp/flood /tmp/open /tmp/*.out "$OUT"
+rmdir /sys/fs/cgroup/watched/new /sys/fs/cgroup/watched /sys/fs/cgroup/starved
+finish
