@@ -1,6 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include "base/error.h"
-#include "base/units.h"
 #include "format/annotated.h"
 #include "format/annotation.h"
 #include "format/dialect.h"
@@ -113,10 +112,7 @@ static void finish(struct annotated *reader)
 	info->nr_probe_costs = reader->probe_costs.nr;
 	info->skipped_lines += reader->nr_bad_lines;
 	info->incomplete |= !reader->whole;
-	if (reader->nr_bad_lines)
-		pr_warn("%s: skipped %s line%s that cannot be read, %s line %llu", info->name,
-			count_text(reader->nr_bad_lines), plural(reader->nr_bad_lines),
-			reader->nr_bad_lines == 1 ? "at" : "the first at", reader->first_bad_line);
+	text_warn_of_skipped(&reader->lines, reader->nr_bad_lines, reader->first_bad_line);
 	if (!reader->whole && !input_cut_short(reader->lines.input))
 		pr_warn("%s is cut short: it ends at line %llu", info->name, reader->lines.number);
 }

@@ -1,6 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include "base/error.h"
-#include "base/units.h"
 #include "format/import.h"
 #include "format/open.h"
 #include "format/text.h"
@@ -243,10 +242,7 @@ static int finish(struct text *text)
 		return pr_err("%s has no scheduler events that can be read: line %llu is %s",
 			      info->name, text->first_bad_line,
 			      "not as tracefs, 'trace-cmd report' or 'perf script' prints them");
-	if (info->skipped_lines)
-		pr_warn("%s: skipped %s line%s that cannot be read, %s line %llu", info->name,
-			count_text(info->skipped_lines), plural(info->skipped_lines),
-			info->skipped_lines == 1 ? "at" : "the first at", text->first_bad_line);
+	text_warn_of_skipped(&text->lines, info->skipped_lines, text->first_bad_line);
 	info->incomplete |= input_cut_short(text->lines.input);
 	return 0;
 }

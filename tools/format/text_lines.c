@@ -156,6 +156,14 @@ int text_next_line(struct text_lines *lines, struct span *line)
 	return ret;
 }
 
+void text_warn_of_skipped(const struct text_lines *lines, u64 nr, u64 first_number)
+{
+	if (nr)
+		pr_warn("%s: skipped %s line%s that cannot be read, %s line %llu",
+			input_name(lines->input), count_text(nr), plural(nr),
+			nr == 1 ? "at" : "the first at", first_number);
+}
+
 void text_lines_free(struct text_lines *lines)
 {
 	array_free(&lines->unescaped);

@@ -29,6 +29,8 @@ struct text_lines {
 
 /* Returns 1, 0 at the end, or -1 after reporting. @line lasts until the next call. */
 int text_next_line(struct text_lines *lines, struct span *line);
+/* Says nothing if @nr is 0. */
+void text_warn_of_skipped(const struct text_lines *lines, u64 nr, u64 first_number);
 void text_lines_free(struct text_lines *lines);
 
 #endif
