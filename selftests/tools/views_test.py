@@ -56,6 +56,15 @@ def test_a_queue_in_a_gap_is_unknown():
     equal(column(rows, "mean_waiting", 1), [0, None, None, None, 0])
 
 
+def test_migrations_that_were_not_recorded_are_null():
+    text = "".join(f"task-{prev} [{cpu:03}] d... 1.00000{us}: sched_switch: task:{prev} [120] S "
+                   f"==> task:{tid} [120]\n"
+                   for us, (cpu, prev, tid) in enumerate([(0, 1, 2), (1, 3, 1), (0, 2, 3)]))
+    exported = run("export", "--format", "ftrace", "-o", "-", "-", stdin=text).stdout
+    for trace in text, exported:
+        equal(column(run_json("queues", "-", stdin=trace)["cpus"], "migrations_net"), [None, None])
+
+
 def test_queues_say_how_to_sample_the_balancer():
     assert "sched_schedstats=1" in run("queues", take_turns("ab")).out
     text = run("queues", quota_and_hog()).out

@@ -5,7 +5,6 @@
 #include "format/annotation.h"
 
 #define MAX_TEXT_SIZE	65536		/* longer text is cut, to keep lines within their limit */
-#define MAX_TIME_NS	(INT64_MAX / 2)
 
 /* A member of a structure. Lists end with an empty one. */
 struct member {
@@ -20,7 +19,7 @@ struct member {
 #define MEMBER(type, name, ...)	MEMBER_AS(#name, type, name, __VA_ARGS__)
 
 static const struct member event_members[] = {
-	MEMBER(event, time_ns, UNSIGNED, MAX_TIME_NS), MEMBER(event, cpu, CPU),
+	MEMBER(event, time_ns, UNSIGNED, TRACE_MAX_TIME_NS), MEMBER(event, cpu, CPU),
 	MEMBER(event, current), MEMBER(event, tid), MEMBER(event, target_cpu, CPU),
 	MEMBER(event, from_cpu, CPU), MEMBER(event, prio, SIGNED), MEMBER(event, policy),
 	MEMBER(event, state, UNSIGNED, STATE_UNKNOWN), MEMBER_AS("implied", event, flags), {}
@@ -51,6 +50,7 @@ static const struct member event_members[] = {
 }, end_members[] = {
 	MEMBER(trace_info, skipped_lines), MEMBER(trace_info, out_of_order),
 	MEMBER(trace_info, incomplete, UNSIGNED, true),
+	MEMBER(trace_info, migrations_unrecorded, UNSIGNED, true),
 	MEMBER_AS("probe_ns", trace_info, cost.probe_ns),
 	MEMBER_AS("reader_ns", trace_info, cost.reader_ns), {}
 }, probe_members[] = {
