@@ -4,7 +4,7 @@
  * count of instructions and never reads a clock, so it is in nanoseconds under --icount.
  *
  * Its threads obey three variables, which make the changes that a replay predicts:
- * WITHOUT=GLOB, NICE=GLOB:N and FIFO=GLOB:N.
+ * WITHOUT=GLOB, NICE=GLOB:N and FIFO=GLOB:N. With BY_CLOCK set, work is CPU time after all.
  */
 #include <fnmatch.h>
 #include <pthread.h>
@@ -33,6 +33,7 @@ struct role {
 static pthread_mutex_t mutex;
 static int pipes[4][2];
 static u64 start_ns, scale = 1;
+static bool by_clock;
 
 static void must(bool succeeded, const char *what)
 {
@@ -42,10 +43,22 @@ static void must(bool succeeded, const char *what)
 	}
 }
 
-static void work(u64 ns)
+static void count_down(u64 ns)
 {
 	for (u64 i = ns / 2; i; i--)
 		asm volatile("");
+}
+
+static void work(u64 ns)
+{
+	u64 end_ns;
+
+	if (!by_clock) {
+		count_down(ns);
+		return;
+	}
+	for (end_ns = clock_ns(CLOCK_THREAD_CPUTIME_ID) + ns; clock_ns(CLOCK_THREAD_CPUTIME_ID) < end_ns;)
+		count_down(50 * US);
 }
 
 /* Between a half and one and a half times @ns, and the same in each run. */
@@ -160,6 +173,12 @@ static const struct {
 		{ "batch-1", hog, .work_ns = 200 * MS },
 		{ "batch-2", hog, .work_ns = 200 * MS },
 	} },
+	{ "crowd", {
+		{ "worker-1", hog, .work_ns = 150 * MS },
+		{ "worker-2", hog, .work_ns = 150 * MS },
+		{ "worker-3", hog, .work_ns = 150 * MS },
+		{ "worker-4", hog, .work_ns = 150 * MS },
+	} },
 	{ "yield", {
 		{ "yielder-1", yielding, 200, 100 * US, .fifo = 10 },
 		{ "yielder-2", yielding, 200, 200 * US, .fifo = 10 },
@@ -221,6 +240,7 @@ static void perform(const struct role *roles, bool inherits)
 
 int main(int argc, char **argv)
 {
+	by_clock = getenv("BY_CLOCK");
 	if (argc == 3 && parse_u64("SCALE", argv[2], 1, 1000, &scale))
 		return EXIT_FAILURE;
 	for (size_t i = 0; argc > 1 && i < ARRAY_SIZE(patterns); i++) {

@@ -1,0 +1,88 @@
+#!/bin/sh
+# SPDX-License-Identifier: GPL-2.0-only
+# guest: alone timeout=300
+# A replay stops when it is told to, says what it could not do, and leaves nothing behind.
+. "${0%/*}/lib/tap.sh"
+. "${0%/*}/lib/replay.sh"
+
+insmod "$SCHEDMON_KO" || bail_out "cannot load the module"
+
+is_clean() {
+	! pgrep schedmon > /dev/null && [ -z "$(find $CGROUPS -name 'schedmon-replay*')" ]
+}
+
+as_nobody() {
+	setpriv --reuid 65534 --regid 65534 --clear-groups ./schedmon "$@"
+}
+
+# Each of two threads has a CPU for an hour, at the highest priority.
+for second in 1 3601; do
+	for cpu in 0 1; do
+		idle="swapper/$cpu prev_pid=0 prev_prio=120"
+		[ $second = 1 ] && from="prev_comm=$idle" to="spinner next_pid=10$cpu next_prio=0"
+		[ $second = 1 ] || from="prev_comm=spinner prev_pid=10$cpu prev_prio=0" \
+			to="swapper/$cpu next_pid=0 next_prio=120"
+		echo "x-$((second == 1 ? 0 : 100 + cpu)) [00$cpu] d..2. $second.000000:" \
+			"sched_switch: $from prev_state=R ==> next_comm=$to"
+	done
+done > hour.txt
+
+# stopped_by SIGNAL STATUS: this shell is above the spinners, and nothing else will ever run again.
+stopped_by() {
+	chrt --other 0 env --default-signal=INT schedmon replay --cpu-max /=1900ms/1s \
+		hour.txt 2> stopped.err &
+	until [ "$(ps -eLo comm=,cls=,stat= | grep -c '^spinner *FF R')" = 2 ]; do
+		sleep 0.2
+	done
+	kill -s "$1" $!
+	wait $!
+	check_equal "SIG$1 stops FIFO threads on every CPU" $? "$2"
+}
+
+check "no cgroup has the CPU controller yet" test -z "$(cat $CGROUPS/cgroup.subtree_control)"
+echo -1 > /proc/sys/kernel/sched_rt_runtime_us
+chrt --fifo -p 99 $$
+stopped_by INT 130
+check "it leaves no thread and no cgroup" is_clean
+check_equal "nor the controller enabled" "$(cat $CGROUPS/cgroup.subtree_control)" ""
+stopped_by TERM 143
+check "nor does SIGTERM" is_clean
+stopped_by KILL 137
+chrt --other -p 0 $$
+while pgrep schedmon > /dev/null; do
+	sleep 0.1
+done
+
+make_cgroup svc cpu.max "50000 100000"
+schedmon record -q -o rt.data -- ./in-cgroup svc patterns yield
+schedmon replay --json rt.data > root.json
+check "the next replay removes what SIGKILL left" is_clean
+check "root reproduces priorities and cgroups" jq -e '.measured_by == "module" and
+	all(.not_reproduced[]; test("load of the tasks"))' root.json
+
+cp "$(command -v schedmon)" .
+chmod -R a+rX .
+as_nobody replay --json rt.data > nobody.json
+check "without privilege it runs, and says what it could not do" jq -e '.measured_by == "counters"
+	and any(.not_reproduced[]; test("priority.*no privilege"))
+	and any(.not_reproduced[]; test("^cgroups.*needs root"))' nobody.json
+check_fails "a what-if that is refused is an error" 1 "cannot set the priority of yielder-1.*root" \
+	as_nobody replay --set yielder-1:fifo=20 rt.data
+check_fails "so is a quota that is refused" 1 "cannot create a cgroup.*root" \
+	as_nobody replay --cpu-max /svc=10ms/100ms rt.data
+
+echo +pids > $CGROUPS/cgroup.subtree_control
+make_cgroup few pids.max 4
+check_fails "a limit is checked first" 1 "needs 5 threads at once, and the cgroup's pids.max allows 4" \
+	./in-cgroup few schedmon replay --comm 'yielder*' --comm patterns rt.data
+make_cgroup few pids.max 5
+./in-cgroup few sleep 300 &
+until [ "$(cat $CGROUPS/few/pids.current)" = 1 ]; do
+	sleep 0.1
+done
+schedmon record -q -o free.data -- patterns yield
+check_fails "a thread that cannot start ends the run" 1 "cannot create a thread for yielder-2" \
+	./in-cgroup few schedmon replay free.data
+kill $!
+check "and that too leaves nothing" is_clean
+finish

@@ -1,0 +1,395 @@
+// SPDX-License-Identifier: GPL-2.0-only
+#include <sched.h>
+
+#include "kselftest_harness.h"
+#include "lib/capture.h"
+#include "lib/random.h"
+#include "lib/simulator.h"
+#include "replay/plan.h"
+
+enum { A = 100, B, C };
+
+#define fixture_data FIXTURE_DATA(plan)
+
+FIXTURE(plan) {
+	struct script *s;
+	struct filter_spec spec;
+	struct changes changes;
+	struct cpulist cpus;
+
+	struct model *model;
+	struct filter filter;
+	struct lives lives;
+	struct plan plan;
+	struct caveats caveats;
+	char text[4096];
+};
+
+static void begin(fixture_data *self, struct script *s)
+{
+	memset(self, 0, sizeof(*self));
+	self->s = s;
+	self->cpus.words[0] = 0x3;
+}
+
+static void end(fixture_data *self)
+{
+	plan_free(&self->plan);
+	model_free(self->model);
+	lives_free(&self->lives);
+	caveats_free(&self->caveats);
+	changes_free(&self->changes);
+	script_free(self->s);
+}
+
+FIXTURE_SETUP(plan)
+{
+	begin(self, script_new());
+	identify(self->s, A, A, "a");
+	identify(self->s, B, B, "b");
+	running(self->s, TID_IDLE);
+}
+
+FIXTURE_TEARDOWN(plan)
+{
+	end(self);
+}
+
+static void read_trace(fixture_data *self)
+{
+	self->model = model_new(&self->s->source.info);
+	filter_attach(&self->filter, &self->spec, self->model, NULL);
+	lives_attach(&self->lives, &self->filter);
+	model_read(self->model, &self->s->source);
+	model_finish(self->model);
+}
+
+static int build(fixture_data *self)
+{
+	if (!self->model)
+		read_trace(self);
+	plan_free(&self->plan);
+	return plan_build(&self->plan, &self->lives, &self->changes, &self->cpus, &self->caveats);
+}
+
+/* As "until 0, 2 wake 1, 3 end": each step after the work so far, and all in milliseconds. */
+static const char *steps_of(fixture_data *self, size_t index)
+{
+	static const char *const names[] = { "spawn", "wake", "await", "until", "for", "yield", "set" };
+	FILE *file = fmemopen(self->text, sizeof(self->text), "w");
+	const struct actor *actor = &self->plan.actors.items[index];
+
+	array_for_each(step, &actor->steps) {
+		u64 values[] = { step->actor, step->actor, step->actor, step->time_ns / MS,
+				 step->length_ns / MS, 0, step->setting.level };
+
+		fprintf(file, "%llu %s %llu, ", step->at.work_ns / MS, names[step->type],
+			values[step->type]);
+	}
+	fprintf(file, "%llu %s", actor->work_ns / MS, actor->exits ? "exit" : "end");
+	fclose(file);
+	return self->text;
+}
+
+/* A timer wakes @tid at @wake_ms, on an idle CPU. It runs from @start_ms, and sleeps at @end_ms. */
+static void burst(struct script *s, u32 tid, u64 wake_ms, u64 start_ms, u64 end_ms)
+{
+	at(s, wake_ms * MS, s->cpu);
+	waking(s, tid, s->cpu);
+	at(s, start_ms * MS, s->cpu);
+	switch_to(s, tid, STATE_RUNNABLE);
+	at(s, end_ms * MS, s->cpu);
+	switch_to(s, TID_IDLE, STATE_SLEEPING);
+}
+
+/* A wakes B after 2 ms of work, B preempts it for 5 ms, and A does 1 ms more. */
+static void handoff(struct script *s, enum wake_context context)
+{
+	waking(s, A, 0);
+	switch_to(s, A, STATE_RUNNABLE);
+	at(s, 2 * MS, 0);
+	waking(s, B, 0)->context = context;
+	switch_to(s, B, STATE_PREEMPTED);
+	at(s, 7 * MS, 0);
+	switch_to(s, A, STATE_SLEEPING);
+	at(s, 8 * MS, 0);
+	switch_to(s, TID_IDLE, STATE_DEAD);
+}
+
+TEST_F(plan, a_wakeup_is_a_dependency_and_time_preempted_is_not_work)
+{
+	handoff(self->s, CONTEXT_TASK);
+	ASSERT_EQ(0, build(self));
+	ASSERT_EQ(2, self->plan.actors.nr);
+	EXPECT_STREQ("0 until 0, 2 wake 1, 3 exit", steps_of(self, 0));
+	EXPECT_STREQ("0 await 0, 5 end", steps_of(self, 1));
+	EXPECT_EQ(8 * MS, self->plan.wall_ns);
+}
+
+TEST_F(plan, an_interrupted_task_is_not_the_waker)
+{
+	handoff(self->s, CONTEXT_HARDIRQ);
+	ASSERT_EQ(0, build(self));
+	EXPECT_STREQ("0 until 0, 3 exit", steps_of(self, 0));
+	EXPECT_STREQ("0 until 2, 5 end", steps_of(self, 1));
+}
+
+TEST_F(plan, a_softirq_that_is_never_answered_is_a_device)
+{
+	handoff(self->s, CONTEXT_SOFTIRQ);
+	ASSERT_EQ(0, build(self));
+	EXPECT_STREQ("0 until 2, 5 end", steps_of(self, 1));
+}
+
+TEST_F(plan, softirqs_that_go_both_ways_are_a_local_conversation)
+{
+	waking(self->s, A, 0);
+	switch_to(self->s, A, STATE_RUNNABLE);
+	for (int turn = 1; turn <= 2; turn++) {
+		at(self->s, turn * MS, 0);
+		waking(self->s, turn % 2 ? B : A, 0)->context = CONTEXT_SOFTIRQ;
+		switch_to(self->s, turn % 2 ? B : A, STATE_SLEEPING);
+	}
+	ASSERT_EQ(0, build(self));
+	EXPECT_STREQ("0 until 0, 1 wake 1, 1 await 1, 1 end", steps_of(self, 0));
+	EXPECT_STREQ("0 await 0, 1 wake 0, 1 end", steps_of(self, 1));
+}
+
+TEST_F(plan, a_removed_waker_becomes_the_clock)
+{
+	handoff(self->s, CONTEXT_TASK);
+	array_push(&self->changes.without, "a");
+	ASSERT_EQ(0, build(self));
+	ASSERT_EQ(1, self->plan.actors.nr);
+	EXPECT_STREQ("0 until 2, 5 end", steps_of(self, 0));
+}
+
+TEST_F(plan, the_command_and_its_descendants_are_chosen)
+{
+	struct script *s = self->s;
+
+	s->source.info.command_tid = A;
+	burst(s, B, 0, 0, 1);
+	waking(s, A, 0);
+	switch_to(s, A, STATE_RUNNABLE);
+	at(s, 3 * MS, 0);
+	forks(s, C, C, "c");
+	waking(s, C, 0)->type = EVENT_WAKEUP_NEW;
+	switch_to(s, C, STATE_YIELDED);
+	at(s, 4 * MS, 0);
+	switch_to(s, A, STATE_DEAD);
+	ASSERT_EQ(0, build(self));
+	ASSERT_EQ(2, self->plan.actors.nr);
+	EXPECT_STREQ("0 until 0, 2 spawn 1, 2 yield 0, 2 end", steps_of(self, 0));
+	EXPECT_STREQ("1 exit", steps_of(self, 1));
+}
+
+TEST_F(plan, a_period_is_kept_whatever_the_waits)
+{
+	for (u64 i = 0; i < 5; i++)
+		burst(self->s, A, 10 * i, 10 * i + i % 3, 10 * i + i % 3 + 1);
+	ASSERT_EQ(0, build(self));
+	EXPECT_STREQ("0 until 0, 1 until 10, 2 until 20, 3 until 30, 4 until 40, 5 end",
+		     steps_of(self, 0));
+	EXPECT_EQ(10 * MS, self->plan.actors.items[0].period_ns);
+}
+
+TEST_F(plan, a_sleep_for_a_time_stays_one)
+{
+	for (u64 i = 0, now = 0; i < 5; now += i % 3 + 1 + 9, i++)
+		burst(self->s, A, now, now + i % 3, now + i % 3 + 1);
+	ASSERT_EQ(0, build(self));
+	EXPECT_STREQ("0 until 0, 1 for 9, 2 for 9, 3 for 9, 4 for 9, 5 end", steps_of(self, 0));
+}
+
+TEST_F(plan, periods_that_a_late_task_ran_together_are_parted)
+{
+	for (u64 i = 0; i < 4; i++)
+		burst(self->s, A, 10 * i, 10 * i, 10 * i + 1);
+	burst(self->s, A, 40, 62, 65);
+	burst(self->s, A, 70, 70, 71);
+	ASSERT_EQ(0, build(self));
+	EXPECT_STREQ("0 until 0, 1 until 10, 2 until 20, 3 until 30, 4 until 40, 5 until 50, "
+		     "6 until 60, 7 until 70, 8 end", steps_of(self, 0));
+}
+
+TEST_F(plan, a_priority_is_raised_before_its_slice_and_lowered_after)
+{
+	struct script *s = self->s;
+	static const s16 prios[] = { 120, 115, 125 };
+
+	for (u64 i = 0; i < ARRAY_SIZE(prios); i++) {
+		at(s, 10 * i * MS, 0);
+		waking(s, A, 0)->prio = prios[i];
+		switch_to(s, A, STATE_RUNNABLE)->prio = prios[i];
+		at(s, (10 * i + 2) * MS, 0);
+		switch_to(s, TID_IDLE, STATE_SLEEPING);
+	}
+	ASSERT_EQ(0, build(self));
+	EXPECT_EQ(0, self->plan.actors.items[0].first.level);
+	EXPECT_EQ(-5, self->plan.actors.items[0].steps.items[1].setting.level);
+	EXPECT_EQ(0, self->plan.actors.items[0].steps.items[1].at.work_ns);
+	EXPECT_NE(NULL, strstr(steps_of(self, 0), "2 for 8, 4 set 5, 4 for 8, 6 end"));
+}
+
+static void pin(struct script *s, u32 tid, u32 cpu)
+{
+	struct event *event = add_event(s, EVENT_AFFINITY, tid, NULL, 0);
+	struct event_affinity *mask = xzalloc(sizeof(*mask) + sizeof(struct cpulist));
+
+	mask->nr_words = cpu / 64 + 1;
+	mask->words[cpu / 64] = 1ULL << cpu % 64;
+	event->affinity = mask;
+}
+
+static u64 cpus_of(fixture_data *self, size_t index)
+{
+	return self->plan.cpu_sets.items[self->plan.actors.items[index].first.cpus].words[0];
+}
+
+TEST_F(plan, cpus_that_are_not_here_get_stand_ins)
+{
+	static const u16 cpus[] = { 70, 500, 8191 };
+
+	for (u32 i = 0; i < ARRAY_SIZE(cpus); i++) {
+		at(self->s, i * MS, cpus[i]);
+		running(self->s, TID_IDLE);
+		pin(self->s, A + i, cpus[i]);
+		burst(self->s, A + i, i, i, i + 1);
+	}
+	ASSERT_EQ(0, build(self));
+	EXPECT_EQ(0x121, cpus_of(self, 0) << 8 | cpus_of(self, 1) << 4 | cpus_of(self, 2));
+	ASSERT_EQ(1, self->caveats.list.nr);
+	EXPECT_STREQ("fewer CPUs: the tasks had 3, and share 2 here", self->caveats.list.items[0]);
+
+	self->changes.nr_cpus = 1;
+	ASSERT_EQ(0, build(self));
+	EXPECT_EQ(1, cpus_of(self, 0) | cpus_of(self, 1) | cpus_of(self, 2));
+}
+
+TEST_F(plan, only_cgroups_that_schedule_become_groups)
+{
+	((struct event_cgroup *)new_cgroup(self->s, 2, 1, "/svc")->detail)->weight = 300;
+	new_cgroup(self->s, 3, 2, "/svc/web");
+	join_cgroup(self->s, A, 3);
+	handoff(self->s, CONTEXT_TASK);
+	ASSERT_EQ(0, build(self));
+	ASSERT_EQ(2, self->plan.groups.nr);
+	EXPECT_EQ(300, self->plan.groups.items[self->plan.actors.items[0].first.group].weight);
+	EXPECT_TRUE(self->plan.needs_groups);
+
+	ASSERT_EQ(0, changes_add_quota(&self->changes, "--cpu-max", "svc/web/=20ms/100000"));
+	ASSERT_EQ(0, build(self));
+	ASSERT_EQ(2, self->plan.actors.items[0].first.group);
+	EXPECT_EQ(1, self->plan.groups.items[2].parent);
+	EXPECT_EQ(20000, self->plan.groups.items[2].quota_us);
+}
+
+/* Takes every step that can be taken, in an order of its own. Returns how many actors are stuck. */
+static size_t count_stuck(const struct plan *plan)
+{
+	size_t nr = plan->actors.nr, stuck = nr, *next = xcalloc(nr, sizeof(*next));
+	bool *woken = xcalloc(plan->nr_links + 1, 1), *born = xcalloc(nr, 1), moved = true;
+
+	while (moved) {
+		moved = false;
+		for (size_t i = nr; i--;) {
+			const struct actor *actor = &plan->actors.items[i];
+
+			for (; (born[i] || !actor->spawned) && next[i] <= actor->steps.nr; next[i]++) {
+				const struct step *step = next[i] < actor->steps.nr ?
+							  &actor->steps.items[next[i]] : NULL;
+
+				if (!step)
+					stuck--;
+				else if (step->type == STEP_AWAIT && !woken[step->link])
+					break;
+				else if (step->type == STEP_WAKE)
+					woken[step->link] = true;
+				else if (step->type == STEP_SPAWN)
+					born[step->actor] = true;
+				moved = true;
+			}
+		}
+	}
+	free(next);
+	free(woken);
+	free(born);
+	return stuck;
+}
+
+/* Drops events in silence, and makes others name the wrong task. */
+static void damage(struct script *s, u64 *seed)
+{
+	array_for_each(event, &s->events) {
+		const struct event *other = &s->events.items[random_below(seed, s->events.nr)];
+		u64 dice = random_below(seed, 60);
+
+		if (dice == 0)
+			event->type = EVENT_OTHER;
+		else if (dice == 1)
+			event->tid = other->tid;
+		else if (dice == 2)
+			event->current = other->current;
+		else if (dice == 3 && event->type == EVENT_WAKING)
+			event->type = EVENT_WAKEUP_NEW;
+	}
+}
+
+static void choose_at_random(fixture_data *self, u64 *seed)
+{
+	u64 length_ns = array_last(&self->s->events)->time_ns - self->s->events.items[0].time_ns;
+
+	if (!random_below(seed, 4)) {
+		self->spec.from = (struct filter_time){ true, false, length_ns / 5 };
+		self->spec.to = (struct filter_time){ true, false, length_ns / 5 * 4 };
+	}
+	self->spec.by_cpu = !random_below(seed, 4);
+	self->spec.cpus.words[0] = 0x5;
+	read_trace(self);
+	model_for_each_task(task, self->model) {
+		if (task->named && lives_choose(&self->lives, task) && !random_below(seed, 6))
+			array_push(&self->changes.without, task->name);
+	}
+}
+
+TEST(no_trace_and_no_removal_makes_a_plan_that_deadlocks)
+{
+	u64 links = 0, removals = 0;
+
+	for (u64 round = 0; round < 300; round++) {
+		struct simulation simulation = { round, 1 + round % 5, 3 + round % 13, round & 1,
+						 round & 2, round & 4, round & 8 };
+		fixture_data data, *self = &data;
+		u64 seed = round;
+		int ret;
+
+		begin(self, simulate(&simulation, 1500));
+		if (round & 16)
+			damage(self->s, &seed);
+		choose_at_random(self, &seed);
+		if (strstr(stderr_of(ret = build(self)), "leaves no task"))
+			ret = 0;
+		ASSERT_EQ(0, ret) TH_LOG("round %llu", round);
+		ASSERT_EQ(0, count_stuck(&self->plan)) TH_LOG("round %llu", round);
+
+		array_for_each(actor, &self->plan.actors) {
+			u64 work_ns = 0;
+
+			ASSERT_EQ(task_totals(&self->lives.totals, actor->task)->run_ns, actor->work_ns);
+			ASSERT_TRUE(actor->spawned || step_sleeps(&actor->steps.items[0]));
+			array_for_each(step, &actor->steps) {
+				ASSERT_LE(work_ns, step->at.work_ns);
+				work_ns = step->at.work_ns;
+			}
+			ASSERT_LE(work_ns, actor->work_ns);
+		}
+		links += self->plan.nr_links;
+		removals += self->changes.without.nr;
+		end(self);
+	}
+	EXPECT_GT(links, 10000);
+	EXPECT_GT(removals, 100);
+}
+
+TEST_HARNESS_MAIN
