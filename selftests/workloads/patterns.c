@@ -43,10 +43,11 @@ static void must(bool succeeded, const char *what)
 	}
 }
 
+/* Emulating a nop costs next to nothing. The loop adds two instructions. */
 static void count_down(u64 ns)
 {
-	for (u64 i = ns / 2; i; i--)
-		asm volatile("");
+	for (u64 i = ns / 200; i; i--)
+		asm volatile(".rept 198\n\tnop\n\t.endr");
 }
 
 static void work(u64 ns)
@@ -153,7 +154,7 @@ static const struct {
 		{ "hog-b", periodic, 21, 7 * MS, 23 * MS, .fifo = 20 },
 	} },
 	{ "pipeline", {
-		{ "source", piping, 200, 400 * US, 2500 * US, .out = 1 },
+		{ "source", piping, 200, 400 * US, 2100 * US, .out = 1 },
 		{ "filter", piping, 200, 900 * US, .in = 1, .out = 2 },
 		{ "sink", piping, 200, 600 * US, .in = 2 },
 	} },

@@ -24,11 +24,10 @@ static inline void sleep_until(u64 time_ns)
 	clock_nanosleep(CLOCK_MONOTONIC, TIMER_ABSTIME, &time, NULL);
 }
 
-/* Burns a little time, and returns the time. Reading the clock is slow to emulate, so not only that. */
+/* Burns a little time, and returns the time. An emulator is quick with a nop, and slow with a clock. */
 static inline u64 spin(void)
 {
-	for (int i = 0; i < 64; i++)
-		asm volatile("");
+	asm volatile(".rept 400\n\tnop\n\t.endr");
 	return clock_ns(CLOCK_MONOTONIC);
 }
 

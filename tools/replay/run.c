@@ -280,6 +280,25 @@ static void note_refusals(const struct stage *stage, struct caveats *caveats)
 	}
 }
 
+static void note_brief_bursts(const struct stage *stage, struct caveats *caveats)
+{
+	const struct overhead *overhead = stage->overhead;
+	u64 work_ns = 0, excess_ns = 0;
+
+	array_for_each(actor, &stage->plan->actors) {
+		u64 cost_ns = 0;
+
+		array_for_each(step, &actor->steps)
+			cost_ns += step_sleeps(step) ? overhead->sleep_ns :
+				   step->type == STEP_WAKE ? overhead->wake_ns :
+				   step->type == STEP_SPAWN ? overhead->spawn_ns : 0;
+		excess_ns += cost_ns - min(cost_ns, actor->work_ns);
+		work_ns += actor->work_ns;
+	}
+	if (excess_ns > work_ns / 100)
+		caveat(caveats, "bursts that are shorter than the replayer's own overhead");
+}
+
 static void collect(const struct stage *stage, struct result *result)
 {
 	result->nr_threads = stage->plan->actors.nr;
@@ -315,6 +334,7 @@ static int conduct(struct supervisor *supervisor, struct result *result)
 	if (!ret) {
 		collect(stage, result);
 		note_refusals(stage, supervisor->caveats);
+		note_brief_bursts(stage, supervisor->caveats);
 		ret = meter ? meter->finish(meter, stage->start_ns, result) : 0;
 	}
 	/* Detaching may need the kernel's own threads, which the replay's could be starving. */

@@ -1,0 +1,44 @@
+#!/usr/bin/env python3
+# SPDX-License-Identifier: GPL-2.0-only
+"""Each predicted wait against the one that the real change gave."""
+
+import sys
+from pathlib import Path
+
+sys.path.insert(0, str(Path(__file__).resolve().parents[1] / "tools"))
+from lib.fidelity import compare, predicts, scored, total  # noqa: E402
+from lib.harness import main  # noqa: E402
+
+
+def test_without_a_hog():
+    predicts("without", "periodic")
+
+
+def test_a_real_time_priority():
+    predicts("fifo", "periodic")
+
+
+def test_a_nice_value():
+    predicts("nice", "batch-1")
+
+
+def test_a_new_quota():
+    predicts("quota", "*")
+
+
+def test_a_lifted_quota():
+    predicts("no-quota", "*")
+
+
+def test_a_recorded_quota_is_replayed():
+    compare(scored("no-quota.json", "unchanged"), scored("no-quota.json", "recorded"), ["*"],
+            wait_ns=15)
+
+
+def test_recorded_weights_are_replayed():
+    recorded = scored("weights.json", "recorded")
+    assert total(recorded, "batch-1", "wait_ns") < total(recorded, "batch-2", "wait_ns") / 2
+    compare(scored("weights.json", "replayed"), recorded, ["batch-1", "batch-2"], wait_ns=15)
+
+
+main(globals())

@@ -1,0 +1,159 @@
+#!/usr/bin/env python3
+# SPDX-License-Identifier: GPL-2.0-only
+"""schedmon replay, with nothing that needs privilege. Times are left to the guests' tests."""
+
+import json
+import os
+import signal
+import subprocess
+import time
+from pathlib import Path
+
+from lib.foreign import DEAD, IDLE, R, S, Loss, Task, switch, text, waking
+from lib.harness import SCHEDMON, equal, fails, main, run, run_json
+
+NICE = 120 + os.nice(0)
+PING, PONG = Task(b"ping", 4194304, NICE), Task(b"\x1b[1m/pong", 70000, NICE)
+
+
+def burst(us, task, length_us, state=S, cpu=0, event="sched_waking"):
+    return [waking(us, cpu, IDLE, task, cpu, event, "d.h2."), switch(us, cpu, IDLE, R, task),
+            switch(us + length_us, cpu, task, state, IDLE)]
+
+
+def rally(rounds=10):
+    """Every 5 ms, ping works for 1 ms and wakes pong, which works for 2."""
+    events = []
+    for us in range(1000, 5000 * rounds, 5000):
+        events += burst(us, PING, 0)[:2] + [
+            waking(us + 1000, 0, PING, PONG, 0), switch(us + 1000, 0, PING, S, PONG),
+            switch(us + 3000, 0, PONG, S, IDLE)]
+    return save(events)
+
+
+def save(events):
+    Path("trace.txt").write_bytes(text(events))
+    return "trace.txt"
+
+
+def test_each_thread_burns_its_recorded_time():
+    score = run_json("replay", rally())
+    equal([(task["tid"], task["recorded"]["run_ns"], task["recorded"]["switches"])
+           for task in score["tasks"]], [(70000, 20_000_000, 10), (4194304, 10_000_000, 10)])
+    equal(score["recorded_wall_ns"], 48_000_000)
+    assert score["replayed_wall_ns"] > 45_000_000
+    for task in score["tasks"]:
+        assert task["replayed"]["run_ns"] > task["recorded"]["run_ns"] / 2, task
+    assert score["overhead"]["run_ns"] and score["overhead"]["sleep_ns"]
+
+
+def test_text_and_csv_show_both_sides_and_no_raw_name():
+    output = run("replay", rally(2)).out
+    assert "Wall time: recorded 8.00 ms, replayed" in output and "\\x1b[1m/pong" in output
+    equal([line.split(",")[3] for line in run("replay", "--csv", rally(2)).out.splitlines()],
+          ["source", "recorded", "replayed", "recorded", "replayed"])
+
+
+def test_repeats_give_a_spread():
+    equal(run_json("replay", rally(2))["replayed_wall_spread_ns"], None)
+    score = run_json("replay", "--repeat", 3, rally(2))
+    assert score["repeat"] == 3 and score["tasks"][0]["replayed"]["spread"]["run_ns"] >= 0
+
+
+def test_a_what_if_is_set_beside_an_unchanged_replay():
+    score = run_json("replay", "--without", "ping", rally(2))
+    equal([task["tid"] for task in score["removed"]], [PING.tid])
+    [task] = score["tasks"]
+    assert task["unchanged"]["run_ns"] and task["replayed"]["run_ns"]
+
+
+def test_a_rule_is_a_gate():
+    run("replay", "--fail-if", "run > 1h", rally(2))
+    result = run("replay", "--fail-if", "ping: run > 1us", rally(2), status=3)
+    assert result.err.count("\n") == 1 and "ping (4194304) breaks" in result.err, result.err
+    fails("replay", "--fail-if", "nobody: run > 1us", rally(2), saying="no replayed task")
+
+
+def test_the_dry_run_prints_the_plan():
+    ping, pong = run_json("replay", "--dry-run", rally())["tasks"]
+    equal((ping["period_ns"], ping["timers"], ping["wakes"], pong["awaits"]),
+          (5_000_000, 10, 10, 10))
+    steps = run_json("replay", "--steps", "--tid", PONG.tid, "--to", "4ms", rally())["steps"]
+    equal([(step["step"], step["run_ns"]) for step in steps],
+          [("start", 0), ("sleep_until", 0), ("end", 2_000_000)])
+
+
+def test_a_reused_tid_is_two_threads():
+    events = burst(0, PING, 1000, DEAD) + \
+        burst(2000, PING._replace(name=b"again"), 3000, DEAD, event="sched_wakeup_new")
+    equal([(task["name"], task["recorded"]["run_ns"])
+           for task in run_json("replay", save(events))["tasks"]],
+          [("again", 3_000_000), ("ping", 1_000_000)])
+
+
+def test_a_gap_and_missing_cpus_are_named():
+    events = [event for cpu in range(0, 8192, 4)
+              for event in burst(10 * cpu, PING._replace(tid=1 + cpu % 3), 20, cpu=cpu)]
+    events += [Loss(0, 0, 5), *burst(90_000, PING, 100)]
+    caveats = " ".join(run_json("replay", save(events))["not_reproduced"])
+    assert "fewer CPUs: the tasks had 2048" in caveats and "1 gap in the trace" in caveats, caveats
+
+
+def test_ten_thousand_threads_wake_each_other_in_turn():
+    tasks = [Task(b"link", 1000 + 400 * i, NICE) for i in range(10000)]
+    events = burst(0, tasks[0], 0)[:2]
+    for i, (task, following) in enumerate(zip(tasks, tasks[1:]), 1):
+        events += [waking(20 * i, 0, task, following, 0), switch(20 * i, 0, task, S, following)]
+    score = run_json("replay", save(events), timeout=300)
+    equal(sum(task["replayed"]["run_ns"] > 0 for task in score["tasks"]), 10000)
+
+
+def threads_of_stage(replay):
+    try:
+        [stage] = Path(f"/proc/{replay.pid}/task/{replay.pid}/children").read_text().split()
+        return {comm.read_bytes() for comm in Path(f"/proc/{stage}/task").glob("*/comm")}, stage
+    except ValueError:
+        return set(), None
+
+
+def test_threads_carry_their_names_until_ctrl_c():
+    trace = save(burst(0, PING, 10) + burst(3_600_000_000, PONG, 10))
+    with subprocess.Popen([SCHEDMON, "replay", trace], stderr=subprocess.PIPE,
+                          preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL)) as replay:
+        names = set()
+        while not {PING.name + b"\n", PONG.name + b"\n"} <= names:
+            assert replay.poll() is None
+            time.sleep(0.02)
+            names, stage = threads_of_stage(replay)
+        replay.send_signal(signal.SIGINT)
+        equal(replay.wait(60), -signal.SIGINT)
+    assert not Path(f"/proc/{stage}").exists()
+
+
+def test_wrong_options_are_refused():
+    for option, value in [
+            ("--repeat", "0"), ("--repeat", "x"), ("--cpus", "0"), ("--set", "ping"),
+            ("--set", "ping:fifo=0"), ("--set", "ping:nice=20"), ("--set", "ping:speed=1"),
+            ("--set", ":nice=1"), ("--set", "ping:cpus="), ("--cpu-max", "/svc"),
+            ("--cpu-max", "/svc=5"), ("--cpu-max", "/svc=1us/1s"), ("--cpu-max", "/svc=1ms/2s"),
+            ("--fail-if", "wait")]:
+        fails("replay", option, value, rally(1), status=2, saying=option)
+
+
+def test_a_change_that_cannot_be_made_is_refused():
+    for option, value, saying in [
+            ("--without", "nobody", "no replayed task is named 'nobody'"),
+            ("--without", "*", "leaves no task"), ("--cpus", "8192", "can be used here"),
+            ("--set", "ping:cpus=8191", "CPU 8191"), ("--cpu-max", "/svc=max", "/svc")]:
+        fails("replay", "--dry-run", option, value, rally(1), saying=saying)
+
+
+def test_rt_app_gets_safe_and_distinct_names():
+    trace = save(burst(0, PONG, 10) + burst(50, PONG._replace(tid=5), 1500))
+    tasks = json.loads(run("export", "--format", "rt-app", "-o", "-", trace).out)["tasks"]
+    equal([name.partition(".")[0] for name in tasks], ["__1m_pong"] * 2)
+    events = list(tasks.values())[1]["phases"]["recorded"]
+    equal((events["timer1"]["period"], events["run2"]), (50, 1500))
+
+
+main(globals())
