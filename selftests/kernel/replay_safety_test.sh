@@ -73,7 +73,7 @@ check_fails "so is a quota that is refused" 1 "cannot create a cgroup.*root" \
 
 echo +pids > $CGROUPS/cgroup.subtree_control
 make_cgroup few pids.max 4
-check_fails "a limit is checked first" 1 "needs 5 threads at once, and the cgroup's pids.max allows 4" \
+check_fails "a limit is checked first" 1 "needs 5 threads at once, .* pids.max allows 4" \
 	./in-cgroup few schedmon replay --comm 'yielder*' --comm patterns rt.data
 make_cgroup few pids.max 5
 ./in-cgroup few sleep 300 &

@@ -75,7 +75,9 @@ static int build(fixture_data *self)
 /* As "until 0, 2 wake 1, 3 end": each step after the work so far, and all in milliseconds. */
 static const char *steps_of(fixture_data *self, size_t index)
 {
-	static const char *const names[] = { "spawn", "wake", "await", "until", "for", "yield", "set" };
+	static const char *const names[] = {
+		"spawn", "wake", "await", "until", "for", "yield", "set",
+	};
 	FILE *file = fmemopen(self->text, sizeof(self->text), "w");
 	const struct actor *actor = &self->plan.actors.items[index];
 
@@ -213,6 +215,17 @@ TEST_F(plan, periods_that_a_late_task_ran_together_are_parted)
 		     "6 until 60, 7 until 70, 8 end", steps_of(self, 0));
 }
 
+TEST_F(plan, a_timer_that_was_overdue_gets_its_own_time_back)
+{
+	for (u64 i = 0; i < 4; i++)
+		burst(self->s, A, 10 * i, 10 * i, 10 * i + 1);
+	burst(self->s, A, 40, 55, 56);
+	burst(self->s, A, 56, 56, 57);
+	burst(self->s, A, 60, 60, 61);
+	ASSERT_EQ(0, build(self));
+	EXPECT_NE(NULL, strstr(steps_of(self, 0), "4 until 40, 5 until 50, 6 until 60, 7 end"));
+}
+
 TEST_F(plan, a_priority_is_raised_before_its_slice_and_lowered_after)
 {
 	struct script *s = self->s;
@@ -296,7 +309,9 @@ static size_t count_stuck(const struct plan *plan)
 		for (size_t i = nr; i--;) {
 			const struct actor *actor = &plan->actors.items[i];
 
-			for (; (born[i] || !actor->spawned) && next[i] <= actor->steps.nr; next[i]++) {
+			if (actor->spawned && !born[i])
+				continue;
+			for (; next[i] <= actor->steps.nr; next[i]++) {
 				const struct step *step = next[i] < actor->steps.nr ?
 							  &actor->steps.items[next[i]] : NULL;
 
@@ -376,7 +391,8 @@ TEST(no_trace_and_no_removal_makes_a_plan_that_deadlocks)
 		array_for_each(actor, &self->plan.actors) {
 			u64 work_ns = 0;
 
-			ASSERT_EQ(task_totals(&self->lives.totals, actor->task)->run_ns, actor->work_ns);
+			ASSERT_EQ(task_totals(&self->lives.totals, actor->task)->run_ns,
+				  actor->work_ns);
 			ASSERT_TRUE(actor->spawned || step_sleeps(&actor->steps.items[0]));
 			array_for_each(step, &actor->steps) {
 				ASSERT_LE(work_ns, step->at.work_ns);

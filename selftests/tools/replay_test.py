@@ -118,8 +118,8 @@ def threads_of_stage(replay):
 
 def test_threads_carry_their_names_until_ctrl_c():
     trace = save(burst(0, PING, 10) + burst(3_600_000_000, PONG, 10))
-    with subprocess.Popen([SCHEDMON, "replay", trace], stderr=subprocess.PIPE,
-                          preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL)) as replay:
+    with subprocess.Popen(["env", "--default-signal=INT", SCHEDMON, "replay", trace],
+                          stderr=subprocess.PIPE) as replay:
         names = set()
         while not {PING.name + b"\n", PONG.name + b"\n"} <= names:
             assert replay.poll() is None

@@ -58,7 +58,8 @@ static void work(u64 ns)
 		count_down(ns);
 		return;
 	}
-	for (end_ns = clock_ns(CLOCK_THREAD_CPUTIME_ID) + ns; clock_ns(CLOCK_THREAD_CPUTIME_ID) < end_ns;)
+	end_ns = clock_ns(CLOCK_THREAD_CPUTIME_ID) + ns;
+	while (clock_ns(CLOCK_THREAD_CPUTIME_ID) < end_ns)
 		count_down(50 * US);
 }
 
@@ -194,10 +195,14 @@ static const struct {
 /* Whether the variable is GLOB or GLOB:N, and the glob matches. */
 static bool is_told(const char *variable, const struct role *role, int *value)
 {
+	const char *text = getenv(variable);
 	char glob[64];
+	int number = 0;
 
-	return getenv(variable) && sscanf(getenv(variable), "%63[^:]:%d", glob, value) > 0 &&
-	       !fnmatch(glob, role->name, 0);
+	if (!text || sscanf(text, "%63[^:]:%d", glob, &number) < 1 || fnmatch(glob, role->name, 0))
+		return false;
+	*value = number;
+	return true;
 }
 
 static void *play(void *argument)

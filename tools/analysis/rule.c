@@ -81,7 +81,7 @@ static int parse_rule(struct rule *rule, const char *what, char *text)
 	int index;
 
 	if (!operator)
-		return pr_err("%s: '%s' is not a rule such as 'wait_p99 > +20%%' or 'wait_max > 5ms'",
+		return pr_err("%s: '%s' is not a rule like 'wait_p99 > +20%%' or 'wait_max > 5ms'",
 			      what, text);
 	rule->below = *operator == '<';
 	rule->or_equal = operator[1] == '=';

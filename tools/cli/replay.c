@@ -78,8 +78,9 @@ static int run_trials(struct replay *replay, struct meter *meter)
 	for (u64 i = 0; i < nr_runs; i++) {
 		struct trial *trial = &replay->trials[i % replay->nr_trials];
 		struct result result;
-		int ret = run_plan(&trial->plan, &replay->overhead, meter, &result, &replay->caveats);
+		int ret;
 
+		ret = run_plan(&trial->plan, &replay->overhead, meter, &result, &replay->caveats);
 		if (!ret)
 			score_add(&trial->score, &result);
 		free(result.threads);
@@ -153,7 +154,8 @@ static int run_replay(int argc, char **argv)
 			 check_rule_names(&replay.trials[0].plan);
 	}
 	if (!status && dry_run)
-		print_plan(&replay.reading.output, &replay.trials[0].plan, &replay.caveats, show_steps);
+		print_plan(&replay.reading.output, &replay.trials[0].plan, &replay.caveats,
+			   show_steps);
 	else if (!status)
 		status = replay_and_score(&replay);
 
@@ -222,11 +224,11 @@ const struct command replay_command = {
 	.summary = "run a trace again as real threads, or test a fix before making it",
 	.operands = "[FILE]",
 	.description =
-		"Run a real thread for each recorded one, with its CPU bursts, sleeps, wakeups and\n"
+		"Run a thread for each recorded one, with its CPU bursts, sleeps, wakeups and\n"
 		"settings, and compare its waits with the recording's. A what-if is compared with\n"
 		"an unchanged replay. It takes the recorded command and its descendants, or the\n"
-		"threads that a filter names, or else all but the kernel's. Priorities and cgroups\n"
-		"need root. FILE is " DEFAULT_TRACE_PATH " by default.\n",
+		"threads that a filter names, or else all but the kernel's. Priorities and\n"
+		"cgroups need root. FILE is " DEFAULT_TRACE_PATH " by default.\n",
 	.examples =
 		"schedmon replay --repeat 5\n"
 		"schedmon replay --without 'stress-ng*'\n"

@@ -104,14 +104,14 @@ static void print_actors(struct output *out, const struct plan *plan, const char
 static void put_step(struct table *table, const struct plan *plan, const struct actor *actor,
 		     u64 run_ns, const char *name, const struct step *step)
 {
-	bool names_actor = step->type <= STEP_AWAIT;
+	u32 other_tid = step->type <= STEP_AWAIT ? plan->actors.items[step->actor].task->tid : 0;
 
 	put_task(table, actor->task);
 	table_u64(table, run_ns);
 	table_text(table, name);
 	table_u64_if(table, step->type == STEP_SLEEP_UNTIL || step->type == STEP_SLEEP_FOR,
 		     step->type == STEP_SLEEP_FOR ? step->length_ns : step->time_ns);
-	table_u64_if(table, names_actor, names_actor ? plan->actors.items[step->actor].task->tid : 0);
+	table_u64_if(table, other_tid, other_tid);
 	put_setting(table, plan, step->type == STEP_SET ? &step->setting : NULL);
 }
 
@@ -126,19 +126,20 @@ static void print_steps(struct output *out, const struct plan *plan, const char 
 		put_step(table, plan, actor, 0, "start",
 			 &(struct step){ .type = STEP_SET, .setting = actor->first });
 		array_for_each(step, &actor->steps) {
-			put_step(table, plan, actor, step->at.work_ns - work_ns, step_names[step->type],
-				 step);
+			put_step(table, plan, actor, step->at.work_ns - work_ns,
+				 step_names[step->type], step);
 			work_ns = step->at.work_ns;
 		}
-		put_step(table, plan, actor, actor->work_ns - work_ns, actor->exits ? "exit" : "end",
-			 &(struct step){ .type = NR_STEP_TYPES });
+		put_step(table, plan, actor, actor->work_ns - work_ns,
+			 actor->exits ? "exit" : "end", &(struct step){ .type = NR_STEP_TYPES });
 	}
 	table_close(table);
 }
 
 static void print_groups(struct output *out, const struct plan *plan)
 {
-	struct table *table = table_open(out, "cgroups", group_columns, ARRAY_SIZE(group_columns), 0);
+	struct table *table = table_open(out, "cgroups", group_columns,
+					 ARRAY_SIZE(group_columns), 0);
 
 	for (size_t i = 0; plan->needs_groups && i < plan->groups.nr; i++) {
 		const struct plan_group *group = &plan->groups.items[i];

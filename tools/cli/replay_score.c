@@ -68,11 +68,12 @@ static void build_rows(struct rows *rows, const struct replay_report *report)
 		row->task = actor->task;
 		row->means[RECORDED] = recorded_metrics(report->lives, actor->task);
 		for (int side = 0; side < NR_SIDES; side++) {
-			const struct score *score = rows->scores[side];
+			if (rows->scores[side]) {
+				const struct task_score *score = score_of(rows->scores[side],
+									  actor->task);
 
-			if (score) {
-				row->means[side] = task_score_means(score_of(score, actor->task));
-				row->spreads[side] = task_score_spreads(score_of(score, actor->task));
+				row->means[side] = task_score_means(score);
+				row->spreads[side] = task_score_spreads(score);
 			}
 			metrics_add(&rows->total.means[side], &row->means[side]);
 		}
@@ -126,16 +127,16 @@ static void put_percent(struct table *table, const char *text)
 static void put_comparison(struct table *table, const struct row *row, enum side old, enum side new,
 			   enum metric metric)
 {
-	const struct metrics *was = &row->means[old], *is = &row->means[new];
-	bool both = metric_known(was, metric) && metric_known(is, metric);
+	bool had = metric_known(&row->means[old], metric);
+	bool has = metric_known(&row->means[new], metric);
+	u64 was = row->means[old].values[metric], is = row->means[new].values[metric];
 	char text[CELL_SIZE];
 
-	table_u64_if(table, metric_known(was, metric), was->values[metric]);
-	table_u64_if(table, metric_known(is, metric), is->values[metric]);
-	put_percent(table, both ? format_change(text, was->values[metric], is->values[metric]) : NULL);
+	table_u64_if(table, had, was);
+	table_u64_if(table, has, is);
+	put_percent(table, had && has ? format_change(text, was, is) : NULL);
 	put_percent(table, metric_known(&row->spreads[new], metric) ?
-			   format_spread(text, is->values[metric], row->spreads[new].values[metric]) :
-			   NULL);
+			   format_spread(text, is, row->spreads[new].values[metric]) : NULL);
 }
 
 /* Two figures side by side are as many as fit in a terminal. */
@@ -155,7 +156,8 @@ static void print_pair(struct output *out, const struct rows *rows, size_t nr_ro
 			*column++ = (struct column){ NULL, figure->title, figure->type };
 			*column++ = (struct column){ NULL, old == RECORDED ? "replay" : "what if",
 						     figure->type };
-			*column++ = (struct column){ NULL, old == RECORDED ? "  error" : " change" };
+			*column++ = (struct column){ NULL, old == RECORDED ? "  error" :
+									     " change" };
 			*column++ = (struct column){ NULL, repeated ? " spread" : NULL };
 		}
 	}
@@ -244,7 +246,7 @@ static void print_text(struct output *out, const struct replay_report *report,
 	for (size_t i = 0; i < ARRAY_SIZE(pairs); i++)
 		print_pair(out, rows, nr_rows, report->unchanged ? UNCHANGED : RECORDED, pairs[i],
 			   report->replayed->wall_ns.count > 1);
-	printf("\nOwn overhead, allowed for: run %s, sleep %s, wake %s, spawn %s, timers %s late\n",
+	printf("\nOverhead, allowed for: run %s, sleep %s, wake %s, spawn %s, timers %s late\n",
 	       duration_text(overhead->run_ns), duration_text(overhead->sleep_ns),
 	       duration_text(overhead->wake_ns), duration_text(overhead->spawn_ns),
 	       duration_text(overhead->late_ns));
@@ -281,8 +283,8 @@ static struct json_object *json_row(const struct rows *rows, const struct row *r
 		if (side == RECORDED || rows->scores[side])
 			metrics = json_metrics(&row->means[side]);
 		if (rows->scores[side])
-			json_set(metrics, "spread",
-				 row->spreads[side].known ? json_metrics(&row->spreads[side]) : NULL);
+			json_set(metrics, "spread", row->spreads[side].known ?
+						    json_metrics(&row->spreads[side]) : NULL);
 		json_set(object, side_keys[side], metrics);
 	}
 	return object;
@@ -313,7 +315,8 @@ static void print_json(struct output *out, const struct replay_report *report,
 		   unchanged ? json_u64(statistic_mean(&unchanged->wall_ns)) : NULL);
 	json_write(out, "replayed_wall_ns", json_u64(statistic_mean(&replayed->wall_ns)));
 	json_write(out, "replayed_wall_spread_ns",
-		   replayed->wall_ns.count > 1 ? json_u64(statistic_spread(&replayed->wall_ns)) : NULL);
+		   replayed->wall_ns.count > 1 ?
+		   json_u64(statistic_spread(&replayed->wall_ns)) : NULL);
 	json_write(out, "repeat", json_u64(replayed->wall_ns.count));
 	json_write(out, "measured_by", json_text(report->by_module ? "module" : "counters"));
 	json_write(out, "overhead", json_overhead(report->overhead));

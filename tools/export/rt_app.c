@@ -66,7 +66,8 @@ static void put_time(struct writer *writer, const char *type, u64 us, const stru
 {
 	for (u64 part_us; us; us -= part_us) {
 		part_us = min(us, (u64)INT32_MAX);
-		put_event(writer, type, timer_of ? json_timer(timer_of, part_us) : json_u64(part_us));
+		put_event(writer, type,
+			  timer_of ? json_timer(timer_of, part_us) : json_u64(part_us));
 	}
 }
 

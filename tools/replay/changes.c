@@ -15,7 +15,7 @@ static int parse_task_change(struct task_change *change, const char *what, char 
 	int kind;
 
 	if (!value || key == text)
-		return pr_err("%s: '%s' is not GLOB:fifo=N, GLOB:rr=N, GLOB:nice=N or GLOB:cpus=LIST",
+		return pr_err("%s: '%s' is not GLOB:fifo=N, :rr=N, :nice=N or :cpus=LIST",
 			      what, text);
 	*key++ = '\0';
 	*value++ = '\0';
@@ -49,7 +49,7 @@ static int parse_microseconds(const char *what, const char *text, u64 highest, u
 		return -1;
 	*us = ns / NSEC_PER_USEC;
 	if (*us < MIN_QUOTA_US || *us > highest)
-		return pr_err("%s: '%s' is out of range (the least is 1ms, and a period is at most 1s)",
+		return pr_err("%s: '%s' is out of range (from 1ms, and a period up to 1s)",
 			      what, text);
 	return 0;
 }

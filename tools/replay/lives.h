@@ -94,8 +94,8 @@ static inline struct life *life_of(const struct lives *lives, const struct task 
 }
 
 /*
- * Whether the task is to be replayed, once the trace has ended: those that the filter names, or else
- * the recorded command and its descendants, or else all. Never the kernel's threads or the recorder.
+ * Whether the task is to be replayed, once the trace has ended: those that the filter names, or
+ * else the recorded command and its descendants, or else all. Never kernel threads or the recorder.
  */
 bool lives_choose(const struct lives *lives, const struct task *task);
 

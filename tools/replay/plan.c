@@ -93,7 +93,7 @@ static int cast_actors(struct builder *builder)
 						    .exits = life->exits });
 	}
 	if (plan->start_ns == U64_MAX)
-		return pr_err("%s has no task to replay (kernel threads and the recorder never are)",
+		return pr_err("%s has no task to replay but the kernel's and the recorder",
 			      model->info->name);
 	if (!plan->actors.nr)
 		return pr_err("--without leaves no task to replay");
@@ -121,7 +121,8 @@ static void survey_wakeups(struct builder *builder)
 			if (!is_wakeup(mark) || !mark->current || mark->context == CONTEXT_HARDIRQ)
 				continue;
 			if (mark->type == MARK_WOKEN)
-				map_put(&builder->wakes, pair_key(mark->current, actor->task), actor);
+				map_put(&builder->wakes, pair_key(mark->current, actor->task),
+					actor);
 			if (mark->context != CONTEXT_TASK) {
 				doubts->nr++;
 				doubts->on_idle += mark->current->idle;
@@ -132,8 +133,8 @@ static void survey_wakeups(struct builder *builder)
 
 /*
  * Whether the current task made the wakeup, or was only interrupted by it. A packet to a local
- * socket is delivered in a softirq, but on the sender's time: such wakeups seldom find the CPU idle,
- * as a device's do, and they are answered.
+ * socket is delivered in a softirq, but on the sender's time: such wakeups seldom find the CPU
+ * idle, as a device's do, and they are answered.
  */
 static bool made_by_current(struct builder *builder, const struct actor *actor,
 			    const struct mark *mark)
@@ -207,9 +208,11 @@ static void add_steps(struct builder *builder, struct actor *actor)
 	}
 }
 
-static int compare_steps(const void *a, const void *b)
+static int compare_steps(const void *left, const void *right)
 {
-	return compare_numbers(((const struct step *)a)->at.order, ((const struct step *)b)->at.order);
+	const struct step *a = left, *b = right;
+
+	return compare_numbers(a->at.order, b->at.order);
 }
 
 static void order_steps(const struct plan *plan, struct actor *actor)

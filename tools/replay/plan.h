@@ -4,8 +4,8 @@
  * step, and takes that step. No step is a wait for a CPU. Making a plan touches nothing outside it.
  *
  * A plan cannot deadlock, whatever the trace. Each actor's steps are in the order of the trace, a
- * link is woken earlier in that order than it is awaited, and a sleep whose waker is not in the plan
- * ends by the clock. So the earliest step that has not been taken can always be taken.
+ * link is woken earlier in that order than it is awaited, and a sleep whose waker is not in the
+ * plan ends by the clock. So the earliest step that has not been taken can always be taken.
  */
 #ifndef REPLAY_PLAN_H
 #define REPLAY_PLAN_H
@@ -30,7 +30,7 @@ enum step_type {
 	STEP_WAKE,			/* @actor, by @link */
 	STEP_AWAIT,			/* @actor's wakeup by @link, unless that has been made */
 	STEP_SLEEP_UNTIL,		/* @time_ns */
-	STEP_SLEEP_FOR,			/* @length_ns, or until @time_ns if that is within @leeway_us */
+	STEP_SLEEP_FOR,			/* @length_ns, or until @time_ns if within @leeway_us */
 	STEP_YIELD,
 	STEP_SET,			/* @setting */
 	NR_STEP_TYPES
@@ -54,7 +54,7 @@ struct step {
 
 struct actor {
 	const struct task *task;
-	/* Unless it is spawned, it exists from the start, and its first step is to sleep or await. */
+	/* Unless it is spawned, it exists from the start, and its first step sleeps. */
 	ARRAY(struct step) steps;
 	struct setting first;
 	u64 work_ns;			/* in all */

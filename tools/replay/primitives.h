@@ -24,7 +24,7 @@ static inline void sleep_until(u64 time_ns)
 	clock_nanosleep(CLOCK_MONOTONIC, TIMER_ABSTIME, &time, NULL);
 }
 
-/* Burns a little time, and returns the time. An emulator is quick with a nop, and slow with a clock. */
+/* Burns a little time, and returns the time. Emulators are quick at nops, and slow at clocks. */
 static inline u64 spin(void)
 {
 	asm volatile(".rept 400\n\tnop\n\t.endr");

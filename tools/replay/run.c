@@ -18,7 +18,7 @@
 
 /* A whole number of ticks at any HZ. Starting on the recording's phase repeats its preemptions. */
 #define TICKS_NS		(20 * NSEC_PER_MSEC)
-/* Sampling each wait costs about a sleep, and is done where that is this small a part of a burst. */
+/* Sampling each wait costs about a sleep, and is done where a burst is this many of those. */
 #define SAMPLING_SHARE		8
 #define SHORTEST_SLICE_NS	(50 * NSEC_PER_USEC)
 #define SPARE_FILES		64
@@ -45,16 +45,15 @@ struct supervisor {
 static int rise_above(void)
 {
 	struct sched_param param = { sched_get_priority_max(SCHED_FIFO) };
+	int policy = SCHED_FIFO | SCHED_RESET_ON_FORK;
 	struct rlimit limit;
 
-	if (!sched_setscheduler(0, SCHED_FIFO | SCHED_RESET_ON_FORK, &param))
+	if (!sched_setscheduler(0, policy, &param))
 		return param.sched_priority - 1;
 	if (getrlimit(RLIMIT_RTPRIO, &limit) || limit.rlim_cur >= (rlim_t)param.sched_priority)
 		return 0;
 	param.sched_priority = limit.rlim_cur;
-	if (!param.sched_priority || sched_setscheduler(0, SCHED_FIFO | SCHED_RESET_ON_FORK, &param))
-		return 0;
-	return param.sched_priority - 1;
+	return sched_setscheduler(0, policy, &param) ? 0 : param.sched_priority - 1;
 }
 
 /* This fails, harmlessly, if the plan leaves no CPU free. */
@@ -74,7 +73,8 @@ static bool has_files_for(u32 nr_threads)
 	if (getrlimit(RLIMIT_NOFILE, &limit))
 		return false;
 	limit.rlim_cur = limit.rlim_max;
-	return !setrlimit(RLIMIT_NOFILE, &limit) && limit.rlim_max > 2ULL * nr_threads + SPARE_FILES;
+	return !setrlimit(RLIMIT_NOFILE, &limit) &&
+	       limit.rlim_max > 2ULL * nr_threads + SPARE_FILES;
 }
 
 static u64 room_for_waits(const struct actor *actor, const struct overhead *overhead)
@@ -109,10 +109,11 @@ static int map_stage(struct supervisor *supervisor, const struct overhead *overh
 
 	waits_ns = (u64 *)&stage->reports[plan->actors.nr];
 	for (size_t i = 0; i < plan->actors.nr; i++) {
-		stage->nr_unready += !plan->actors.items[i].spawned;
+		const struct actor *actor = &plan->actors.items[i];
+
+		stage->nr_unready += !actor->spawned;
 		stage->reports[i].waits_ns = waits_ns;
-		if (samples)
-			stage->reports[i].max_waits = room_for_waits(&plan->actors.items[i], overhead);
+		stage->reports[i].max_waits = samples ? room_for_waits(actor, overhead) : 0;
 		waits_ns += stage->reports[i].max_waits;
 	}
 	return stage->bell_fd < 0 ? pr_errno("cannot create a timer") : 0;
@@ -269,10 +270,12 @@ static void note_refusals(const struct stage *stage, struct caveats *caveats)
 		const struct report *report = &stage->reports[i];
 
 		for (int part = 0; part < NR_PARTS; part++) {
-			if (report->refused[part])
-				caveat(caveats, "the %s of some threads: %s", parts[part],
-				       *hint_for(report->refused[part]) ?
-				       "no privilege (needs root)" : errno_text(report->refused[part]));
+			int error = report->refused[part];
+
+			if (error)
+				caveat(caveats, "the %s of some threads: %s%s", parts[part],
+				       *hint_for(error) ? "no privilege" : errno_text(error),
+				       hint_for(error));
 		}
 		if (report->capped)
 			caveat(caveats, "real-time priorities over %d: %s", stage->max_rt_priority,

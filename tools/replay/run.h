@@ -10,7 +10,7 @@
 #include "replay/plan.h"
 
 struct thread_result {
-	u32 tid;			/* in this pid namespace. An earlier thread may have had it */
+	u32 tid;			/* in this pid namespace; perhaps reused */
 	u32 birth;			/* its place among the threads, by when they first ran */
 	struct metrics metrics;
 };
@@ -21,7 +21,7 @@ struct result {
 	size_t nr_threads;
 };
 
-/* Measures a replay from outside. Each call returns 0 or -1, and runs above the replay's threads. */
+/* Measures a replay from outside. Each call returns 0 or -1, and preempts the replay. */
 struct meter {
 	/* The threads that exist from the start are ready, in the process @pid. Sets @fd. */
 	int (*attach)(struct meter *meter, pid_t pid);

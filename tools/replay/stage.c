@@ -42,8 +42,9 @@ static u64 lead_ns[NR_STEP_TYPES];	/* from starting a step to the event that it 
 
 static void ring_bell(u64 delay_ns)
 {
-	timerfd_settime(stage->bell_fd, 0, &(struct itimerspec){ .it_value = to_timespec(delay_ns) },
-			NULL);
+	struct itimerspec once = { .it_value = to_timespec(delay_ns) };
+
+	timerfd_settime(stage->bell_fd, 0, &once, NULL);
 }
 
 static __noreturn void park(void)
@@ -65,8 +66,9 @@ static __noreturn void fail(const struct worker *worker, enum stage_failure fail
 
 static int rt_priority(const struct setting *setting)
 {
-	return policy_is_realtime(setting->policy) ? min((int)setting->level, stage->max_rt_priority) :
-						     0;
+	if (!policy_is_realtime(setting->policy))
+		return 0;
+	return min((int)setting->level, stage->max_rt_priority);
 }
 
 static int set_priority(struct worker *worker, const struct setting *setting)
@@ -108,10 +110,12 @@ static void apply(struct worker *worker, const struct setting *setting)
 
 	if (!same_priority(old, setting) || setting->demanded & ~old->demanded & BIT(PART_PRIORITY))
 		check_part(worker, setting, PART_PRIORITY, set_priority(worker, setting));
-	if (old->cpus != setting->cpus && sched_setaffinity(0, sizeof(struct cpulist), cpu_set(setting)))
+	if (old->cpus != setting->cpus &&
+	    sched_setaffinity(0, sizeof(struct cpulist), cpu_set(setting)))
 		check_part(worker, setting, PART_CPUS, errno);
 	if (old->group != setting->group && stage->cgroups->paths.nr)
-		check_part(worker, setting, PART_GROUP, cgroups_move(stage->cgroups, setting->group));
+		check_part(worker, setting, PART_GROUP,
+			   cgroups_move(stage->cgroups, setting->group));
 	worker->setting = *setting;
 }
 
@@ -165,8 +169,8 @@ static void read_counters(struct worker *worker, u64 *cpu_ns, u64 *wait_ns, u64 
 /*
  * Reading the CPU clock makes the scheduler check the thread's slice and quota, which it would
  * otherwise leave to the next tick: a loop on that clock is preempted quite unlike real work. So it
- * is read only after a gap, when the scheduler has just had its say. Between gaps, it keeps pace with
- * the monotonic clock.
+ * is read only after a gap, when the scheduler has just had its say. Between gaps, it keeps pace
+ * with the monotonic clock.
  *
  * The target is the thread's total, so the cost of each step comes out of the burst that follows.
  */
@@ -234,10 +238,12 @@ static int create_as_recorded(struct worker *child, const struct setting *parent
 	thread_attributes(&attributes);
 	pthread_attr_setdetachstate(&attributes, PTHREAD_CREATE_DETACHED);
 	if (parent && rt_priority(first) != rt_priority(parent)) {
+		struct sched_param param = { rt_priority(first) };
+
 		pthread_attr_setinheritsched(&attributes, PTHREAD_EXPLICIT_SCHED);
 		pthread_attr_setschedpolicy(&attributes, rt_priority(first) ? first->policy :
 									      SCHED_OTHER);
-		pthread_attr_setschedparam(&attributes, &(struct sched_param){ rt_priority(first) });
+		pthread_attr_setschedparam(&attributes, &param);
 	}
 	if (parent && first->cpus != parent->cpus)
 		pthread_attr_setaffinity_np(&attributes, sizeof(struct cpulist), cpu_set(first));
@@ -342,7 +348,7 @@ static void finish(struct worker *worker)
 		read_counters(worker, &report->run_ns, &report->wait_ns, &report->switches);
 		report->run_ns -= worker->base_cpu_ns;
 		report->wait_ns -= worker->base_wait_ns;
-		/* Its last switch is still to come. A first sleep, before the start, makes up for it. */
+		/* Its last switch is still to come, but a sleep before the start was counted. */
 		report->switches += worker->actor->spawned - worker->base_switches;
 		if (worker->schedstat_fd >= 0)
 			close(worker->schedstat_fd);
@@ -358,8 +364,7 @@ static void *perform(void *argument)
 	struct worker *worker = argument;
 	const struct actor *actor = worker->actor;
 	struct report *report = worker->report;
-	/* The counters are read before the end, and so cannot allow for it. */
-	u64 end_ns = stage->counts ? 0 : actor->exits ? stage->overhead->exit_ns : lead_ns[STEP_AWAIT];
+	u64 end_ns = actor->exits ? stage->overhead->exit_ns : lead_ns[STEP_AWAIT];
 
 	report->birth = __atomic_fetch_add(&stage->nr_born, 1, __ATOMIC_RELAXED);
 	report->first_tid = gettid();
@@ -374,7 +379,8 @@ static void *perform(void *argument)
 		wait_for_start(worker);
 
 	take_steps(worker);
-	work_until(worker, actor->work_ns - min(end_ns, actor->work_ns));
+	/* The counters are read before the end, and so cannot allow for it. */
+	work_until(worker, actor->work_ns - (stage->counts ? 0 : min(end_ns, actor->work_ns)));
 	finish(worker);
 	if (!actor->exits)
 		park();

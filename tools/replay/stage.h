@@ -15,7 +15,7 @@ struct report {
 	u32 first_tid;
 	u32 birth;			/* its place among all the threads */
 	u64 finish_ns;
-	int refused[NR_PARTS];		/* the errno of the last refusal of each part of a setting */
+	int refused[NR_PARTS];		/* an errno for each part of a setting */
 	bool capped;			/* its real-time priority was over stage.max_rt_priority */
 
 	/* The kernel's counters, with stage.counts. */
@@ -38,7 +38,7 @@ struct stage {
 	const struct cgroups *cgroups;
 	int max_rt_priority;		/* below the supervisor's; 0 if there is no such */
 	bool counts;			/* nothing else measures the threads */
-	int bell_fd;			/* a timerfd, set when a count below ends or a thread fails */
+	int bell_fd;			/* a timerfd: a count below is 0, or a thread failed */
 
 	u32 nr_unready;			/* of the threads that exist from the start */
 	u32 nr_unfinished;

@@ -3,6 +3,8 @@
 
 /* Fewer timers than this show no pattern, and are most likely plain sleeps. */
 #define MIN_TIMERS	4
+/* A timer that ends a sleep as short as this had most likely expired before it was set. */
+#define OVERDUE_NS	(30 * NSEC_PER_USEC)
 /* Differences below this are the interrupt's own jitter. */
 #define NOISE_NS	(2 * NSEC_PER_USEC)
 
@@ -45,7 +47,8 @@ static bool lengths_repeat(const struct cycles *cycles)
 
 	for (size_t i = 1; i < cycles->list.nr; i++) {
 		const struct cycle *a = &cycles->list.items[i - 1], *b = a + 1;
-		u64 in_length = distance(a->slept_ns, b->slept_ns), in_cycle = distance(a->ns, b->ns);
+		u64 in_length = distance(a->slept_ns, b->slept_ns);
+		u64 in_cycle = distance(a->ns, b->ns);
 
 		for_lengths += in_length + NOISE_NS < in_cycle / 2 && in_length < b->slept_ns / 8;
 		for_period += in_cycle + NOISE_NS < in_length / 2;
@@ -109,33 +112,54 @@ static int compare_by_work(const void *left, const void *right)
 	       compare_numbers(a->at.order, b->at.order);
 }
 
-/*
- * A timer that had expired before the task came to it left no event. Without these, a what-if that
- * cured the lateness would still do the work of several periods in one burst.
- */
-static void add_missed_timers(struct actor *actor, const struct rhythm *rhythm)
+static bool is_overdue(const struct step *step)
 {
-	size_t nr_steps = actor->steps.nr, room = MAX_MARKS;
-	struct step last = {};
+	return step->timer && step->length_ns < OVERDUE_NS;
+}
+
+/* Gives the overdue timers between two steps the times that they were set for, if there are any. */
+static bool retime_overdue(struct step *from, const struct step *to, u64 periods)
+{
+	u64 period_ns = cycle_between(from, to).ns / periods, period = 0;
+
+	for (struct step *step = from + 1; step < to; step++) {
+		if (is_overdue(step) && ++period < periods) {
+			step->type = STEP_SLEEP_UNTIL;
+			step->time_ns = from->time_ns + period * period_ns;
+		}
+	}
+	return period;
+}
+
+/*
+ * A timer that had expired before the task came to it fired late, or left no event at all. Left so,
+ * a what-if that cured the lateness would still do the work of several periods in one burst.
+ */
+static void restore_missed_timers(struct actor *actor, const struct rhythm *rhythm)
+{
+	size_t nr_steps = actor->steps.nr, room = MAX_MARKS, last = nr_steps;
 
 	for (size_t i = 0; i < nr_steps; i++) {
-		struct step step = actor->steps.items[i];
+		struct step *step = &actor->steps.items[i], *from, added;
 		struct cycle cycle;
 		u64 periods;
 
-		if (!step.timer)
+		if (!step->timer || is_overdue(step))
 			continue;
-		cycle = cycle_between(&last, &step);
-		periods = last.timer ? periods_in(&cycle, rhythm->period_ns) : 0;
-		if (periods < room && catches_up(&cycle, periods, rhythm)) {
-			room -= periods;
-			for (u64 period = 1; period < periods; period++) {
-				last.at.work_ns += cycle.work_ns / periods;
-				last.time_ns += cycle.ns / periods;
-				array_push(&actor->steps, last);
-			}
+		from = last < nr_steps ? &actor->steps.items[last] : step;
+		last = i;
+		cycle = cycle_between(from, step);
+		periods = periods_in(&cycle, rhythm->period_ns);
+		if (periods > room || !catches_up(&cycle, periods, rhythm) ||
+		    retime_overdue(from, step, periods))
+			continue;
+		room -= periods;
+		added = *from;
+		for (u64 period = 1; period < periods; period++) {
+			added.at.work_ns += cycle.work_ns / periods;
+			added.time_ns += cycle.ns / periods;
+			array_push(&actor->steps, added);
 		}
-		last = step;
 	}
 	array_sort(&actor->steps, compare_by_work);
 }
@@ -148,15 +172,20 @@ void infer_timers(struct actor *actor)
 	bool by_length = true;
 
 	array_for_each(step, &actor->steps) {
-		if (step->timer && last)
-			array_push(&cycles.list, cycle_between(last, step));
-		last = step->timer ? step : last;
+		if (is_overdue(step)) {
+			step->type = STEP_SLEEP_FOR;
+			step->leeway_us = 0;
+		} else if (step->timer) {
+			if (last)
+				array_push(&cycles.list, cycle_between(last, step));
+			last = step;
+		}
 	}
 	if (cycles.list.nr + 1 >= MIN_TIMERS) {
 		by_length = lengths_repeat(&cycles);
 		if (find_rhythm(&cycles, &rhythm)) {
 			by_length = false;
-			add_missed_timers(actor, &rhythm);
+			restore_missed_timers(actor, &rhythm);
 		}
 	}
 	actor->period_ns = by_length ? 0 : rhythm.period_ns;

@@ -7,7 +7,7 @@
 
 /*
  * Takes an actor whose timer steps are all STEP_SLEEP_UNTIL. Makes them STEP_SLEEP_FOR if it is
- * their lengths that repeat. If it is their period, adds those that the task was too late for.
+ * their lengths that repeat. If it is their period, restores those the task was too late for.
  */
 void infer_timers(struct actor *actor);
 
