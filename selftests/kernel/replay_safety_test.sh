@@ -8,7 +8,7 @@
 insmod "$SCHEDMON_KO" || bail_out "cannot load the module"
 
 is_clean() {
-	! pgrep schedmon > /dev/null && [ -z "$(find $CGROUPS -name 'schedmon-replay*')" ]
+	! pgrep -x schedmon > /dev/null && [ -z "$(find $CGROUPS -name 'schedmon-replay*')" ]
 }
 
 as_nobody() {
@@ -49,11 +49,11 @@ stopped_by TERM 143
 check "nor does SIGTERM" is_clean
 stopped_by KILL 137
 chrt --other -p 0 $$
-while pgrep schedmon > /dev/null; do
+while pgrep -x schedmon > /dev/null; do
 	sleep 0.1
 done
 
-make_cgroup svc cpu.max "50000 100000"
+make_cgroup svc cpu.max "900000 100000"
 schedmon record -q -o rt.data -- ./in-cgroup svc patterns yield
 schedmon replay --json rt.data > root.json
 check "the next replay removes what SIGKILL left" is_clean
