@@ -26,11 +26,11 @@ RULES = TOP / "contrib/prometheus/schedmon.rules.yml"
 UNITS = sorted((TOP / "contrib/systemd").iterdir())
 LOCAL = urllib.request.build_opener(urllib.request.ProxyHandler({}))
 
-# Each planted wait comes with two short ones of the hog's. So of about 3,200 waits in all, the
-# 32nd longest is one of 750 us, which is the p99 of neither machine, nor the mean of the two.
+# Each planted wait comes with two short ones of the hog's. So of about 6,400 waits in all, the
+# 64th longest is one of 750 us, which is the p99 of neither machine, nor the mean of the two.
 GUESTS = {
-    "busy": ("6.1", "--per-cpu", [("20us", 1000)]),
-    "stalled": ("6.12", "", [("750us", 50), ("6ms", 8)]),
+    "busy": ("6.1", "--per-cpu", [("40us", 2000)]),
+    "stalled": ("6.12", "", [("750us", 100), ("6ms", 10)]),
 }
 GUEST_SCRIPT = """
     set -e
@@ -163,7 +163,7 @@ def test_a_fleet_wide_p99_finds_the_planted_waits():
         each = query(server, "instance:schedmon_wait_seconds:p99_5m")
         fleet = query(server, "fleet:schedmon_wait_seconds:p99_5m")[None]
         print(f"# p99 in seconds: {each}, and {fleet} for the fleet")
-        in_bucket_of(each["busy"], 20_000)
+        in_bucket_of(each["busy"], 40_000)
         in_bucket_of(each["stalled"], 6_000_000)
         in_bucket_of(fleet, 750_000)
         for healthy in ("node_textfile_scrape_error == bool 0", "schedmon_enabled",
