@@ -17,6 +17,8 @@
 
 /* Cgroups that can be throttled at once on one CPU. */
 #define SM_MAX_THROTTLES	32
+/* Tasks that one round of load balancing moves. */
+#define SM_MAX_MOVED		32
 
 /* The observed cost of one probe. */
 struct sm_meter {
@@ -38,6 +40,11 @@ struct sm_throttles {
 		struct sched_entity *entity;
 		unsigned long expires;
 	} entries[SM_MAX_THROTTLES];
+
+	/* The tids that this CPU has just moved, to anywhere. Guarded by its interrupts being off. */
+	struct irq_work inspect;
+	unsigned int nr_moved;
+	pid_t moved[SM_MAX_MOVED];
 };
 
 /* Written only by its own CPU, with interrupts off, except where a member says otherwise. */

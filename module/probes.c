@@ -422,6 +422,7 @@ static void record_migration(struct sm_cpu *cpu, u64 now, struct task_struct *ta
 	if (slot && slot->cpus_hash != sm_affinity_hash(task))
 		sm_emit_affinity(cpu, now, task, slot);
 
+	sm_throttle_moving(cpu, task);
 	migrate = sm_emit_begin(cpu, now, sizeof(*migrate));
 	if (!migrate)
 		return;

@@ -7,6 +7,7 @@
  * Each entry holds a reference to its cgroup, and with it the entity. Dropping one can wake a
  * worker, which must not happen under a run queue lock, so it is left to an irq_work.
  */
+#include <linux/pid_namespace.h>
 #include <linux/sizes.h>
 #include <linux/workqueue.h>
 
@@ -79,11 +80,6 @@ static void release_ended(struct irq_work *work)
 		css_put(xchg(&throttles->entries[i].css, NULL));
 }
 
-void sm_throttles_init(struct sm_throttles *throttles)
-{
-	init_irq_work(&throttles->release, release_ended);
-}
-
 static void emit_throttle(struct sm_cpu *cpu, u64 now, u8 type, const struct sm_cpu *target,
 			  struct cgroup_subsys_state *css, u32 tid)
 {
@@ -152,19 +148,24 @@ static void end_entry(struct sm_cpu *target, unsigned int i)
 }
 
 /*
- * Records the throttle of the lowest cgroup, from @entity's up, that has a quota and is off its
- * queue. Where tasks are throttled one by one the cgroup may not be off yet, and having a quota is
- * all that marks it.
+ * Moves both up to the lowest cgroup that has a quota and is off its queue, if there is one. Where
+ * tasks are throttled one by one the cgroup may not be off yet, and having a quota is all that
+ * marks it.
  */
+static bool find_limit(struct sched_entity **entity, struct cgroup_subsys_state **css)
+{
+	for (; *entity && *css; *entity = (*entity)->parent, *css = (*css)->parent)
+		if ((SM_THROTTLES_TASKS || !(*entity)->on_rq) && sm_css_quota_us(*css))
+			return true;
+	return false;
+}
+
 static void begin(struct sm_cpu *cpu, u64 now, struct sm_cpu *target, struct sched_entity *entity,
 		  struct cgroup_subsys_state *css, u32 tid)
 {
 	struct sm_throttle *entry;
 
-	for (; entity && css; entity = entity->parent, css = css->parent)
-		if ((SM_THROTTLES_TASKS || !entity->on_rq) && sm_css_quota_us(css))
-			break;
-	if (!entity || !css || !cpu->recording)
+	if (!cpu->recording || !find_limit(&entity, &css))
 		return;
 
 	entry = find_entry(&target->throttles, entity) ?: add_entry(target, entity, css);
@@ -260,6 +261,64 @@ void sm_probe_queue(void *data, struct rq *rq, int change)
 	sm_call_exit(&call);
 }
 
+/*
+ * A waiting task that is moved to a CPU where its cgroup has no runtime left is throttled as it is
+ * queued, which no tracepoint follows. So it is looked at once interrupts are back on.
+ */
+void sm_throttle_moving(struct sm_cpu *cpu, struct task_struct *task)
+{
+	struct sm_throttles *throttles = &cpu->throttles;
+
+	if (SM_THROTTLES_TASKS || !READ_ONCE(watching) || !task->se.parent || !task->on_rq ||
+	    !task_is_running(task))
+		return;
+	if (throttles->nr_moved == SM_MAX_MOVED) {
+		cpu->throttle_misses++;
+		return;
+	}
+	throttles->moved[throttles->nr_moved++] = task->pid;
+	irq_work_queue(&throttles->inspect);
+}
+
+/* Without the run queue's lock there can be no entry: readers end this one when the task runs. */
+static void inspect_task(struct sm_cpu *cpu, u64 now, struct task_struct *task)
+{
+	struct cgroup_subsys_state *css = task_css(task, cpu_cgrp_id);
+	struct sched_entity *entity = task->se.parent;
+
+	if (task_is_running(task) && sm_task_throttled(task) && find_limit(&entity, &css))
+		emit_throttle(cpu, now, SCHEDMON_REC_THROTTLE, per_cpu_ptr(sm_cpus, task_cpu(task)),
+			      css, task->pid);
+}
+
+static void inspect_moved(struct irq_work *work)
+{
+	struct sm_throttles *throttles = container_of(work, struct sm_throttles, inspect);
+	struct sm_call call;
+	u64 now;
+
+	sm_call_enter(&call, SM_LIVE, SCHEDMON_PROBE_QUEUE);
+	/* Before looking, so that the record cannot come after the switch that ends the throttle. */
+	now = sm_call_now(&call);
+	rcu_read_lock();
+	/* The work of a CPU that has gone offline is run by another, which leaves its list alone. */
+	while (throttles == &call.cpu->throttles && throttles->nr_moved) {
+		pid_t tid = throttles->moved[--throttles->nr_moved];
+		struct task_struct *task = pid_task(find_pid_ns(tid, &init_pid_ns), PIDTYPE_PID);
+
+		if (task && call.cpu->recording)
+			inspect_task(call.cpu, now, task);
+	}
+	rcu_read_unlock();
+	sm_call_exit(&call);
+}
+
+void sm_throttles_init(struct sm_throttles *throttles)
+{
+	init_irq_work(&throttles->release, release_ended);
+	init_irq_work(&throttles->inspect, inspect_moved);
+}
+
 /* Called once the other probes have been detached. */
 void sm_throttle_stop(void)
 {
@@ -272,6 +331,7 @@ void sm_throttle_stop(void)
 	sm_for_each_ring(id) {
 		struct sm_cpu *cpu = per_cpu_ptr(sm_cpus, id);
 
+		irq_work_sync(&cpu->throttles.inspect);
 		irq_work_sync(&cpu->throttles.release);
 		for_each_set_bit(i, &cpu->throttles.active, SM_MAX_THROTTLES)
 			end_entry(cpu, i);

@@ -12,6 +12,8 @@ void sm_throttle_stop(void);
 /* @cpu writes the records. The caller holds the lock of @task's, or @target's, run queue. */
 void sm_throttle_task(struct sm_cpu *cpu, u64 now, struct task_struct *task);
 void sm_throttle_recheck(struct sm_cpu *cpu, u64 now, struct sm_cpu *target);
+/* @task is about to be moved to another CPU. */
+void sm_throttle_moving(struct sm_cpu *cpu, struct task_struct *task);
 
 /* A throttled task is on its cgroup's queue, while that cgroup or one above it is on none. */
 static __always_inline bool sm_task_throttled(const struct task_struct *task)

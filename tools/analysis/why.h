@@ -132,6 +132,7 @@ struct check {
 	struct party party;
 	const struct cgroup *cgroup;
 	char *value;			/* or NULL */
+	bool all_tasks;			/* it concerns one that the command did not start */
 };
 
 struct advice {

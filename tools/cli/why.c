@@ -31,7 +31,8 @@ char *why_check_command(const struct check *check, const char *path)
 		return NULL;
 	target = check->cgroup ? xstrdup(check->cgroup->path) : party_glob(&check->party);
 	argument = xasprintf("%s%s", target, check->value ?: "");
-	command = xasprintf("schedmon replay %s %s%s%s", check->option,
+	command = xasprintf("schedmon replay %s%s %s%s%s",
+			    check->all_tasks ? "--comm '*' " : "", check->option,
 			    escape(ESCAPE_SHELL, argument),
 			    is_default ? "" : path[0] == '-' && path[1] ? " -- " : " ",
 			    is_default ? "" : escape(ESCAPE_SHELL, path));

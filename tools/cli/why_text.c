@@ -19,6 +19,7 @@ struct page {
 	FILE *file;
 	const struct why *why;
 	const struct model *model;
+	size_t lead;			/* the subject that the verdict is about */
 };
 
 /* Escapes the text, and folds it at spaces into the column after @label. */
@@ -46,7 +47,15 @@ static __printf(3, 4) void paragraph(const struct page *page, const char *label,
 	free(text);
 }
 
-#define moment_text(page, ns)	seconds_text((ns) - (page)->model->start_ns, 6)
+/* As --from takes it, to start a row. */
+static void print_moment(const struct page *page, u64 time_ns)
+{
+	const struct model *model = page->model;
+	const char *moment = seconds_text(time_ns - model->start_ns, 6);
+	int width = strlen(seconds_text(model->now_ns - model->start_ns, 6));
+
+	fprintf(page->file, "  %*s+%s s  ", width - (int)strlen(moment), "", moment);
+}
 
 static const struct cgroup *common_cgroup(const struct shares *tasks)
 {
@@ -132,7 +141,7 @@ static char *describe_cause(const struct account *account, enum cause cause)
 		return xstrdup("nothing ran on the CPU that it was queued for");
 	if (cause == CAUSE_UNKNOWN)
 		return xstrdup("the trace does not show what the CPU ran");
-	path = task_cgroup_path(party->task);
+	path = party->task->cgroup && party->task->cgroup->parent ? party->task->cgroup->path : NULL;
 	return xasprintf("%s%s%s%s %s", party->name, path ? " (" : "", path ?: "", path ? ")" : "",
 			 duration_text(party->ns));
 }
@@ -273,16 +282,12 @@ static void print_terms(const struct page *page, const struct incident *incident
 
 static void print_incidents(const struct page *page, const struct account *account)
 {
-	int width = strlen(moment_text(page, page->model->now_ns));
-
 	fputs("\nworst waits\n", page->file);
 	array_for_each(incident, &account->incidents) {
-		const char *moment = moment_text(page, incident->start_ns);
-
 		if (incident != account->incidents.items && incident->wait_ns < account->slow_ns &&
 		    account->slow.waits)
 			break;
-		fprintf(page->file, "  %*s+%s s  ", width - (int)strlen(moment), "", moment);
+		print_moment(page, incident->start_ns);
 		if (account->tasks.tasks.nr > 1)
 			fprintf(page->file, "tid %u  ", incident->task->tid);
 		fprintf(page->file, "%7s", duration_text(incident->wait_ns));
@@ -293,37 +298,74 @@ static void print_incidents(const struct page *page, const struct account *accou
 
 static void print_account(struct page *page, const struct account *account)
 {
+	/* Everyone is to blame for everyone's ordinary waits. */
+	bool is_wanted = account->notable || page->why->filter->by_task;
+
 	fputc('\n', page->file);
 	print_figures(page, account);
 	if (account->all.wait_ns)
 		print_causes(page, account);
-	/* Everyone is to blame for everyone's ordinary waits. */
-	if (!account->notable && !page->why->filter->by_task)
-		return;
-	if (account->all.blame.ns)
+	if (account->all.blame.ns && is_wanted)
 		print_blame(page, account);
-	if (account->incidents.nr)
+	if (account->incidents.nr && (is_wanted || account->slow.waits))
 		print_incidents(page, account);
+}
+
+static void print_inversions(const struct page *page)
+{
+	const struct why *why = page->why;
+
+	fputs("\nworst inversions\n", page->file);
+	for (size_t i = 0; i < min(why->inversions.nr, (size_t)why->options.nr_incidents); i++) {
+		const struct inversion *inversion = &why->inversions.items[i];
+
+		print_moment(page, inversion->start_ns);
+		fprintf(page->file, "%7s  %s slept on %s, which waited behind %s\n",
+			duration_text(inversion->ns), printable(task_text(inversion->waiter)),
+			printable(task_text(inversion->holder)),
+			printable(task_text(inversion->preempter)));
+	}
+}
+
+/* The tables say the plain causes of the lead's waits. Of another subject, the worst is enough. */
+static bool is_news(const struct page *page, const struct finding *finding)
+{
+	if (finding->kind == FINDING_YIELD_STORM)
+		return true;
+	if (finding->subject == page->lead)
+		return finding->kind > FINDING_IDLE_CPU;
+	return finding->subject != finding[-1].subject;
 }
 
 static void print_findings(const struct page *page)
 {
 	const struct why *why = page->why;
-	const char *label = "also";
+	size_t nr_printed = 0;
 
 	for (size_t i = 1; i < why->findings.nr; i++) {
-		const struct finding *finding = &why->findings.items[i];
-		bool is_plain = finding->kind <= FINDING_IDLE_CPU;
-
-		/* The table of causes has said it; of another subject, the worst is enough. */
-		if (finding->subject && finding->subject < why->nr_subjects ?
-		    finding->subject == finding[-1].subject && finding->kind != FINDING_YIELD_STORM :
-		    is_plain)
+		if (!is_news(page, &why->findings.items[i]))
 			continue;
-		if (*label == 'a')
+		if (!nr_printed)
 			fputc('\n', page->file);
-		paragraph(page, label, "%s", finding->headline);
-		label = " ";
+		paragraph(page, nr_printed++ ? " " : "also", "%s", why->findings.items[i].headline);
+	}
+}
+
+static void print_other_subjects(const struct page *page)
+{
+	size_t nr_printed = 0;
+
+	for (size_t i = 0; i < page->why->nr_subjects; i++) {
+		const struct account *subject = page->why->subjects[i];
+
+		if (i == page->lead)
+			continue;
+		fprintf(page->file, nr_printed ? "%-*s" : "\n%-*s", LABEL_WIDTH,
+			nr_printed ? "" : "next");
+		print_who(page, subject);
+		fprintf(page->file, "  waited %s   max %s\n", duration_text(subject->waits.sum),
+			duration_text(subject->waits.max));
+		nr_printed++;
 	}
 }
 
@@ -351,8 +393,8 @@ static void print_chain(const struct page *page, const struct chain *chain)
 	};
 	u64 first_ns = chain->nr_links ? chain->links[chain->nr_links - 1].start_ns : chain->end_ns;
 
-	fprintf(page->file, "  +%s s  %s %s for %s\n", moment_text(page, chain->start_ns),
-		printable(task_text(chain->task)),
+	print_moment(page, chain->start_ns);
+	fprintf(page->file, "%s %s for %s\n", printable(task_text(chain->task)),
 		state_info[chain->state].reason == REASON_BLOCKED ? "was blocked" : "slept",
 		duration_text(chain->end_ns - chain->start_ns));
 	for (u32 i = 0; i < chain->nr_links; i++)
@@ -418,16 +460,15 @@ void why_print_text(FILE *file, const struct why *why, const char *path)
 {
 	struct page page = { { file, OUTPUT_TEXT }, file, why, why->filter->observer.model };
 
-	print_who(&page, why->subjects[0]);
+	if (why->findings.nr && why->findings.items->subject < why->nr_subjects)
+		page.lead = why->findings.items->subject;
+	print_who(&page, why->subjects[page.lead]);
 	print_span(&page);
 	fprintf(file, "%s\n", printable(why->verdict));
-	print_account(&page, why->subjects[0]);
-	for (size_t i = 1; i < why->nr_subjects; i++) {
-		fprintf(file, "%s%-*s", i == 1 ? "\n" : "", LABEL_WIDTH, i == 1 ? "next" : "");
-		print_who(&page, why->subjects[i]);
-		fprintf(file, "  waited %s   max %s\n", duration_text(why->subjects[i]->waits.sum),
-			duration_text(why->subjects[i]->waits.max));
-	}
+	print_account(&page, why->subjects[page.lead]);
+	if (why->inversions.nr)
+		print_inversions(&page);
+	print_other_subjects(&page);
 	print_findings(&page);
 	if (why->options.follow_wakers)
 		print_wakers(&page);

@@ -6,42 +6,57 @@
 #define MAX_ADVICE	4
 #define MAX_RT_PRIORITY	99
 
-/* Replay takes the recorded command and its descendants or, without one, any task of a user. */
-static bool is_replayed(const struct why *why, const struct task *task)
+static bool is_replayable(const struct why *why, const struct task *task)
 {
-	const struct trace_info *info = why_model(why)->info;
-
-	if (!task->named || role_of(why, task)->kernel_thread || task->tid == info->recorder_tid)
-		return false;
-	while (info->command_tid && task && task->first_tid != info->command_tid)
-		task = task->parent;
-	return task;
+	return task->named && !role_of(why, task)->kernel_thread &&
+	       !is_recorder(why_model(why)->info, task);
 }
 
-/* Takes over @action, and adds nothing that has been said. The result lasts until the next call. */
+/* By default, replay takes only the recorded command and its descendants. */
+static bool is_outside_command(const struct why *why, const struct task *task)
+{
+	u32 command_tid = why_model(why)->info->command_tid;
+
+	while (command_tid && task && task->first_tid != command_tid)
+		task = task->parent;
+	return !task;
+}
+
+/*
+ * Takes over @action, and adds nothing that has been said. Returns the check to fill in, which lasts
+ * until the next call, or NULL if there can be none.
+ */
 static struct check *advise(struct why *why, const struct finding *finding, char *action)
 {
-	size_t length = strlen(action);
+	const struct task *culprit = finding->culprit.task, *task = finding->who.task;
 	bool is_new = why->advice.nr < MAX_ADVICE;
+	size_t length = strlen(action);
 
 	array_for_each(advice, &why->advice)
 		is_new &= strncmp(advice->text, action, length) || advice->text[length] != ':';
 	if (is_new)
-		array_push(&why->advice, { xasprintf("%s: %s", action, finding->evidence) });
+		array_push(&why->advice, {
+			.text = xasprintf("%s: %s", action, finding->evidence),
+			.check.all_tasks = is_outside_command(why, task) ||
+					   (culprit && is_outside_command(why, culprit)),
+		});
 	free(action);
-	return is_new && is_replayed(why, finding->who.task) ? &array_last(&why->advice)->check :
-							       NULL;
+	return is_new && is_replayable(why, task) ? &array_last(&why->advice)->check : NULL;
 }
 
 /* Takes over @value. A glob is of no use if it takes in the task that is to stay as it is. */
 static void check_party(const struct why *why, struct check *check, const char *option,
 			const struct party *party, const struct task *other, char *value)
 {
-	if (check && is_replayed(why, party->task) &&
-	    !(other && name_matches(party->name, task_name(other))))
-		*check = (struct check){ option, *party, .value = value };
-	else
+	if (!check || !is_replayable(why, party->task) ||
+	    (other && name_matches(party->name, task_name(other)))) {
 		free(value);
+		return;
+	}
+	check->option = option;
+	check->party = *party;
+	check->value = value;
+	check->all_tasks |= is_outside_command(why, party->task);
 }
 
 static bool is_realtime(s16 prio)
@@ -62,8 +77,11 @@ static void advise_on_quota(struct why *why, const struct finding *finding)
 	struct check *check = advise(why, finding,
 				     xasprintf("raise cpu.max of %s", cgroup_text(cgroup)));
 
-	if (check && cgroup->path)
-		*check = (struct check){ "--cpu-max", .cgroup = cgroup, .value = xstrdup("=max") };
+	if (!check || !cgroup->path)
+		return;
+	check->option = "--cpu-max";
+	check->cgroup = cgroup;
+	check->value = xstrdup("=max");
 }
 
 /* The nearest with a CPU controller of its own. Nice levels count only within one of those. */
@@ -161,17 +179,28 @@ static bool is_explained(const struct why *why, const struct finding *finding)
 	for (const struct finding *above = why->findings.items; above < finding; above++) {
 		if (above->kind == FINDING_INVERSION && above->inversion.holder == finding->who.task)
 			return true;
-		if ((above->kind == FINDING_YIELD_STORM || above->kind == FINDING_QUOTA) &&
-		    above->subject < finding->subject &&
+		if (above->kind == FINDING_YIELD_STORM &&
 		    !strcmp(above->who.name, finding->culprit.name))
 			return true;
 	}
 	return false;
 }
 
+/* Advice on how the lesser subjects share their CPUs would work against that for the first. */
+static bool deserves_advice(const struct why *why, const struct finding *finding)
+{
+	if (finding->subject == why->findings.items->subject)
+		return true;
+	return !role_of(why, finding->who.task)->kernel_thread &&
+	       (finding->kind == FINDING_QUOTA || finding->kind == FINDING_STARVATION ||
+		finding->kind == FINDING_YIELD_STORM);
+}
+
 void give_advice(struct why *why)
 {
 	array_for_each(finding, &why->findings) {
+		if (!deserves_advice(why, finding))
+			continue;
 		switch (finding->kind) {
 		case FINDING_QUOTA:
 			advise_on_quota(why, finding);

@@ -253,15 +253,6 @@ static bool is_overloaded(const struct zone *zone, u64 duration_ns)
 		zone->waiting_ns / zone->overloaded_ns >= max(zone->nr_cpus, 2U));
 }
 
-static u64 own_blame_ns(const struct account *subject)
-{
-	u64 ns = 0;
-
-	array_for_each(party, &subject->slow.blame.parties)
-		ns += party->own ? party->ns : 0;
-	return ns;
-}
-
 static bool is_worse(const struct zone *a, const struct zone *b, size_t subject)
 {
 	return (compare_numbers(a->crowded_ns[subject], b->crowded_ns[subject]) ?:
@@ -286,17 +277,21 @@ static void find_overload(struct crowding *crowding, size_t index)
 		if (!worst || is_worse(zone, worst, index))
 			worst = zone;
 	}
-	if (!is_major(subject, ns))
+	/* Behind one hog, the number of threads is not the trouble. */
+	if (!is_major(subject, ns) ||
+	    subject->slow.blame.tasks.items->ns > subject->slow.blame.ns / 10 * 9)
 		return;
 
 	finding = add_finding(why, FINDING_OVERLOAD, index, subject->tasks.parties.items, ns);
 	finding->nr_cpus = worst->nr_cpus;
 	finding->count = worst->nr_cpus + worst->peak_waiting;
 	finding->culprit = *subject->slow.blame.parties.items;
-	/* It says why threads compete with each other, but less than a neighbour's name does. */
-	finding->weight = own_blame_ns(subject) + ns / 4;
+	/* It says why a pool competes with itself, but otherwise less than a culprit's name does. */
+	finding->weight = ns / 8;
+	if (finding->culprit.own && finding->culprit.nr_tasks > worst->nr_cpus)
+		finding->weight += finding->culprit.ns + ns / 4;
 	runnable = worst->nr_cpus + worst->waiting_ns / worst->overloaded_ns;
-	set_cause(why, finding, "more runnable threads than CPUs: %.1f for %u", runnable,
+	set_cause(why, finding, "more runnable threads than CPUs: about %.0f on %u", runnable,
 		  worst->nr_cpus);
 	finding->evidence = xasprintf("for %s of the time, %u CPU%s had %.1f runnable threads on "
 				      "average, and up to %llu",

@@ -108,7 +108,7 @@ static void find_contenders(struct why *why, size_t index, bool own)
 	else if (subject->tasks.tasks.nr > 1 && role_of(why, largest->task)->subject == index)
 		set_cause(why, finding, "the threads' competing with each other");
 	else
-		set_cause(why, finding, "the process's own threads, chiefly %s",
+		set_cause(why, finding, "sharing a CPU with %s, of the same process",
 			  party_text(largest));
 }
 
@@ -156,6 +156,9 @@ static char *without_findings(const struct account *all)
 	if (all->notable)
 		return xasprintf("Slow waits have no main cause that the trace shows; the longest "
 				 "was %s.", duration_text(all->waits.max));
+	if (all->unknown_waits > all->waits.count)
+		return xasprintf("Nothing notable in the few waits whose length the trace shows: the "
+				 "longest was %s.", duration_text(all->waits.max));
 	return xasprintf("Nothing notable: the longest wait was %s.",
 			 duration_text(all->waits.max));
 }

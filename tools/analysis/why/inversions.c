@@ -183,8 +183,8 @@ static void on_sleep(struct observer *observer, const struct sleep *sleep)
 	const struct role *role;
 	u64 ns;
 
-	if (sleep->end_ns - sleep->start_ns < why_min_ns(why) || !holder || !sleep->known ||
-	    sleep->task->prio == PRIO_UNKNOWN)
+	if (sleep->end_ns - sleep->start_ns < why_min_ns(why) || !sleep->known || !holder ||
+	    holder->exiting || sleep->task->prio == PRIO_UNKNOWN)
 		return;
 	/* A kernel thread that sleeps until it is given work is waiting for nothing. */
 	role = role_of(why, sleep->task);
@@ -204,7 +204,8 @@ static void on_sleep(struct observer *observer, const struct sleep *sleep)
 			sum->prio, sleep->start_ns, sleep->end_ns, sum->ns,
 		};
 
-		keep(why, &inversion);
+		if (inversion.ns >= min(ns / MAX_INVERSIONS, why_min_ns(why)))
+			keep(why, &inversion);
 		if (inversion.ns > waiter->worst.ns)
 			waiter->worst = inversion;
 	}
@@ -236,6 +237,14 @@ struct inversions *inversions_attach(struct why *why)
 #define prio_text(task, then) \
 	priority_text((then) == (task)->prio ? (task)->policy : POLICY_UNKNOWN, then)
 
+/* Most kernels wake a thread's joiner before they say that it exits. */
+static bool may_be_join(const struct why *why, const struct inversion *inversion)
+{
+	const struct role *holder = role_of(why, inversion->holder);
+
+	return holder->final->exiting && holder->surveyed->last_woke_ns == inversion->end_ns;
+}
+
 static void report(struct why *why, const struct party *waiters, const struct inversion *worst)
 {
 	/* Its victim sleeps rather than waits, so it is not picked: the size alone ranks it. */
@@ -248,6 +257,8 @@ static void report(struct why *why, const struct party *waiters, const struct in
 	finding->end_ns = worst->end_ns;
 	/* Between nice levels it is a matter of shares, and the holder does get its turn. */
 	finding->weight = worst->waiter_prio < PRIO_FIRST_NORMAL ? 8 * waiters->ns : waiters->ns;
+	if (waiters->count == 1 && may_be_join(why, worst))
+		finding->weight /= 2;
 	finding->headline = xasprintf("A priority inversion cost %s %s: it slept until %s woke it, "
 				      "which %s kept from running.", party_text(waiters),
 				      duration_text(waiters->ns), task_text(worst->holder),

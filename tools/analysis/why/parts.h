@@ -9,6 +9,7 @@
 /* Without --min, a wait is slow from one of these: the second, if such waits are most of it. */
 #define SLOW_NS		NSEC_PER_MSEC
 #define VERY_SLOW_NS	(10 * NSEC_PER_MSEC)
+#define STARVED_NS	(100 * NSEC_PER_MSEC)
 
 #define NO_SUBJECT	WHY_MAX_SUBJECTS
 #define MAX_CHAINS	3
@@ -22,6 +23,7 @@ struct nap {
 /* What the first reading learns of a task. */
 struct surveyed {
 	u64 slow_ns, very_slow_ns;	/* in waits of those lengths */
+	u64 last_woke_ns;
 	s16 woke_prio;			/* the most urgent that it woke, if @woke */
 	bool woke;
 	u8 subject;			/* or NO_SUBJECT; set by pick_subjects() */
@@ -70,6 +72,12 @@ static inline const struct model *why_model(const struct why *why)
 static inline u64 why_min_ns(const struct why *why)
 {
 	return why->options.min_ns ?: SLOW_NS;
+}
+
+static inline bool is_recorder(const struct trace_info *info, const struct task *task)
+{
+	return info->recorder_tid &&
+	       (task->process ? task->process->pid : task->tid) == info->recorder_tid;
 }
 
 /* A cause is named if it explains this much of a notable subject's slow waits. */

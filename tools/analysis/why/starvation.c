@@ -3,7 +3,6 @@
 #include "analysis/why/parts.h"
 #include "base/units.h"
 
-#define STARVED_NS	(100 * NSEC_PER_MSEC)
 /* Longer than a fair scheduler lets a task run while others wait. */
 #define TURN_NS		(25 * NSEC_PER_MSEC)
 

@@ -82,6 +82,7 @@ static void on_sleep(struct observer *observer, const struct sleep *sleep)
 	surveyed = task_data(observer, waker);
 	surveyed->woke_prio = surveyed->woke ? min(surveyed->woke_prio, task->prio) : task->prio;
 	surveyed->woke = true;
+	surveyed->last_woke_ns = sleep->end_ns;
 }
 
 void survey_attach(struct why *why, const struct filter *filter)
@@ -162,10 +163,14 @@ static int compare_suffering(const void *left, const void *right)
 	return compare_numbers(b->score, a->score) ?: compare_numbers(a->party, b->party);
 }
 
-static bool is_recorder(const struct trace_info *info, const struct task *task)
+/* Kernel threads wait behind every real-time task, and mostly nobody minds. */
+static bool may_be_picked(const struct why *why, const struct task *task)
 {
-	return info->recorder_tid &&
-	       (task->process ? task->process->pid : task->tid) == info->recorder_tid;
+	const struct model *model = why->parts->survey.model;
+	const struct totals *totals = &why->parts->totals;
+
+	return totals_lists(totals, task) && !is_recorder(model->info, task) &&
+	       (!is_kernel_thread(model, task) || task_totals(totals, task)->waits.max >= STARVED_NS);
 }
 
 static void pick_parties(struct why *why)
@@ -176,7 +181,7 @@ static void pick_parties(struct why *why)
 	u64 least_score = 0;
 
 	model_for_each_task(task, model) {
-		if (totals_lists(&why->parts->totals, task) && !is_recorder(model->info, task))
+		if (may_be_picked(why, task))
 			array_push(&candidates.tasks, { task });
 	}
 	shares_rank(&candidates);

@@ -1,0 +1,62 @@
+# SPDX-License-Identifier: GPL-2.0-only
+"""Each thread's throttled time, as `schedmon why` gives it, against the kernel's own cpu.stat."""
+
+import sys
+from pathlib import Path
+
+sys.path.insert(0, str(Path(__file__).resolve().parents[1] / "tools"))
+from lib.answers import ask, near  # noqa: E402
+from lib.harness import equal, main  # noqa: E402
+
+FOLDER = Path(sys.argv.pop(1)).resolve()
+
+
+def kernel_throttled_ns(name):
+    stat = dict(line.split() for line in (FOLDER / f"{name}.stat").read_text().splitlines())
+    return int(stat["throttled_usec"]) * 1000
+
+
+def agrees(name, threads=1, quota_ns=2_000_000, period_ns=50_000_000):
+    expected = kernel_throttled_ns(name)
+    assert expected > 400_000_000, f"the quota hardly bit: {expected} ns"
+    for number in range(threads):
+        why = ask(FOLDER, name, "--comm", f"worker-{number}")
+        throttled = why["causes"]["throttled_ns"]
+        near(throttled, expected)
+        equal(why["quotas"], [{"cgroup": "/svc", "quota_ns": quota_ns, "period_ns": period_ns,
+                               "ns": throttled}])
+        equal(why["verdict"], "Slow waits come from the CPU quota of /svc.")
+        assert why["advice"][0]["check"].startswith("schedmon replay --cpu-max /svc=max ")
+
+
+def test_a_spinner():
+    agrees("spinner")
+
+
+def test_a_thread_that_sleeps_often():
+    agrees("sleeper")
+
+
+def test_several_spinners():
+    agrees("spinners", threads=3)
+
+
+def test_several_threads_that_sleep_often():
+    agrees("sleepers", threads=3)
+
+
+def test_the_parent_is_named_when_its_limit_is_the_one():
+    agrees("parent")
+
+
+def test_a_removed_cgroup_keeps_its_name_and_its_time():
+    agrees("removed", quota_ns=1_000_000, period_ns=20_000_000)
+
+
+def test_a_quota_that_is_never_reached_is_no_cause():
+    equal(kernel_throttled_ns("ample"), 0)
+    why = ask(FOLDER, "ample", "--comm", "worker-0")
+    equal((why["causes"]["throttled_ns"], why["quotas"], why["findings"]), (0, [], []))
+
+
+main(globals())
