@@ -41,7 +41,7 @@ struct sm_throttles {
 		unsigned long expires;
 	} entries[SM_MAX_THROTTLES];
 
-	/* The tids that this CPU has just moved, to anywhere. Guarded by its interrupts being off. */
+	/* The tids that this CPU has just moved. Guarded by its interrupts being off. */
 	struct irq_work inspect;
 	unsigned int nr_moved;
 	pid_t moved[SM_MAX_MOVED];

@@ -255,7 +255,7 @@ void sm_probe_queue(void *data, struct rq *rq, int change)
 			sm_throttle_recheck(call.cpu, sm_call_now(&call), target);
 	} else if (!SM_THROTTLES_TASKS && !current->se.on_rq && left_with_tasks(current) &&
 		   rq_holds(rq, root_queue(&current->se))) {
-		/* It used the last of the quota and slept. Its siblings get no event of their own. */
+		/* It used the last of the quota and slept. Its siblings get no event. */
 		begin_for_task(call.cpu, sm_call_now(&call), current, SCHEDMON_NO_TID);
 	}
 	sm_call_exit(&call);
@@ -298,10 +298,10 @@ static void inspect_moved(struct irq_work *work)
 	u64 now;
 
 	sm_call_enter(&call, SM_LIVE, SCHEDMON_PROBE_QUEUE);
-	/* Before looking, so that the record cannot come after the switch that ends the throttle. */
+	/* Before looking, so that the record precedes the switch that ends the throttle. */
 	now = sm_call_now(&call);
 	rcu_read_lock();
-	/* The work of a CPU that has gone offline is run by another, which leaves its list alone. */
+	/* An offline CPU's work is run by another, which must leave its list alone. */
 	while (throttles == &call.cpu->throttles && throttles->nr_moved) {
 		pid_t tid = throttles->moved[--throttles->nr_moved];
 		struct task_struct *task = pid_task(find_pid_ns(tid, &init_pid_ns), PIDTYPE_PID);

@@ -5,12 +5,13 @@
 . "${0%/*}/lib/tap.sh"
 
 top=/sys/fs/cgroup
-svc=$top/svc
+svc=/sys/fs/cgroup/svc
 
 # record NAME CGROUP SCENE THREADS LENGTH: also saves the statistics of /svc.
 record() {
 	# shellcheck disable=SC2016
-	schedmon record -o "$OUT/$1.data" -- sh -c 'echo $$ >"$1/cgroup.procs" && shift && exec "$@"' \
+	schedmon record -o "$OUT/$1.data" -- \
+		sh -c 'echo $$ >"$1/cgroup.procs" && shift && exec "$@"' \
 		sh "$2" trouble "$3" "$4" "$5" 2>/dev/null && cp $svc/cpu.stat "$OUT/$1.stat"
 }
 
@@ -37,7 +38,7 @@ remove_throttled() {
 		sh -c "echo \$\$ >$1/cgroup.procs && exec trouble spin 1 2150ms" &
 		sleep 2.1
 		while read -r line; do echo "$line"; done <"$1/cpu.stat" >"$OUT/removed.stat"
-		echo $! >"$2/cgroup.procs" && rmdir "$1" && wait $!' sh $svc $top 2>/dev/null
+		echo $! >"$2/cgroup.procs" && rmdir "$1" && wait $!' sh $svc "$top" 2>/dev/null
 }
 
 dying_cgroups() {

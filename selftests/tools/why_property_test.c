@@ -59,7 +59,8 @@ static void on_sleep(struct observer *observer, const struct sleep *sleep)
 
 		if (part->end_ns <= sleep->start_ns)
 			break;
-		if (sleep->task->prio < part->prio && part->prio < holder->ahead.items[i].waiter_prio)
+		if (sleep->task->prio < part->prio &&
+		    part->prio < holder->ahead.items[i].waiter_prio)
 			waiter->inverted_ns += part->end_ns - max(part->start_ns, sleep->start_ns);
 	}
 }
@@ -207,7 +208,8 @@ static u32 most_urgent_tid(const struct script *s)
 	const struct event *best = NULL;
 
 	array_for_each(event, &s->events) {
-		if (event->type == EVENT_SWITCH && event->tid && (!best || event->prio < best->prio))
+		if (event->type == EVENT_SWITCH && event->tid &&
+		    (!best || event->prio < best->prio))
 			best = event;
 	}
 	return best->tid;

@@ -148,7 +148,7 @@ TEST_F(why, waits_below_min_are_counted_but_not_listed)
 	EXPECT_EQ(0, why->advice.nr);
 }
 
-/* In each 100 ms the neighbour runs for all of the victim's 80 ms wait, of which 70 are throttled. */
+/* The neighbour runs throughout the victim's 80 ms wait, of which 70 are throttled. */
 static void quota_beside_neighbour(void)
 {
 	new_cgroup(s, ROOT, 0, "/");
@@ -217,7 +217,7 @@ TEST_F(why, a_long_wait_for_an_idle_cpu_is_nobodys_fault)
 	EXPECT_EQ(0, why->advice.nr);
 }
 
-/* Low is preempted at 1 ms; high sleeps from 6 ms; medium runs until 26 ms; low wakes high at 27. */
+/* Low is preempted at 1 ms; high sleeps from 6 ms; medium runs to 26; low wakes high at 27. */
 static void lock_scene(int medium_priority, int low_priority_later, enum wake_context context)
 {
 	run_fifo(0, LOW, STATE_RUNNABLE, 10);
@@ -294,7 +294,7 @@ TEST_F(why, a_link_counts_only_what_is_within_the_sleep)
 	EXPECT_EQ(MEDIUM, chain->links[0].culprit->tid);
 }
 
-/* After a timer, each worker waits 1 ms, runs 2 ms and wakes the next. The last wakes the victim. */
+/* After a timer, each worker waits 1 ms, runs 2 ms and wakes the next. The victim is last. */
 static const struct chain *relay(u32 nr_workers)
 {
 	u64 ns = 10 * MS;
@@ -341,8 +341,8 @@ TEST_F(why, a_task_that_never_runs_again_is_starved)
 	at(s, 501 * MS, 0);
 	tick(s);
 	why = ask(0);
-	EXPECT_STREQ("victim (10) starved for 500 ms behind hog (11), and was still waiting at the end.",
-		     why->verdict);
+	EXPECT_STREQ("victim (10) starved for 500 ms behind hog (11), "
+		     "and was still waiting at the end.", why->verdict);
 	EXPECT_TRUE(why->all->incidents.items->open);
 	EXPECT_STREQ("schedmon replay --set victim:fifo=51", first_check(why));
 }
@@ -379,8 +379,8 @@ TEST_F(why, a_yield_storm_is_named_with_what_it_burns)
 
 	take_turns(16, 22000, 100 * US, STATE_YIELDED);
 	why = ask(0);
-	EXPECT_STREQ("A yield storm: GC Thread#* (16 threads) yielded 22,000 times, and burnt 2.20 s of CPU time.",
-		     why->verdict);
+	EXPECT_STREQ("A yield storm: GC Thread#* (16 threads) yielded 22,000 times, "
+		     "and burnt 2.20 s of CPU time.", why->verdict);
 	EXPECT_TRUE(found(why, FINDING_OVERLOAD));
 }
 

@@ -140,7 +140,7 @@ struct advice {
 	struct check check;
 };
 
-/* One task's part in ending a sleep: from its own wakeup, or the sleep's start, to the one it made. */
+/* A task's part in ending a sleep: from its wakeup, or the sleep's start, to the one it made. */
 struct link {
 	const struct task *task;
 	u64 start_ns, end_ns;

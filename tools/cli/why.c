@@ -118,7 +118,8 @@ const struct command why_command = {
 	.description =
 		"Give a verdict on the chosen threads' waits, then their causes, who is to blame,\n"
 		"the worst of them, and what to try. With no threads chosen, pick those that\n"
-		"suffered most. CSV is the blame alone. FILE is " DEFAULT_TRACE_PATH " by default.\n",
+		"suffered most. CSV is the blame alone.\n"
+		"FILE is " DEFAULT_TRACE_PATH " by default.\n",
 	.examples =
 		"schedmon why\n"
 		"schedmon why --comm redis-server\n"

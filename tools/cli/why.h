@@ -8,8 +8,8 @@
 
 /*
  * Opens @path, which is NULL for the default, surveys it, and attaches @why to a second reading.
- * The caller may add observers of its own, and then calls reading_run(). Even if this fails, it ends
- * with reading_close() and then why_free().
+ * The caller may add observers of its own, and then calls reading_run(). Even if this fails, it
+ * ends with reading_close() and then why_free().
  */
 int why_open(struct why *why, struct reading *reading, const char *path);
 

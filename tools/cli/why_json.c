@@ -38,6 +38,11 @@ static struct json_object *u64_if(bool known, u64 value)
 	return known ? json_u64(value) : NULL;
 }
 
+static struct json_object *new_tid(const struct task *task)
+{
+	return task ? json_u64(task->tid) : NULL;
+}
+
 static struct json_object *new_task(const struct task *task)
 {
 	struct json_object *object = json_new_object();
@@ -101,7 +106,8 @@ static void write_limits(struct output *out, const struct why *why, const struct
 		struct json_object *object = json_new_object();
 
 		json_set(object, "cgroup", json_text(limit->cgroup->path));
-		json_set(object, "quota_ns", u64_if(limit->quota_us, limit->quota_us * NSEC_PER_USEC));
+		json_set(object, "quota_ns",
+			 u64_if(limit->quota_us, limit->quota_us * NSEC_PER_USEC));
 		json_set(object, "period_ns",
 			 u64_if(limit->quota_us, limit->period_us * NSEC_PER_USEC));
 		json_set(object, "ns", json_u64(limit->ns));
@@ -162,13 +168,12 @@ static void write_findings(struct output *out, const struct why *why)
 	json_begin_array(out, "findings");
 	array_for_each(finding, &why->findings) {
 		struct json_object *object = json_new_object();
-		const struct task *culprit = finding->culprit.task;
 
 		json_set(object, "kind", json_text(finding_names[finding->kind]));
 		json_set(object, "text", json_text(finding->headline));
 		json_set(object, "evidence", json_text(finding->evidence));
 		json_set(object, "tid", json_u64(finding->who.task->tid));
-		json_set(object, "culprit_tid", culprit ? json_u64(culprit->tid) : NULL);
+		json_set(object, "culprit_tid", new_tid(finding->culprit.task));
 		json_set(object, "ns", json_u64(finding->ns));
 		json_set(object, "count", u64_if(finding->count, finding->count));
 		json_set(object, "start_ns", u64_if(finding->end_ns, finding->start_ns));
@@ -217,7 +222,8 @@ static void write_chain(struct output *out, const struct why *why, const struct 
 	json_write(out, "sleep_ns", json_u64(chain->end_ns - chain->start_ns));
 	json_write(out, "state", json_text(state_info[chain->state].letters));
 	json_begin_array(out, "chain");
-	for (const struct link *link = chain->links; link < chain->links + chain->nr_links; link++) {
+	for (u32 i = 0; i < chain->nr_links; i++) {
+		const struct link *link = &chain->links[i];
 		struct json_object *object = new_task(link->task);
 
 		json_set(object, "start_ns", json_u64(link->start_ns));
@@ -225,7 +231,7 @@ static void write_chain(struct output *out, const struct why *why, const struct 
 		json_set(object, "run_ns", json_u64(link->run_ns));
 		json_set(object, "wait_ns", json_u64(causes_sum(&link->causes)));
 		json_set(object, "causes", new_causes(why, &link->causes));
-		json_set(object, "culprit_tid", link->culprit ? json_u64(link->culprit->tid) : NULL);
+		json_set(object, "culprit_tid", new_tid(link->culprit));
 		json_write(out, NULL, object);
 	}
 	json_end(out);

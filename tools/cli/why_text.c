@@ -79,8 +79,9 @@ static void print_who(const struct page *page, const struct account *account)
 	else if (others && !page->why->filter->by_task)
 		fprintf(page->file, "all %s threads", count_text(tasks->tasks.nr));
 	else if (others)
-		fprintf(page->file, "%s and %s other%s", printable(party_text(tasks->parties.items)),
-			count_text(others), plural(others));
+		fprintf(page->file, "%s and %s other%s",
+			printable(party_text(tasks->parties.items)), count_text(others),
+			plural(others));
 	else
 		fputs(printable(party_text(tasks->parties.items)), page->file);
 	if (cgroup)
@@ -141,7 +142,9 @@ static char *describe_cause(const struct account *account, enum cause cause)
 		return xstrdup("nothing ran on the CPU that it was queued for");
 	if (cause == CAUSE_UNKNOWN)
 		return xstrdup("the trace does not show what the CPU ran");
-	path = party->task->cgroup && party->task->cgroup->parent ? party->task->cgroup->path : NULL;
+	path = task_cgroup_path(party->task);
+	if (path && !strcmp(path, "/"))
+		path = NULL;
 	return xasprintf("%s%s%s%s %s", party->name, path ? " (" : "", path ?: "", path ? ")" : "",
 			 duration_text(party->ns));
 }
@@ -168,7 +171,8 @@ static void print_causes(struct page *page, const struct account *account)
 
 	fputc('\n', page->file);
 	for (int cause = 0; cause < NR_CAUSES; cause++) {
-		bool known = cause != CAUSE_THROTTLED || page->model->info->has & TRACE_HAS_THROTTLING;
+		bool known = cause != CAUSE_THROTTLED ||
+			     page->model->info->has & TRACE_HAS_THROTTLING;
 		u64 ns = account->all.causes.ns[cause];
 		char *who;
 

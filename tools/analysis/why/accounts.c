@@ -82,7 +82,7 @@ static void book_throttles(struct book *book, const struct wait *wait, enum pace
 	}
 }
 
-/* Its blame is left as a list of slices, since most incidents are soon outdone. */
+/* Its blame is ranked only at the end, since most incidents are soon outdone. */
 static void keep_incident(const struct why *why, struct account *account, const struct wait *wait,
 			  const struct causes *causes)
 {

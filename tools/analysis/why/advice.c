@@ -23,8 +23,8 @@ static bool is_outside_command(const struct why *why, const struct task *task)
 }
 
 /*
- * Takes over @action, and adds nothing that has been said. Returns the check to fill in, which lasts
- * until the next call, or NULL if there can be none.
+ * Takes over @action, and adds nothing that has been said. Returns the check to fill in, which
+ * lasts until the next call, or NULL if there can be none.
  */
 static struct check *advise(struct why *why, const struct finding *finding, char *action)
 {
@@ -177,7 +177,8 @@ static void advise_on_idle_cpu(struct why *why, const struct finding *finding)
 static bool is_explained(const struct why *why, const struct finding *finding)
 {
 	for (const struct finding *above = why->findings.items; above < finding; above++) {
-		if (above->kind == FINDING_INVERSION && above->inversion.holder == finding->who.task)
+		if (above->kind == FINDING_INVERSION &&
+		    above->inversion.holder == finding->who.task)
 			return true;
 		if (above->kind == FINDING_YIELD_STORM &&
 		    !strcmp(above->who.name, finding->culprit.name))
@@ -223,7 +224,7 @@ void give_advice(struct why *why)
 		case FINDING_YIELD_STORM:
 			advise(why, finding,
 			       xasprintf("make %s sleep instead of polling%s", finding->who.name,
-					 finding->who.nr_tasks > 1 ? ", or run fewer of them" : ""));
+					 finding->who.nr_tasks > 1 ? ", or run fewer" : ""));
 			break;
 		case FINDING_OVERLOAD:
 			advise_on_overload(why, finding);

@@ -1,8 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /*
- * What the other CPUs did during slow waits: were all those that the waiter may use busy, or did one
- * stand idle? Each affinity of a subject has a clock that runs while one of its CPUs is idle, so a
- * wait costs two readings of that, however many CPUs and slices there are.
+ * What the other CPUs did during slow waits: were all those that the waiter may use busy, or did
+ * one stand idle? Each affinity of a subject has a clock that runs while one of its CPUs is idle,
+ * so a wait costs two readings of that, however many CPUs and slices there are.
  */
 #include "analysis/why/parts.h"
 #include "base/units.h"
@@ -227,7 +227,7 @@ static void find_room(struct crowding *crowding, size_t index, enum room room)
 
 	finding = add_finding(why, room == ROOM_ALLOWED ? FINDING_IDLE_ELSEWHERE : FINDING_PINNED,
 			      index, waiters.parties.items, waiters.ns);
-	/* Whoever ran instead is the better answer, so it is the verdict only if nobody stands out. */
+	/* Whoever ran instead is the better answer, unless nobody stands out. */
 	finding->weight = waiters.ns / 4;
 	which = room == ROOM_FORBIDDEN ? "a CPU outside its affinity" :
 		finding->who.task->affinity ? "a CPU that it may use" : "another CPU";
@@ -286,7 +286,7 @@ static void find_overload(struct crowding *crowding, size_t index)
 	finding->nr_cpus = worst->nr_cpus;
 	finding->count = worst->nr_cpus + worst->peak_waiting;
 	finding->culprit = *subject->slow.blame.parties.items;
-	/* It says why a pool competes with itself, but otherwise less than a culprit's name does. */
+	/* It says why a pool competes with itself, but otherwise less than a culprit's name. */
 	finding->weight = ns / 8;
 	if (finding->culprit.own && finding->culprit.nr_tasks > worst->nr_cpus)
 		finding->weight += finding->culprit.ns + ns / 4;

@@ -157,8 +157,8 @@ static char *without_findings(const struct account *all)
 		return xasprintf("Slow waits have no main cause that the trace shows; the longest "
 				 "was %s.", duration_text(all->waits.max));
 	if (all->unknown_waits > all->waits.count)
-		return xasprintf("Nothing notable in the few waits whose length the trace shows: the "
-				 "longest was %s.", duration_text(all->waits.max));
+		return xasprintf("Nothing notable in the few waits whose length the trace shows: "
+				 "the longest was %s.", duration_text(all->waits.max));
 	return xasprintf("Nothing notable: the longest wait was %s.",
 			 duration_text(all->waits.max));
 }

@@ -10,7 +10,7 @@
 #define MAX_INVERSIONS	100
 #define MAX_FINDINGS	3
 
-/* A slice that ran ahead of the holder, or the sum of several with no start of a sleep among them. */
+/* A slice that ran ahead of the holder, or the sum of several between two sleeps' starts. */
 struct preemption {
 	const struct task *task;
 	s16 prio, holder_prio;
@@ -180,16 +180,12 @@ static void on_sleep(struct observer *observer, const struct sleep *sleep)
 	const struct task *holder = wakeup_waker(sleep->wakeup);
 	struct record *waiter = data_of(inversions, sleep->task);
 	struct why *why = inversions->why;
-	const struct role *role;
 	u64 ns;
 
 	if (sleep->end_ns - sleep->start_ns < why_min_ns(why) || !sleep->known || !holder ||
 	    holder->exiting || sleep->task->prio == PRIO_UNKNOWN)
 		return;
-	/* A kernel thread that sleeps until it is given work is waiting for nothing. */
-	role = role_of(why, sleep->task);
-	if (!role->chosen ||
-	    (role->kernel_thread && state_info[sleep->state].reason != REASON_BLOCKED))
+	if (!role_of(why, sleep->task)->chosen || sleeps_for_work(observer->model, sleep))
 		return;
 	ns = gather(inversions, sleep, data_of(inversions, holder));
 	if (ns < why_min_ns(why))
@@ -263,7 +259,8 @@ static void report(struct why *why, const struct party *waiters, const struct in
 				      "which %s kept from running.", party_text(waiters),
 				      duration_text(waiters->ns), task_text(worst->holder),
 				      task_text(worst->preempter));
-	finding->evidence = xasprintf("in %s sleep%s of %s (%s), %s (%s) waited up to %s behind %s (%s)",
+	finding->evidence = xasprintf("in %s sleep%s of %s (%s), %s (%s) waited up to %s "
+				      "behind %s (%s)",
 				      count_text(waiters->count), plural(waiters->count),
 				      waiters->name, prio_text(worst->waiter, worst->waiter_prio),
 				      party_of(worst->holder).name,

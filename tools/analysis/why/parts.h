@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
-/* The observers behind analysis/why.h, and what they share. Each is attached in a file of its name. */
+/* The observers behind analysis/why.h, and what they share. */
 #ifndef ANALYSIS_WHY_PARTS_H
 #define ANALYSIS_WHY_PARTS_H
 
@@ -78,6 +78,13 @@ static inline bool is_recorder(const struct trace_info *info, const struct task 
 {
 	return info->recorder_tid &&
 	       (task->process ? task->process->pid : task->tid) == info->recorder_tid;
+}
+
+/* A kernel thread that sleeps until it is given work is being kept from nothing. */
+static inline bool sleeps_for_work(const struct model *model, const struct sleep *sleep)
+{
+	return state_info[sleep->state].reason != REASON_BLOCKED &&
+	       is_kernel_thread(model, sleep->task);
 }
 
 /* A cause is named if it explains this much of a notable subject's slow waits. */

@@ -4,7 +4,8 @@
 #include "analysis/groups.h"
 #include "analysis/why/shares.h"
 
-#define UNNAMED	"<unnamed>"
+#define UNNAMED		"<unnamed>"
+#define SUM_FROM	1024
 
 struct member {
 	struct share share;
@@ -141,6 +142,11 @@ void shares_add_slice(void *context, const struct slice *part)
 {
 	struct shares *shares = context;
 
+	/* So the list grows with the tasks, and not with the slices. */
+	if (shares->tasks.nr == shares->tasks.capacity && shares->tasks.nr >= SUM_FROM) {
+		sum_repeats(shares);
+		array_reserve(&shares->tasks, 2 * shares->tasks.nr);
+	}
 	array_push(&shares->tasks, { part->task, part->end_ns - part->start_ns, 1 });
 }
 

@@ -77,7 +77,7 @@ static void on_sleep(struct observer *observer, const struct sleep *sleep)
 		keep_nap(why, surveyed->naps, sleep);
 	}
 	if (!waker || task->prio == PRIO_UNKNOWN || task->prio == waker->prio ||
-	    (task->kthread && state_info[sleep->state].reason != REASON_BLOCKED))
+	    sleeps_for_work(observer->model, sleep))
 		return;
 	surveyed = task_data(observer, waker);
 	surveyed->woke_prio = surveyed->woke ? min(surveyed->woke_prio, task->prio) : task->prio;
@@ -170,7 +170,8 @@ static bool may_be_picked(const struct why *why, const struct task *task)
 	const struct totals *totals = &why->parts->totals;
 
 	return totals_lists(totals, task) && !is_recorder(model->info, task) &&
-	       (!is_kernel_thread(model, task) || task_totals(totals, task)->waits.max >= STARVED_NS);
+	       (!is_kernel_thread(model, task) ||
+		task_totals(totals, task)->waits.max >= STARVED_NS);
 }
 
 static void pick_parties(struct why *why)

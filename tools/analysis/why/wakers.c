@@ -22,10 +22,23 @@ struct wakers {
 	ARRAY(struct window) windows;
 };
 
-#define for_each_open_window(window, wakers)						\
-	array_for_each(window, &(wakers)->windows)					\
-		if ((wakers)->observer.model->now_ns < window->nap.start_ns ||		\
-		    (wakers)->observer.model->now_ns > window->nap.end_ns) {} else
+/* The first from @index on that holds the present time, or NULL. */
+static struct window *next_open(const struct wakers *wakers, size_t index)
+{
+	u64 now_ns = wakers->observer.model->now_ns;
+
+	for (; index < wakers->windows.nr; index++) {
+		struct window *window = &wakers->windows.items[index];
+
+		if (now_ns >= window->nap.start_ns && now_ns <= window->nap.end_ns)
+			return window;
+	}
+	return NULL;
+}
+
+#define for_each_open_window(item, owner)					\
+	for (struct window *item = next_open(owner, 0); item;			\
+	     item = next_open(owner, item - (owner)->windows.items + 1))
 
 static struct wakers *wakers_of(struct observer *observer)
 {

@@ -121,10 +121,11 @@ static bool report(struct yields *yields, const struct shares *yielders, u32 ind
 	finding = add_finding(why, FINDING_YIELD_STORM, subject, party, party->ns);
 	finding->count = party->count;
 	finding->weight = 2 * (party->ns + wait_ns);
-	finding->headline = xasprintf("A yield storm: %s yielded %s times, and burnt %s of CPU time.",
-				      party_text(party), count_text(party->count),
+	finding->headline = xasprintf("A yield storm: %s yielded %s times, and burnt %s of "
+				      "CPU time.", party_text(party), count_text(party->count),
 				      duration_text(party->ns));
-	finding->evidence = xasprintf("slices that end in sched_yield() are %s of the %s that %s ran",
+	finding->evidence = xasprintf("slices that end in sched_yield() are %s of the %s "
+				      "that %s ran",
 				      share_text(run_ns ? (double)party->ns / run_ns : 0),
 				      duration_text(run_ns), party->name);
 	return true;
