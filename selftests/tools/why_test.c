@@ -190,6 +190,16 @@ TEST_F(why, with_no_filter_the_worst_off_comes_first)
 	EXPECT_STREQ("Slow waits of victim (10) come from the CPU quota of /svc.", ask(0)->verdict);
 }
 
+TEST_F(why, a_throttled_server_that_never_sleeps_is_not_background_work)
+{
+	quota_beside_neighbour();
+	wake(1000 * MS, DECOY);
+	run(1020 * MS, TID_IDLE, STATE_PREEMPTED);
+	at(s, 1150 * MS, 0);
+	switch_to(s, DECOY, STATE_RUNNABLE);
+	EXPECT_EQ(VICTIM, ask(0)->subjects[0]->tasks.tasks.items->task->tid);
+}
+
 TEST_F(why, short_waits_are_nothing_notable)
 {
 	const struct why *why;

@@ -77,14 +77,20 @@ static void report(struct why *why, size_t subject, const struct task *task,
 {
 	struct party who = party_of(task);
 	const struct task *culprit = worst->culprit;
-	struct finding *finding = add_finding(why, FINDING_STARVATION, subject, &who, worst->ns);
+	/* It says more than the contention that it is a part of, if it is much of that. */
+	u64 weight = 4 * (worst->ns + (worst->count - 1) * STARVED_NS);
+	struct finding *finding;
 
+	/* Among equals, one long turn in much other waiting is an accident. */
+	if (culprit->prio == task->prio && !worst->open &&
+	    !is_major(why->subjects[subject], weight))
+		return;
+	finding = add_finding(why, FINDING_STARVATION, subject, &who, worst->ns);
 	finding->culprit = party_of(culprit);
 	finding->count = worst->count;
 	finding->start_ns = worst->start_ns;
 	finding->end_ns = worst->end_ns;
-	/* It says more than the contention that it is a part of, if it is much of that. */
-	finding->weight = 4 * worst->ns + (worst->count - 1) * 4 * STARVED_NS;
+	finding->weight = weight;
 	finding->headline = xasprintf("%s starved for %s behind %s%s.", task_text(task),
 				      duration_text(worst->ns), task_text(culprit),
 				      worst->open ? ", and was still waiting at the end" : "");

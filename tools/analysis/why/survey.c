@@ -76,7 +76,7 @@ static void on_sleep(struct observer *observer, const struct sleep *sleep)
 		surveyed = task_data(observer, task);
 		keep_nap(why, surveyed->naps, sleep);
 	}
-	if (!waker || task->prio == PRIO_UNKNOWN || task->prio == waker->prio ||
+	if (!waker || waker->exiting || task->prio == PRIO_UNKNOWN || task->prio == waker->prio ||
 	    sleeps_for_work(observer->model, sleep))
 		return;
 	surveyed = task_data(observer, waker);
@@ -102,14 +102,18 @@ static struct surveyed *surveyed_of(const struct why *why, const struct task *ta
 	return task_data(&why->parts->survey, task);
 }
 
-/* Nobody is waiting for its answer: it hardly ever sleeps, or it has asked to come last. */
+/*
+ * Nobody is waiting for its answer: it has asked to come last, or it hardly ever sleeps. But nor
+ * does a server that its quota keeps from catching up.
+ */
 static bool is_background(const struct why *why, const struct task *task)
 {
 	const struct task_totals *totals = task_totals(&why->parts->totals, task);
 	u64 sleeps = totals->reasons[REASON_SLEPT] + totals->reasons[REASON_BLOCKED];
 
 	return task->prio > PRIO_NICE_0 || is_kernel_thread(why->parts->survey.model, task) ||
-	       totals->run_ns / (sleeps + 1) > 10 * VERY_SLOW_NS;
+	       (totals->run_ns / (sleeps + 1) > 10 * VERY_SLOW_NS &&
+		totals->throttled_ns <= totals->waits.sum / 2);
 }
 
 static void add_suffering(const struct why *why, struct suffering *sum, const struct task *task)
