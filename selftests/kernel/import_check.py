@@ -1,0 +1,70 @@
+# SPDX-License-Identifier: GPL-2.0-only
+"""Each tracer's recording of one run, in each of its forms, gives the same answer."""
+
+import subprocess
+import sys
+from pathlib import Path
+
+from lib.harness import equal, main, run_json
+
+FOLDER = Path(sys.argv.pop(1)).resolve()
+# What the threads of `patterns pipeline` do: 200 rounds of so many instructions.
+WORK_NS = {"source": 200 * 400_000, "filter": 200 * 900_000, "sink": 200 * 600_000}
+# Each tracer reads the clock in its own probe, after those of the others have run.
+PROBE_SPACING_NS = 10_000
+
+
+def threads(data):
+    summary = run_json("summary", "-", stdin=data)
+    equal((summary["lost"], summary["skipped_lines"], summary["out_of_order"]), (0, 0, 0))
+    return {task["name"]: task for task in summary["tasks"] if task["name"] in WORK_NS}
+
+
+def agrees(data):
+    wanted, got = threads((FOLDER / "tracefs.txt").read_bytes()), threads(data)
+    for name in WORK_NS:
+        for key in "tid", "switches", "preempted", "slept", "blocked", "waits", "unknown_waits":
+            equal((name, key, got[name][key]), (name, key, wanted[name][key]))
+        for key in "run_ns", "wait_ns":
+            difference_ns = got[name][key] - wanted[name][key]
+            print(f"# {name} {key} {got[name][key]} ({difference_ns:+})")
+            assert abs(difference_ns) <= wanted[name]["switches"] * PROBE_SPACING_NS
+
+
+def printed(*command):
+    return subprocess.run(command, capture_output=True, check=True).stdout
+
+
+def test_tracefs_shows_the_work_that_was_done():
+    got = threads((FOLDER / "tracefs.txt").read_bytes())
+    for name, work_ns in WORK_NS.items():
+        assert work_ns <= got[name]["run_ns"] <= work_ns * 1.1, got[name]
+
+
+def test_tracefs_latency_text():
+    agrees((FOLDER / "tracefs-latency.txt").read_bytes())
+
+
+def test_trace_dat_of_an_instance():
+    agrees((FOLDER / "trace.dat").read_bytes())
+
+
+def test_trace_cmd_text():
+    for options in [], ["-R"], ["-l"], ["-t", "-N"], ["--ts-diff"]:
+        agrees(printed("trace-cmd", "report", *options, "-i", FOLDER / "trace.dat"))
+
+
+def test_perf_data():
+    agrees((FOLDER / "perf.data").read_bytes())
+
+
+def test_perf_data_in_pipe_mode():
+    agrees((FOLDER / "pipe.data").read_bytes())
+
+
+def test_perf_script_text():
+    for options in [], ["--header", "--ns", "-F", "+pid,+period,+ip,+sym"]:
+        agrees(printed("perf", "script", "-f", *options, "-i", FOLDER / "perf.data"))
+
+
+main(globals())

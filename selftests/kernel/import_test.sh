@@ -1,0 +1,37 @@
+#!/bin/sh
+# SPDX-License-Identifier: GPL-2.0-only
+# guest: icount kernels=6.12 timeout=300
+#
+# Records one run of a workload with tracefs, trace-cmd and perf at once, for import_check.py.
+. "${0%/*}/lib/tap.sh"
+
+tracing=/sys/kernel/tracing
+instance=$tracing/instances/import
+events=sched:sched_switch,sched:sched_waking,sched:sched_wakeup_new,sched:sched_process_fork
+
+[ -e $tracing/trace ] || mount -t tracefs tracefs $tracing || bail_out "there is no tracefs"
+cd "$(mktemp -d)" || bail_out "there is no temporary folder"
+
+perf="perf record -q -aB --synth=no -e $events"
+
+# shellcheck disable=SC2046,SC2086 # The options are to be split.
+record() {
+	mkdir "$instance" &&
+		echo 8192 >"$instance/buffer_size_kb" &&
+		echo "$events,task:*" | tr , ' ' >"$instance/set_event" &&
+		trace-cmd record -q -B other -o trace.dat -e $(echo $events | sed 's/,/ -e /g') \
+			$perf -o perf.data -- sh -c "$perf -o - -- patterns pipeline >pipe.data" &&
+		echo 0 >"$instance/tracing_on"
+}
+
+save_text() {
+	cat "$instance/trace" >tracefs.txt &&
+		echo latency-format >"$instance/trace_options" &&
+		cat "$instance/trace" >tracefs-latency.txt
+}
+
+check "three tracers record the workload" record
+check "tracefs prints it" save_text
+rmdir "$instance"
+cp ./* "$OUT"
+finish
