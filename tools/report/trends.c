@@ -72,6 +72,7 @@ static void on_event(struct observer *observer, const struct event *event,
 void trends_attach(struct trends *trends, const struct filter *filter, const struct detail *detail)
 {
 	u32 nr_cpus = filter->earlier->observer.model->nr_cpus ?: 1;
+	u32 nr_intervals = min(2U * TREND_COLUMNS, MAX_QUEUE_INTERVALS / nr_cpus);
 
 	*trends = (struct trends){
 		.observer = { .wait = on_wait, .event = on_event },
@@ -80,8 +81,8 @@ void trends_attach(struct trends *trends, const struct filter *filter, const str
 		.heat = xcalloc(TREND_COLUMNS * NR_LEVELS, sizeof(*trends->heat)),
 	};
 	model_observe(filter->observer.model, &trends->observer);
-	queues_attach(&trends->queues, filter, 0,
-		      min(2U * TREND_COLUMNS, MAX_QUEUE_INTERVALS / nr_cpus));
+	queues_attach(&trends->queues, filter,
+		      (detail->end_ns - detail->start_ns) / nr_intervals + 1, nr_intervals);
 }
 
 void trends_free(struct trends *trends)
