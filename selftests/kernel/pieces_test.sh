@@ -1,5 +1,6 @@
 #!/bin/sh
 # SPDX-License-Identifier: GPL-2.0-only
+# guest: kernels=6.12,6.12-rt,backports,arm64,debug
 # Traces that are a part of what happened: rotated files, and rings that have wrapped. Also a
 # starving thread, which needs a second CPU for its watcher. pieces_check.py reads the traces.
 . "${0%/*}/lib/tap.sh"

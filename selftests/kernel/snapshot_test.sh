@@ -1,6 +1,6 @@
 #!/bin/sh
 # SPDX-License-Identifier: GPL-2.0-only
-# guest: icount
+# guest: icount kernels=6.1,6.12,backports
 # Snapshots, and all the readers at once. snapshot_check.py reads what they wrote.
 . "${0%/*}/lib/tap.sh"
 . "${0%/*}/lib/jobs.sh"

@@ -1,6 +1,6 @@
 #!/bin/sh
 # SPDX-License-Identifier: GPL-2.0-only
-# guest: icount
+# guest: icount kernels=6.12,backports
 # watch, against waits of a known length. watch_check.py reads the snapshots.
 . "${0%/*}/lib/tap.sh"
 . "${0%/*}/lib/jobs.sh"
