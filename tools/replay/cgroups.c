@@ -123,13 +123,13 @@ static int configure(const char *path, const struct plan_group *group)
 int cgroups_create(struct cgroups *cgroups, const struct plan *plan)
 {
 	struct statfs filesystem;
-	int err;
+	int err = EOPNOTSUPP;
 
 	*cgroups = (struct cgroups){};
-	if (statfs(MOUNT, &filesystem) || filesystem.f_type != CGROUP2_SUPER_MAGIC)
-		return EOPNOTSUPP;
-	remove_leftovers();
-	err = create_root(cgroups);
+	if (!statfs(MOUNT, &filesystem) && filesystem.f_type == CGROUP2_SUPER_MAGIC) {
+		remove_leftovers();
+		err = create_root(cgroups);
+	}
 	for (size_t i = 0; i < plan->groups.nr && !err; i++)
 		err = (i ? create_child(cgroups, &plan->groups.items[i]) : 0) ?:
 		      configure(cgroups->paths.items[i], &plan->groups.items[i]);

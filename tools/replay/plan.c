@@ -161,6 +161,9 @@ static void add_wakeup(struct builder *builder, struct actor *actor, const struc
 	struct step step = { mark->at, mark->time_ns - min(plan->start_ns, mark->time_ns) };
 	struct step waking = { mark->waking, step.time_ns, .actor = actor - plan->actors.items };
 
+	/* Nobody waits for the end of a task that never began. */
+	if (by_task && mark->timed && mark->by_exit && is_removed(builder, mark->current))
+		return;
 	if (waker && mark->type == MARK_BORN) {
 		waking.type = STEP_SPAWN;
 		array_push(&waker->steps, waking);
@@ -175,9 +178,6 @@ static void add_wakeup(struct builder *builder, struct actor *actor, const struc
 		step.actor = waker - plan->actors.items;
 		step.link = waking.link;
 		step.lends = mark->lent;
-	} else if (by_task && mark->timed && mark->by_exit && is_removed(builder, mark->current)) {
-		/* Nobody waits for the end of a task that never began. */
-		return;
 	} else {
 		/* A device takes its time from the request. Other tasks keep their own. */
 		step.type = mark->timed && mark->blocked ? STEP_SLEEP_FOR : STEP_SLEEP_UNTIL;

@@ -74,15 +74,13 @@ static int rt_priority(const struct setting *setting)
 static int set_priority(struct worker *worker, const struct setting *setting)
 {
 	struct sched_param param = { rt_priority(setting) };
+	bool realtime = policy_is_realtime(setting->policy);
 
-	if (policy_is_realtime(setting->policy)) {
-		if (!param.sched_priority)
-			return EPERM;
-		worker->report->capped |= param.sched_priority < setting->level;
-	} else if (setpriority(PRIO_PROCESS, 0, setting->level)) {
+	if (!realtime && setpriority(PRIO_PROCESS, 0, setting->level))
 		return errno;
-	}
-	return sched_setscheduler(0, setting->policy, &param) ? errno : 0;
+	worker->report->capped |= param.sched_priority && param.sched_priority < setting->level;
+	return realtime && !param.sched_priority ? EPERM :
+	       sched_setscheduler(0, setting->policy, &param) ? errno : 0;
 }
 
 static const cpu_set_t *cpu_set(const struct setting *setting)
