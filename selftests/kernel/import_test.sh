@@ -12,7 +12,7 @@ events=sched:sched_switch,sched:sched_waking,sched:sched_wakeup_new,sched:sched_
 [ -e $tracing/trace ] || mount -t tracefs tracefs $tracing || bail_out "there is no tracefs"
 cd "$(mktemp -d)" || bail_out "there is no temporary folder"
 
-perf="perf record -q -aB --synth=no -e $events"
+perf="perf record -q -aB --synth=no --no-bpf-event -e $events"
 
 # shellcheck disable=SC2046,SC2086 # The options are to be split.
 record() {
@@ -30,7 +30,10 @@ save_text() {
 		cat "$instance/trace" >tracefs-latency.txt
 }
 
+# Each tracer would otherwise spend most of its time on the kernel's symbols.
+mount --bind /dev/null /proc/kallsyms
 check "three tracers record the workload" record
+umount /proc/kallsyms
 check "tracefs prints it" save_text
 rmdir "$instance"
 cp ./* "$OUT"
