@@ -17,6 +17,8 @@ make_cgroup gone
 (in_cgroup gone stall exited-victim exited-hog 1ms)
 rmdir /sys/fs/cgroup/gone
 
+# Read in first, since time leaps while the guest waits for a file.
+timeout 1000 yes | head -n 1 >/dev/null
 make_cgroup quota "2000 20000"
 (in_cgroup quota timeout 0.5 yes >/dev/null)
 cp /sys/fs/cgroup/quota/cpu.stat .

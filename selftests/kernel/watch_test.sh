@@ -99,7 +99,7 @@ spinner=$!
 wait $watcher
 echo max >/sys/fs/cgroup/starved/cpu.max
 stop $spinner KILL 2>/dev/null
-check "so does one that became overdue in a cooldown" says late 'is still waiting, after [3-7].. ms'
+check "one that is open after a cooldown fires it too" says late 'yes .* is still waiting'
 
 mkdir /tmp/capped
 old=/tmp/capped/stall-20010101T000000.000Z.data

@@ -24,6 +24,8 @@ int watch_dir_prepare(const char *dir)
 {
 	struct stat status;
 
+	/* gmtime() would otherwise read the time zone's file between a stall and its snapshot. */
+	tzset();
 	if (mkdir(dir, 0777) && errno != EEXIST)
 		return pr_errno("cannot create %s", dir);
 	if (!stat(dir, &status) && !S_ISDIR(status.st_mode))
