@@ -147,17 +147,36 @@ static void end_entry(struct sm_cpu *target, unsigned int i)
 	set_bit(i, &throttles->ended);
 }
 
+/* In 1/1024 of a CPU; U64_MAX for no limit. */
+static u64 allowance(struct cgroup_subsys_state *css)
+{
+	u64 quota_us = sm_css_quota_us(css);
+
+	return quota_us ? quota_us * 1024 / max(sm_css_period_us(css), 1U) : U64_MAX;
+}
+
 /*
  * Moves both up to the lowest cgroup that has a quota and is off its queue, if there is one. Where
- * tasks are throttled one by one the cgroup may not be off yet, and having a quota is all that
- * marks it.
+ * tasks are throttled one by one nothing marks the cgroup, so it is taken to be the tightest.
  */
 static bool find_limit(struct sched_entity **entity, struct cgroup_subsys_state **css)
 {
-	for (; *entity && *css; *entity = (*entity)->parent, *css = (*css)->parent)
-		if ((SM_THROTTLES_TASKS || !(*entity)->on_rq) && sm_css_quota_us(*css))
-			return true;
-	return false;
+	struct cgroup_subsys_state *level = *css;
+	struct sched_entity *above = *entity;
+	u64 least = U64_MAX;
+
+	for (; above && level; above = above->parent, level = level->parent) {
+		u64 allowed = SM_THROTTLES_TASKS || !above->on_rq ? allowance(level) : U64_MAX;
+
+		if (allowed >= least)
+			continue;
+		least = allowed;
+		*entity = above;
+		*css = level;
+		if (!SM_THROTTLES_TASKS)
+			break;
+	}
+	return least != U64_MAX;
 }
 
 static void begin(struct sm_cpu *cpu, u64 now, struct sm_cpu *target, struct sched_entity *entity,

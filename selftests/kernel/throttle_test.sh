@@ -12,33 +12,34 @@ record() {
 	# shellcheck disable=SC2016
 	schedmon record -o "$OUT/$1.data" -- \
 		sh -c 'echo $$ >"$1/cgroup.procs" && shift && exec "$@"' \
-		sh "$2" trouble "$3" "$4" "$5" 2>/dev/null && cp $svc/cpu.stat "$OUT/$1.stat"
+		sh "$2" trouble "$3" "$4" "$5" 2>/dev/null && cp "$svc/cpu.stat" "$OUT/$1.stat"
 }
 
 new_cgroup() {
-	mkdir $svc && echo "$1" >$svc/cpu.max
+	mkdir "$svc" && echo "$1" >"$svc/cpu.max"
 }
 
 # under NAME LIMIT SCENE THREADS LENGTH
 under() {
-	new_cgroup "$2" && record "$1" $svc "$3" "$4" "$5" && rmdir $svc
+	new_cgroup "$2" && record "$1" "$svc" "$3" "$4" "$5" && rmdir "$svc"
 }
 
 under_parent() {
-	new_cgroup "2000 50000" && echo +cpu >$svc/cgroup.subtree_control && mkdir $svc/web &&
-		echo "40000 50000" >$svc/web/cpu.max && record parent $svc/web spin 1 500ms &&
-		rmdir $svc/web $svc
+	new_cgroup "2000 50000" && echo +cpu >"$svc/cgroup.subtree_control" && mkdir "$svc/web" &&
+		echo "40000 50000" >"$svc/web/cpu.max" && record parent "$svc/web" spin 1 500ms &&
+		rmdir "$svc/web" "$svc"
 }
 
 # The spinner is moved out while it is throttled, and its cgroup is removed at once.
+# cpu.stat lacks the last throttle, of up to 80 ms, so the run is long enough to make that 2%.
 remove_throttled() {
 	new_cgroup "1000 20000" || return
 	# shellcheck disable=SC2016
 	schedmon record -o "$OUT/removed.data" -- sh -c '
-		sh -c "echo \$\$ >$1/cgroup.procs && exec trouble spin 1 2150ms" &
-		sleep 2.1
+		sh -c "echo \$\$ >$1/cgroup.procs && exec trouble spin 1 4150ms" &
+		sleep 4.1
 		while read -r line; do echo "$line"; done <"$1/cpu.stat" >"$OUT/removed.stat"
-		echo $! >"$2/cgroup.procs" && rmdir "$1" && wait $!' sh $svc "$top" 2>/dev/null
+		echo $! >"$2/cgroup.procs" && rmdir "$1" && wait $!' sh "$svc" "$top" 2>/dev/null
 }
 
 dying_cgroups() {
