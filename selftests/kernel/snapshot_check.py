@@ -38,7 +38,8 @@ def test_so_are_the_exited_and_their_removed_cgroup():
 
 def test_a_snapshot_has_the_throttling_that_the_kernel_counted():
     stat = dict(line.split() for line in (OUT / "cpu.stat").read_text().splitlines())
-    near(task(snapshot, "yes")["throttled_ns"], int(stat["throttled_usec"]) * 1000, 0.05)
+    spinner = task(run_json("summary", "--cgroup", "/quota", OUT / "all.data"), "yes")
+    near(spinner["throttled_ns"], int(stat["throttled_usec"]) * 1000, 0.05)
 
 
 def test_a_snapshot_agrees_with_a_recording():
