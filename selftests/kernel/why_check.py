@@ -75,9 +75,9 @@ def test_sleeping_instead_is_no_storm():
 
 
 def test_six_spinners_overload_one_cpu():
-    why = ask(FOLDER, "crowd", "--comm", "worker-*")
+    why = ask(FOLDER, "crowd", "--comm", "worker-*", "--min", "1ms")
     equal(kinds(why)[0], "overload")
-    near(finding(why, "overload")["ns"], 5 * 60 * MS, tolerance=0.15)
+    near(finding(why, "overload")["ns"], 5 * 60 * MS, tolerance=0.1)
     assert "about 6 on 1" in why["verdict"], why["verdict"]
 
 
