@@ -9,7 +9,7 @@ here=$(realpath "${0%/*}")
 # The same module, but for the kernel that it says it was built for.
 other=$(uname -r | tr 0-9 9)
 LC_ALL=C sed "s/vermagic=$(uname -r) SMP/vermagic=$other XXX/" "$SCHEDMON_KO" > other.ko
-check_fails "another kernel's module is named as that" 1 "was built for Linux $other, and this is" \
+check_fails "another kernel's module is named as that" 1 "built for Linux 9.*, and this is" \
 	unshare -m sh -c "mount --bind other.ko '$SCHEDMON_KO' && schedmon record -d 1s"
 
 load

@@ -11,6 +11,6 @@ while [ $loads -lt 200 ] && insmod "$SCHEDMON_KO" buffer_kb=64 monotonic=$((load
 	rmmod schedmon; do
 	loads=$((loads + 1))
 done
-kill -KILL -- -$load
+kill -s KILL -- -$load
 check_equal "it loads and unloads 200 times under load" $loads 200
 finish

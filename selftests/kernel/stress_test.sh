@@ -95,7 +95,7 @@ for round in 1 2 3 4; do
 	kill -CONT $steady
 	wait $victim $shooter $! 2> /dev/null
 done
-kill -KILL -- -$flood
+kill -s KILL -- -$flood
 kill $steady
 wait $steady
 check_equal "a recorder outlasts racing readers and settings" $? 0

@@ -55,8 +55,10 @@ int capture_start(struct capture *capture, struct device *device,
 	}
 	if (drain_now(capture, SCHEDMON_SYNC_NOW))
 		return -1;
-	array_for_each(ring, &device->rings)
+	array_for_each(ring, &device->rings) {
 		ring_settle(ring, &capture->drain.batch);
+		ring->at.lost = 0;
+	}
 	batch_clear(&capture->drain.batch);
 	capture->drain.sink = sink;
 	capture->drain.context = context;
