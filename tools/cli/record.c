@@ -49,6 +49,8 @@ static void print_result(const struct session *session)
 		pr_warn("the recorder fell behind (try --priority, or a larger buffer_kb)");
 	if (totals.tally.dropped)
 		pr_warn("CPUs went over budget_ppm, and stopped recording for a time");
+	if (totals.tally.disablings)
+		pr_warn("the module was disabled, or the machine suspended: that is a gap");
 	if (quiet)
 		return;
 	print_totals(session, "schedmon: ", "");

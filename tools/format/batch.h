@@ -53,6 +53,7 @@ struct tally {
 	u64 events;
 	u64 lost;
 	u64 dropped;		/* the part of @lost that the budget caused */
+	u64 disablings;		/* gaps of unknown size, from a CPU's being told to stop */
 };
 
 struct batch {
@@ -104,6 +105,7 @@ static inline void tally_add(struct tally *total, const struct tally *part)
 	total->events += part->events;
 	total->lost += part->lost;
 	total->dropped += part->dropped;
+	total->disablings += part->disablings;
 }
 
 /* Whether a record can go in the last run. */

@@ -201,6 +201,15 @@ static const struct schedmon_record *take_records(struct ring *ring, const struc
 	return record;
 }
 
+/* The pause that starts a gap is a record, but no event. It can only be a block's last. */
+static void tally_records(struct tally *tally, u64 records, const struct schedmon_pause *last)
+{
+	bool starts_gap = last->head.type && last->head.info != SCHEDMON_PAUSE_OFFLINE;
+
+	tally->events += records - starts_gap;
+	tally->disablings += starts_gap && last->head.info == SCHEDMON_PAUSE_DISABLED;
+}
+
 static enum block_result read_block(struct ring *ring, const struct schedmon_clock *cut,
 				    struct clockmap *clocks, struct batch *batch)
 {
@@ -230,7 +239,8 @@ static enum block_result read_block(struct ring *ring, const struct schedmon_clo
 		return BLOCK_OVERWRITTEN;
 	}
 	at->offset = stop - (const void *)block;
-	batch->tally.events += at->records - before.records;
+	if (at->records > before.records)
+		tally_records(&batch->tally, at->records - before.records, &at->pause);
 	return stop < end ? BLOCK_PASSED_CUT : BLOCK_FINISHED;
 }
 
