@@ -20,9 +20,9 @@
 #endif
 
 #ifdef HAVE_EXIT_GROUP_DEAD
-#define SM_EXIT_PARAMS struct task_struct *task, bool group_dead
+#define SM_EXIT_PARAMS(...)	__VA_ARGS__, bool group_dead
 #else
-#define SM_EXIT_PARAMS struct task_struct *task
+#define SM_EXIT_PARAMS(...)	__VA_ARGS__
 #endif
 
 /*

@@ -142,6 +142,7 @@ u32 sm_cpu_copy_block(const struct sm_cpu *cpu, u64 seq, struct schedmon_block *
 		return 0;
 	/* Pairs with sm_ring_commit(). */
 	used = smp_load_acquire(&block->used);
+	/* The writer may be overwriting it, which the check below finds. */
 	data_race(memcpy(copy, block, used));
 	copy->used = used;
 	/* Pairs with the smp_wmb() in sm_ring_open(): a torn copy must show in @seq. */

@@ -34,7 +34,7 @@ void sm_probe_rename(void *data, struct task_struct *task, const char *name)
 		record_identity(data, task, SCHEDMON_IDENTITY_RENAME, name, task->pid);
 }
 
-void sm_probe_exit(void *data, SM_EXIT_PARAMS)
+void sm_probe_exit(void *data, SM_EXIT_PARAMS(struct task_struct *task))
 {
 	struct sm_call call;
 

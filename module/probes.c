@@ -285,6 +285,7 @@ static __always_inline u16 count_wakeup(struct sm_cpu *cpu, const struct task_st
 /* Waking a task that is running, or already waiting, starts nothing. */
 static __always_inline void start_wait(struct sm_task *slot, u64 now)
 {
+	/* If its switch-out races with this, the wait starts there instead. */
 	if (likely(data_race(slot->since) & SM_SINCE_ASLEEP))
 		WRITE_ONCE(slot->since, now & ~SM_SINCE_ASLEEP);
 }

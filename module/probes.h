@@ -21,7 +21,7 @@ void sm_probe_migrate(void *data, struct task_struct *task, int to);
 void sm_probe_fork(void *data, struct task_struct *parent, struct task_struct *child);
 void sm_probe_exec(void *data, struct task_struct *task, pid_t old_tid, struct linux_binprm *bprm);
 void sm_probe_rename(void *data, struct task_struct *task, const char *name);
-void sm_probe_exit(void *data, SM_EXIT_PARAMS);
+void sm_probe_exit(void *data, SM_EXIT_PARAMS(struct task_struct *task));
 void sm_probe_inherit(void *data, struct task_struct *task, struct task_struct *donor);
 void sm_probe_cgroup(void *data, struct cgroup *cgroup, const char *path);
 void sm_probe_cgroup_attach(void *data, struct cgroup *cgroup, const char *path,

@@ -5,7 +5,7 @@
 
 #include "cpu.h"
 
-/* Seldom written, and read at every switch, where READ_ONCE() would cost an instruction. In ticks. */
+/* Seldom written, and read at every switch. Both are in ticks. */
 struct sm_wait_limits {
 	u64 trusted_after;
 	u64 trigger;
@@ -22,12 +22,14 @@ void sm_trigger_fire(struct sm_cpu *cpu, struct task_struct *task, u64 wait_tick
 /* A task's slot may be stale if it is no later than this: some CPU was not keeping the table. */
 static __always_inline u64 sm_waits_trusted_after(void)
 {
+	/* A plain load folds into the comparison, where READ_ONCE() is one more instruction. */
 	return data_race(sm_wait_limits.trusted_after);
 }
 
 /* The lowest threshold. It is under 2^63, so that a wait that came out negative is over it too. */
 static __always_inline u64 sm_trigger_ticks(void)
 {
+	/* As above. */
 	return data_race(sm_wait_limits.trigger);
 }
 

@@ -21,7 +21,7 @@ check_cost() {
 
 untraced=$(measure fifo | cut -d ' ' -f 1)
 preempting=$(measure preempt | cut -d ' ' -f 1)
-load
+load ""
 check_cost "the reported cost is within 5%" fifo "$untraced"
 check_cost "also of preemptions" preempt "$preempting"
 schedmon config --cost-sample 1 > /dev/null
@@ -37,7 +37,7 @@ check_equal "and says so" "${figures#* }" 0
 load monotonic=1
 check_cost "the cost is also right on the monotonic clock" fifo "$untraced"
 
-load
+load ""
 schedmon record -q -o trace -- sh -c 'relay 2 fifo 10000 1; sleep 2' > figures
 check_between "a trace has the cost of its own time" "$(from_summary trace .cost.probe_ns)" \
 	"$(awk '{ print $3 * 10000 }' figures)" "$(schedmon stat --json | jq .cost.probe_ns)"

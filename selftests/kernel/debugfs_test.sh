@@ -14,7 +14,7 @@ done
 check_fails "rings that would take most of the memory are refused" 1 "Cannot allocate memory" \
 	insmod "$SCHEDMON_KO" buffer_kb=1048576
 
-load
+load ""
 relay 2 batch 1000 1 > /dev/null
 check_between "it records from the moment that it is loaded" "$(counter switches)" 1000 1000000
 

@@ -14,12 +14,12 @@ events() {
 	done
 }
 
-load
+load ""
 hackbench -g 1 -f 2 -l 1 > /dev/null
 echo 8192 > $tracing/buffer_size_kb
 # The raw counter is in nanoseconds here, and is printed whole, where other clocks are rounded.
 grep -q x86-tsc $tracing/trace_clock && clock=x86-tsc || clock=mono
-echo $clock > $tracing/trace_clock
+echo "$clock" > $tracing/trace_clock
 echo > $tracing/trace
 events 1
 check "both tracers record" schedmon record -q -o trace -- sh -c '

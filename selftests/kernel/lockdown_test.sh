@@ -12,7 +12,7 @@ LC_ALL=C sed "s/vermagic=$(uname -r) SMP/vermagic=$other XXX/" "$SCHEDMON_KO" > 
 check_fails "another kernel's module is named as that" 1 "built for Linux 9.*, and this is" \
 	unshare -m sh -c "mount --bind other.ko '$SCHEDMON_KO' && schedmon record -d 1s"
 
-load
+load ""
 # This goes as far as freezing every task, and then comes back.
 echo freezer > /sys/power/pm_test
 echo 1 > /sys/module/suspend/parameters/pm_test_delay

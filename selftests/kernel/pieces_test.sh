@@ -8,7 +8,7 @@
 . "${0%/*}/lib/module.sh"
 
 [ "$(nproc)" -ge 2 ] || skip_all "needs two CPUs"
-load
+load ""
 
 echo "someone else's" >kept.1
 schedmon record -q -o whole &

@@ -50,6 +50,7 @@ check_fails "a folder that is not there is named" 1 "no/such: no such file" \
 check "none of those touched the old trace" sh -c 'cmp first schedmon.data && ! ls schedmon.data.*' \
 	2> /dev/null
 
+# shellcheck disable=SC2016
 schedmon record -q --priority 20 -- sh -c 'chrt -p $$; chrt -p $PPID' > out
 check_equal "--priority is the recorder's alone" "$(awk '/policy/ { printf "%s ", $NF }' out)" \
 	"SCHED_OTHER SCHED_FIFO "

@@ -10,6 +10,7 @@ CGROUP=/sys/fs/cgroup
 online=/sys/devices/system/cpu/cpu1/online
 
 # Prints the trace's faults, and then whether each CPU's times add up.
+# shellcheck disable=SC2016
 faults() {
 	from_summary "$1" '. as $all | "\(.lost) \(.gaps) \(.mismatched_switches) \(.out_of_order) " +
 		"\([.cpus[] | .busy_ns + .idle_ns + .unknown_ns == $all.duration_ns] | all)"'
@@ -21,7 +22,7 @@ probe_ns() {
 
 # CPU 1 has no ring until the recording is under way.
 echo 0 > $online
-load
+load ""
 check "CPUs go on and off line during a recording" schedmon record -q -o hotplug -- sh -ec "
 	for round in 1 2; do
 		echo 1 > $online

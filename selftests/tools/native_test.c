@@ -10,7 +10,7 @@
 #include "lib/capture.h"
 #include "lib/random.h"
 
-#define NR_CPUS		3
+#define FILE_CPUS		3
 #define CHUNK_NS	NSEC_PER_MSEC
 
 struct file {
@@ -28,7 +28,7 @@ struct outcome {
 
 static void begin_file(struct file *file)
 {
-	struct trace_info info = { .nr_cpus = NR_CPUS, .kernel = "6.12", .command = "a \"b\"\n\xff" };
+	struct trace_info info = { .nr_cpus = FILE_CPUS, .kernel = "6.12", .command = "a \"b\"\n\xff" };
 
 	*file = (struct file){};
 	native_write_start(&file->writer, memfd_create("trace", 0), "trace", &info,
@@ -88,13 +88,13 @@ static int compare_times(const void *left, const void *right)
 /* Each chunk has some records from beyond its watermark. */
 static void make_file(struct file *file, u64 seed, int nr_chunks, u64 longest_step_ns)
 {
-	u64 clocks[NR_CPUS] = { CHUNK_NS, CHUNK_NS, CHUNK_NS };
+	u64 clocks[FILE_CPUS] = { CHUNK_NS, CHUNK_NS, CHUNK_NS };
 	struct batch batch = {};
 
 	begin_file(file);
 	for (int chunk = 0; chunk < nr_chunks; chunk++) {
 		batch.watermark_ns = (chunk + 2) * CHUNK_NS;
-		for (int cpu = 0; cpu < NR_CPUS; cpu++)
+		for (int cpu = 0; cpu < FILE_CPUS; cpu++)
 			while (clocks[cpu] <= batch.watermark_ns) {
 				clocks[cpu] += 1 + random_below(&seed, longest_step_ns);
 				add_random(file, &batch, &seed, cpu, clocks[cpu]);
@@ -211,7 +211,7 @@ TEST(a_cut_at_any_byte_is_reported_and_keeps_the_whole_chunks)
 		array_free(&outcome.events);
 	}
 	/* Less the one beyond the last watermark on each CPU, and with a tick at that. */
-	ASSERT_EQ(file.events.nr - NR_CPUS + 1, most_events);
+	ASSERT_EQ(file.events.nr - FILE_CPUS + 1, most_events);
 	free_file(&file);
 }
 

@@ -107,12 +107,10 @@ static int follow(struct session *session)
 			shown_ns = now_ns;
 		}
 		ppoll(fds, ARRAY_SIZE(fds), &timeout, NULL);
-		if (fds[0].revents)
-			status = confirm_start(session);
-		else if (fds[1].revents && take_signal(session))
+		if (fds[1].revents && take_signal(session))
 			break;
-		else
-			status = recording_drain(&session->recording);
+		status = fds[0].revents ? confirm_start(session) :
+					  recording_drain(&session->recording);
 	}
 	if (session->progress)
 		fputs("\r\033[K", stderr);

@@ -1,11 +1,13 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include "format/decode.h"
 
-_Static_assert((int)STATE_DEAD == SCHEDMON_STATE_DEAD &&
-	       (int)CONTEXT_HARDIRQ == SCHEDMON_CONTEXT_HARDIRQ && TID_UNKNOWN == SCHEDMON_NO_TID,
-	       "events use the records' numbers");
+#define ASSERT_SAME(a, b) _Static_assert((u32)(a) == (u32)(b), "events use the records' numbers")
 
-#define new_detail(type, ...) xmemdup(&(type){ __VA_ARGS__ }, sizeof(type))
+ASSERT_SAME(STATE_DEAD, SCHEDMON_STATE_DEAD);
+ASSERT_SAME(CONTEXT_HARDIRQ, SCHEDMON_CONTEXT_HARDIRQ);
+ASSERT_SAME(TID_UNKNOWN, SCHEDMON_NO_TID);
+
+#define new_detail(type, ...) xmemdup(&(type) { __VA_ARGS__ }, sizeof(type))
 
 static inline s16 decode_prio(u8 prio)
 {

@@ -123,19 +123,19 @@ static int transact(struct client *client, struct nl_msg *request,
 }
 
 /* A newer module may send more than we know of, and an older one less. */
-#define copy_attr(to, attrs, name) nla_memcpy(&(to), (attrs)[SCHEDMON_A_##name], sizeof(to))
+#define copy_attr(to, attr) nla_memcpy(&(to), attr, sizeof(to))
 
 static void take_config(struct nlattr **attrs, void *context)
 {
 	struct module_config *config = context;
 
 	*config = (struct module_config){};
-	copy_attr(config->enable, attrs, ENABLE);
-	copy_attr(config->cost_sample, attrs, COST_SAMPLE);
-	copy_attr(config->budget_ppm, attrs, BUDGET_PPM);
-	copy_attr(config->buffer_kb, attrs, BUFFER_KB);
-	copy_attr(config->clock, attrs, CLOCK);
-	copy_attr(config->cycles_khz, attrs, CYCLES_KHZ);
+	copy_attr(config->enable, attrs[SCHEDMON_A_ENABLE]);
+	copy_attr(config->cost_sample, attrs[SCHEDMON_A_COST_SAMPLE]);
+	copy_attr(config->budget_ppm, attrs[SCHEDMON_A_BUDGET_PPM]);
+	copy_attr(config->buffer_kb, attrs[SCHEDMON_A_BUFFER_KB]);
+	copy_attr(config->clock, attrs[SCHEDMON_A_CLOCK]);
+	copy_attr(config->cycles_khz, attrs[SCHEDMON_A_CYCLES_KHZ]);
 	nla_memcpy(config->version, attrs[SCHEDMON_A_VERSION], sizeof(config->version) - 1);
 }
 
@@ -165,12 +165,12 @@ static void take_stats(struct nlattr **attrs, void *context)
 	struct module_stats *stats = context;
 
 	*stats = (struct module_stats){ .cpu = CPU_UNKNOWN };
-	copy_attr(stats->cpu, attrs, CPU);
-	copy_attr(stats->nr_cpus, attrs, NR_CPUS);
-	copy_attr(stats->uptime_ns, attrs, UPTIME_NS);
-	copy_attr(stats->counters, attrs, COUNTERS);
-	copy_attr(stats->histogram, attrs, HISTOGRAM);
-	copy_attr(stats->costs, attrs, COSTS);
+	copy_attr(stats->cpu, attrs[SCHEDMON_A_CPU]);
+	copy_attr(stats->nr_cpus, attrs[SCHEDMON_A_NR_CPUS]);
+	copy_attr(stats->uptime_ns, attrs[SCHEDMON_A_UPTIME_NS]);
+	copy_attr(stats->counters, attrs[SCHEDMON_A_COUNTERS]);
+	copy_attr(stats->histogram, attrs[SCHEDMON_A_HISTOGRAM]);
+	copy_attr(stats->costs, attrs[SCHEDMON_A_COSTS]);
 }
 
 int client_get_totals(struct client *client, struct module_stats *totals)

@@ -5,10 +5,10 @@
 DEBUGFS=/sys/kernel/debug/schedmon
 cd "$(mktemp -d)" || exit
 
-# load [PARAMETER...]: in place of a module that is loaded.
+# load PARAMETERS: in place of a module that is loaded. They are one word, which may be empty.
 load() {
 	[ ! -d /sys/module/schedmon ] || rmmod schedmon
-	insmod "$SCHEDMON_KO" "$@" || bail_out "cannot load the module"
+	insmod "$SCHEDMON_KO" "$1" || bail_out "cannot load the module"
 }
 
 # counter NAME: as debugfs shows it.
