@@ -13,6 +13,7 @@ export BY_CLOCK=1
 schedmon record -q -- patterns crowd
 what_if fewer --cpus 1 taskset -c 0 patterns crowd
 what_if pinned --set 'worker-*:cpus=1' taskset -c 1 patterns crowd
-taskset -c 0 schedmon record -q -- patterns crowd
-what_if more --cpus 2 patterns crowd
+# For longer: in 0.3 s, how the threads first spread over the CPUs decides too much.
+taskset -c 0 schedmon record -q -- patterns crowd 5
+what_if more --cpus 2 patterns crowd 5
 finish
