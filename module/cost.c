@@ -43,7 +43,8 @@ static u32 next_period(enum schedmon_probe probe)
 	    probe == SCHEDMON_PROBE_DEFERRED)
 		return 1;
 	/* Only a timed call can read the monotonic clock: the fast path has no test for it. */
-	if (sm_clock.monotonic && (probe == SCHEDMON_PROBE_SWITCH || probe == SCHEDMON_PROBE_WAKING))
+	if (sm_clock.monotonic &&
+	    (probe == SCHEDMON_PROBE_SWITCH || probe == SCHEDMON_PROBE_WAKING))
 		return 1;
 	return READ_ONCE(sample_period);
 }

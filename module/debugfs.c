@@ -50,14 +50,16 @@ static void show_stats(struct seq_file *m, const struct sm_stats *stats)
 	sm_control_get(&config);
 	seq_puts(m, config.enable ? "recording: " : "not recording: ");
 	show_span(m, stats);
-	seq_printf(m, "\n%-18s %15s %-5s %12s  %s\n", "counter", "total", "", "each second", "meaning");
+	seq_printf(m, "\n%-18s %15s %-5s %12s  %s\n", "counter", "total", "", "each second",
+		   "meaning");
 	for (i = 0; i < SCHEDMON_NR_COUNTERS; i++) {
 		u64 value = stats->counters[i];
 
 		seq_printf(m, "%-18s %15lld %-5s ", counters[i].name, value, counters[i].unit);
 		if (counters[i].kind == SCHEDMON_KIND_COUNT)
 			seq_printf(m, "%12llu",
-				   mul_u64_u64_div_u64(value, NSEC_PER_SEC, stats->elapsed_ns ?: 1));
+				   mul_u64_u64_div_u64(value, NSEC_PER_SEC,
+						       stats->elapsed_ns ?: 1));
 		else
 			seq_printf(m, "%12s", "-");
 		seq_printf(m, "  %s\n", counters[i].meaning);
@@ -67,7 +69,8 @@ static void show_stats(struct seq_file *m, const struct sm_stats *stats)
 static void show_cost_row(struct seq_file *m, const char *name, const struct schedmon_cost *cost,
 			  const struct sm_stats *stats)
 {
-	seq_printf(m, "%-9s %13llu %16llu %15llu %12llu ", name, cost->calls, cost->cycles, cost->ns,
+	seq_printf(m, "%-9s %13llu %16llu %15llu %12llu ", name, cost->calls, cost->cycles,
+		   cost->ns,
 		   cost->cycles / (cost->calls ?: 1));
 	show_ratio(m, 12, cost->ns * 100 / (stats->nr_cpus ?: 1), stats->elapsed_ns);
 	seq_putc(m, '\n');
@@ -121,7 +124,8 @@ static void show_cost(struct seq_file *m, const struct sm_stats *stats)
 
 	seq_printf(m, "\nThe counter runs at %u kHz, and one call in %u is timed.\n",
 		   sm_clock.cycles_khz, config.cost_sample);
-	seq_printf(m, "Included, by calibration: %lld cycles around a switch, %lld around a waking.\n",
+	seq_printf(m,
+		   "Included, by calibration: %lld cycles around a switch, %lld around a waking.\n",
 		   sm_unseen_costs[SCHEDMON_PROBE_SWITCH].untimed >> SM_COST_SHIFT,
 		   sm_unseen_costs[SCHEDMON_PROBE_WAKING].untimed >> SM_COST_SHIFT);
 	if (config.budget_ppm)

@@ -65,7 +65,8 @@ static int get_info(struct schedmon_info *info)
 
 static int sync_clock(struct sm_reader *reader, struct schedmon_sync *sync)
 {
-	if (sync->flags & ~SCHEDMON_SYNC_NOW || memchr_inv(sync->reserved, 0, sizeof(sync->reserved)))
+	if (sync->flags & ~SCHEDMON_SYNC_NOW ||
+	    memchr_inv(sync->reserved, 0, sizeof(sync->reserved)))
 		return -EINVAL;
 	sm_reader_sync(reader, sync);
 	return 0;

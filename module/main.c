@@ -22,7 +22,8 @@ MODULE_PARM_DESC(cost_sample, "Time one call of each probe in this many (1 to 10
 
 static unsigned int budget_ppm;
 module_param(budget_ppm, uint, 0444);
-MODULE_PARM_DESC(budget_ppm, "Stop recording on a CPU whose probes take over this share (0: never)");
+MODULE_PARM_DESC(budget_ppm,
+		 "Stop recording on a CPU whose probes take over this share (0: never)");
 
 static unsigned int max_tasks = 16384;
 module_param(max_tasks, uint, 0444);

@@ -47,7 +47,7 @@ static int end_message(struct sk_buff *skb, void *header, int err)
 	return err;
 }
 
-/* What a dump returns when it has stopped at @err. A full buffer is an error only if it is empty. */
+/* What a dump returns once stopped at @err. A full buffer is an error only if it is empty. */
 static int end_batch(const struct sk_buff *skb, int err)
 {
 	return err && (err != -EMSGSIZE || !skb->len) ? err : skb->len;

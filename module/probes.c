@@ -239,7 +239,8 @@ static __always_inline bool goes_to_sleep(bool preempt, struct task_struct *prev
 
 static __always_inline void switch_asleep(struct sm_cpu *cpu, u64 now, struct task_struct *next)
 {
-	switch_fast(cpu, SCHEDMON_STATE_SLEEPING, now, next, SCHEDMON_STATE_SLEEPING, SM_SINCE_ASLEEP);
+	switch_fast(cpu, SCHEDMON_STATE_SLEEPING, now, next, SCHEDMON_STATE_SLEEPING,
+		    SM_SINCE_ASLEEP);
 }
 
 static noinline void switch_timed(struct sm_cpu *cpu, bool preempt, struct task_struct *prev,

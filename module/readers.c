@@ -27,7 +27,7 @@ struct sm_reader {
 
 	u64 threshold_ns;
 	u64 armed_ns;			/* when that was set */
-	u64 scanned_ns;			/* it has been offered the waits that were overdue by then */
+	u64 scanned_ns;			/* it has been offered the waits overdue by then */
 	raw_spinlock_t stall_lock;	/* for the next two; nests inside the scheduler's locks */
 	u64 missed_stalls;
 	DECLARE_KFIFO(stalls, struct schedmon_stall, MAX_STALLS);
@@ -133,7 +133,8 @@ static void book_reader_time(struct sm_reader *reader)
 	u64 runtime_ns = READ_ONCE(current->se.sum_exec_runtime);
 
 	if (reader->reporter == current->pid && runtime_ns > reader->reporter_runtime_ns)
-		WRITE_ONCE(cpu->reader_ns, cpu->reader_ns + runtime_ns - reader->reporter_runtime_ns);
+		WRITE_ONCE(cpu->reader_ns,
+			   cpu->reader_ns + runtime_ns - reader->reporter_runtime_ns);
 	reader->reporter = current->pid;
 	reader->reporter_runtime_ns = runtime_ns;
 }

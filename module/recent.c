@@ -58,7 +58,8 @@ static void add_block(struct recent *recent, const struct schedmon_block *block)
 				 mul_u64_u32_div(ticks, NSEC_PER_MSEC, block->clock.khz);
 		entry->number = number++;
 		entry->cpu = block->cpu;
-		memcpy(entry->bytes, record, min_t(u32, record->slots, KEPT_SLOTS) * sizeof(*record));
+		memcpy(entry->bytes, record,
+		       min_t(u32, record->slots, KEPT_SLOTS) * sizeof(*record));
 		offset += record->slots * sizeof(*record);
 	}
 }
@@ -137,13 +138,15 @@ static void show_record(struct seq_file *m, const struct entry *entry)
 			   cpu, NAME(contexts, SCHEDMON_INFO_CONTEXT(head->info)));
 		break;
 	case SCHEDMON_REC_MIGRATE:
-		seq_printf(m, "migrate     tid=%u from=%u to=%u", head->tid, migrate->from_cpu, cpu);
+		seq_printf(m, "migrate     tid=%u from=%u to=%u", head->tid, migrate->from_cpu,
+			   cpu);
 		break;
 	case SCHEDMON_REC_EXIT:
 		seq_printf(m, "exit        tid=%u", head->tid);
 		break;
 	case SCHEDMON_REC_IDENTITY:
-		seq_printf(m, "%-11s tid=%u pid=%u cgroup=%llu name=", NAME(identity_causes, head->info),
+		seq_printf(m, "%-11s tid=%u pid=%u cgroup=%llu name=",
+			   NAME(identity_causes, head->info),
 			   head->tid, identity->pid, identity->cgroup_id);
 		show_name(m, identity->name, sizeof(identity->name));
 		break;

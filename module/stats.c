@@ -32,7 +32,7 @@ static const enum schedmon_counter reasons[] = {
 
 static u64 load_ns;
 
-/* Guards these: each CPU's reading at the last reset, the time of that, and a reading to work in. */
+/* Guards these: each CPU's reading at the last reset, its time, and a reading to work in. */
 static DEFINE_MUTEX(stats_lock);
 static struct sm_stats __percpu *baselines;
 static u64 reset_ns;

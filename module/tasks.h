@@ -51,11 +51,13 @@ static __always_inline struct sm_task *sm_tasks_bucket(const struct sm_tasks *ta
 {
 	unsigned long hash = (unsigned long)task * GOLDEN_RATIO_32;
 
-	return (void *)tasks->slots + (hash >> (32 - ilog2(sizeof(struct sm_task))) & tasks->offset_mask);
+	return (void *)tasks->slots +
+	       (hash >> (32 - ilog2(sizeof(struct sm_task))) & tasks->offset_mask);
 }
 
 /* For the fast paths, where a NULL to test for would be two more instructions. */
-static __always_inline bool sm_tasks_has(const struct sm_tasks *tasks, const struct task_struct *task,
+static __always_inline bool sm_tasks_has(const struct sm_tasks *tasks,
+					 const struct task_struct *task,
 					 struct sm_task **slot)
 {
 	int i;
@@ -79,7 +81,7 @@ static inline struct sm_task *sm_tasks_find(const struct sm_tasks *tasks,
 
 static inline void sm_tasks_free(struct sm_task *slot)
 {
-	/* Pairs with sm_tasks_add(): our stores to the slot must not land after its next owner's. */
+	/* Pairs with sm_tasks_add(): our stores to the slot must land before its next owner's. */
 	smp_store_release(&slot->task, NULL);
 }
 

@@ -28,7 +28,8 @@ int main(int argc, char **argv)
 				return -pr_err("%s is damaged", argv[1]);
 			total_ns -= clock_ns(CLOCK_THREAD_CPUTIME_ID);
 			chunk_encode_batch(&writer, &batch);
-			if (chunk_crc(writer.payload.items, writer.payload.nr) != header.payload_crc)
+			if (chunk_crc(writer.payload.items, writer.payload.nr) !=
+			    header.payload_crc)
 				return -pr_err("%s was compressed in another way", argv[1]);
 			total_ns += clock_ns(CLOCK_THREAD_CPUTIME_ID);
 		}

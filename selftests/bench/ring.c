@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only
-/* Times the module's ring writer on the real CPU, beside the clock reads that tracers choose from. */
+/* Times the module's ring writer on the real CPU, beside the clock reads tracers choose from. */
 #include <stdio.h>
 
 #include "../tools/lib/ring_writer.h"
@@ -29,7 +29,8 @@ static inline void write_at(u64 now, u32 tid)
 	struct sm_place place = sm_ring_place(&ring, now);
 
 	if (!sm_place_fits(place, SCHEDMON_SLOT_SIZE)) {
-		sm_ring_open(&ring, &(struct schedmon_clock){ now, clock_ns(CLOCK_MONOTONIC) }, 0, tid, 0);
+		sm_ring_open(&ring, &(struct schedmon_clock){ now, clock_ns(CLOCK_MONOTONIC) },
+			     0, tid, 0);
 		place = sm_ring_place(&ring, now);
 	}
 	sm_ring_write(&ring, place, SCHEDMON_REC_SWITCH, 0, tid, tid + 1);
@@ -71,7 +72,8 @@ static void report(const char *name, void (*function)(u32 call))
 
 int main(void)
 {
-	sm_ring_init(&ring, xzalloc(sizeof(*ring.shared)), xcalloc(NR_BLOCKS, SM_BLOCK_SIZE), NR_BLOCKS);
+	sm_ring_init(&ring, xzalloc(sizeof(*ring.shared)), xcalloc(NR_BLOCKS, SM_BLOCK_SIZE),
+		     NR_BLOCKS);
 	puts("Nanoseconds on this machine's CPU");
 	report("a record, with its read of the counter", write_with_counter);
 	report("the record alone", write_alone);

@@ -46,7 +46,8 @@ static int add_tasks(struct machine *machine, u32 nr_tasks)
 {
 	for (u32 i = 0; i < nr_tasks; i++) {
 		struct schedmon_identity identity = {
-			record_head(SCHEDMON_REC_IDENTITY, sizeof(identity), SCHEDMON_IDENTITY_DUMP),
+			record_head(SCHEDMON_REC_IDENTITY, sizeof(identity),
+				    SCHEDMON_IDENTITY_DUMP),
 			.pid = FIRST_TID + i - i % 8,
 		};
 
@@ -79,11 +80,13 @@ static void run_cpu(struct machine *machine, u32 id, u64 until_ns)
 	u32 share = machine->sleepers.nr / machine->nr_cpus;
 
 	while (cpu->now_ns < until_ns) {
-		u32 *sleeper = &machine->sleepers.items[id * share + random_below(&machine->random, share)];
+		u32 *sleeper = &machine->sleepers.items[id * share +
+							random_below(&machine->random, share)];
 		u32 woken = *sleeper;
 
 		add_event(machine, id, SCHEDMON_REC_WAKING, id, woken);
-		add_event(machine, id, SCHEDMON_REC_SWITCH, NICE_0_INFO | SCHEDMON_STATE_SLEEPING, woken);
+		add_event(machine, id, SCHEDMON_REC_SWITCH, NICE_0_INFO | SCHEDMON_STATE_SLEEPING,
+			  woken);
 		*sleeper = cpu->running;
 		cpu->running = woken;
 	}

@@ -40,7 +40,8 @@ static bool with_failure(int nth, int (*action)(void), int *error)
 
 	must(fd >= 0 && dprintf(fd, "%d", nth) > 0, "arm the fault");
 	*error = action() ? errno : 0;
-	must(pread(fd, left, sizeof(left) - 1, 0) > 0 && write(fd, "0", 1) == 1, "disarm the fault");
+	must(pread(fd, left, sizeof(left) - 1, 0) > 0 && write(fd, "0", 1) == 1,
+	     "disarm the fault");
 	close(fd);
 	return !atoi(left);
 }

@@ -35,7 +35,8 @@ static void expect_sums(struct __test_metadata *_metadata, const struct module_s
 		  COUNTER(s, THROTTLED) + COUNTER(s, SLEPT) + COUNTER(s, BLOCKED) +
 		  COUNTER(s, OTHER) + COUNTER(s, FROM_IDLE));
 	EXPECT_EQ(COUNTER(s, WAKEUPS), COUNTER(s, WAKEUPS_LOCAL) + COUNTER(s, WAKEUPS_REMOTE));
-	EXPECT_EQ(COUNTER(s, MIGRATION_BALANCE), COUNTER(s, MIGRATIONS) - COUNTER(s, MIGRATIONS_OUT));
+	EXPECT_EQ(COUNTER(s, MIGRATION_BALANCE),
+		  COUNTER(s, MIGRATIONS) - COUNTER(s, MIGRATIONS_OUT));
 	EXPECT_EQ(COUNTER(s, WAITS), in_histogram);
 }
 
@@ -134,12 +135,18 @@ TEST(each_cpus_counters_are_its_records)
 		EXPECT_EQ(CHANGE(RECORDS), HERE(true));
 		EXPECT_EQ(CHANGE(SWITCHES), HERE(e->type == EVENT_SWITCH));
 		EXPECT_EQ(CHANGE(FROM_IDLE), HERE(e->type == EVENT_SWITCH && !e->current));
-		EXPECT_EQ(CHANGE(YIELDED), HERE(e->type == EVENT_SWITCH && e->state == STATE_YIELDED));
-		EXPECT_EQ(CHANGE(WAITS) + CHANGE(UNKNOWN_WAITS), HERE(e->type == EVENT_SWITCH && e->tid));
-		EXPECT_EQ(CHANGE(WAKEUPS), HERE(e->type == EVENT_WAKING || e->type == EVENT_WAKEUP_NEW));
-		EXPECT_EQ(CHANGE(WAKEUPS_LOCAL), HERE(e->type != EVENT_MIGRATE && e->target_cpu == cpu));
-		EXPECT_EQ(CHANGE(MIGRATIONS), SEEN(e->type == EVENT_MIGRATE && e->target_cpu == cpu));
-		EXPECT_EQ(CHANGE(MIGRATIONS_OUT), SEEN(e->type == EVENT_MIGRATE && e->from_cpu == cpu));
+		EXPECT_EQ(CHANGE(YIELDED),
+			  HERE(e->type == EVENT_SWITCH && e->state == STATE_YIELDED));
+		EXPECT_EQ(CHANGE(WAITS) + CHANGE(UNKNOWN_WAITS),
+			  HERE(e->type == EVENT_SWITCH && e->tid));
+		EXPECT_EQ(CHANGE(WAKEUPS),
+			  HERE(e->type == EVENT_WAKING || e->type == EVENT_WAKEUP_NEW));
+		EXPECT_EQ(CHANGE(WAKEUPS_LOCAL),
+			  HERE(e->type != EVENT_MIGRATE && e->target_cpu == cpu));
+		EXPECT_EQ(CHANGE(MIGRATIONS),
+			  SEEN(e->type == EVENT_MIGRATE && e->target_cpu == cpu));
+		EXPECT_EQ(CHANGE(MIGRATIONS_OUT),
+			  SEEN(e->type == EVENT_MIGRATE && e->from_cpu == cpu));
 		balance += COUNTER(&end.cpus.items[i], MIGRATION_BALANCE);
 	}
 	EXPECT_GE(SEEN(e->type == EVENT_MIGRATE), 200);

@@ -35,7 +35,8 @@ TEST_F(device, a_ring_maps_only_whole_shared_and_read_only)
 
 	ASSERT_NE(MAP_FAILED, ring);
 	EXPECT_EQ(EACCES, ERROR_OF(mprotect(ring, size, PROT_READ | PROT_WRITE)));
-	EXPECT_EQ(EPERM, ERROR_OF(mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_SHARED, self->fd, 0)));
+	EXPECT_EQ(EPERM,
+		  ERROR_OF(mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_SHARED, self->fd, 0)));
 	EXPECT_EQ(EINVAL, ERROR_OF(mmap(NULL, size, PROT_READ, MAP_PRIVATE, self->fd, 0)));
 	EXPECT_EQ(EINVAL, ERROR_OF(mmap(NULL, size + page, PROT_READ, MAP_SHARED, self->fd, 0)));
 	EXPECT_EQ(EINVAL, ERROR_OF(mmap(NULL, page, PROT_READ, MAP_SHARED, self->fd, 0)));
@@ -59,7 +60,8 @@ TEST_F(device, bad_ioctls_are_refused)
 	EXPECT_EQ(EINVAL, IOCTL(SYNC, &(struct schedmon_sync){ .flags = 2 }));
 	EXPECT_EQ(EINVAL, IOCTL(SYNC, &(struct schedmon_sync){ .reserved[2] = 1 }));
 	EXPECT_EQ(EINVAL, IOCTL(CURSORS, &report));
-	EXPECT_EQ(EINVAL, IOCTL(CURSORS, &(struct schedmon_cursors){ (uintptr_t)&cursor, U32_MAX }));
+	EXPECT_EQ(EINVAL,
+		  IOCTL(CURSORS, &(struct schedmon_cursors){ (uintptr_t)&cursor, U32_MAX }));
 	EXPECT_EQ(EFAULT, IOCTL(CURSORS, &(struct schedmon_cursors){ 8, 1 }));
 	EXPECT_EQ(ESRCH, IOCTL(TID, &tid));
 	EXPECT_EQ(ERANGE, IOCTL(TRIGGER, &(struct schedmon_trigger){ 1 }));
@@ -90,7 +92,8 @@ TEST_F(device, random_ioctls_do_no_harm)
 	}
 	EXPECT_GT(worked, 300);
 	totals = read_totals();
-	EXPECT_LE(totals.counters[SCHEDMON_COUNTER_LOST], totals.counters[SCHEDMON_COUNTER_RECORDS]);
+	EXPECT_LE(totals.counters[SCHEDMON_COUNTER_LOST],
+		  totals.counters[SCHEDMON_COUNTER_RECORDS]);
 }
 
 TEST_F(device, the_watermark_follows_the_clock_without_disturbing_any_cpu)

@@ -96,7 +96,8 @@ TEST(each_reader_has_read_or_knows_that_it_lost_all_that_was_written)
 	prompt = read_trace("/tmp/prompt", from_ns);
 
 	EXPECT_GT(starved.lost, 10000);
-	EXPECT_EQ(COUNTER(after, RECORDS) - COUNTER(before, RECORDS), starved.events + starved.lost);
+	EXPECT_EQ(COUNTER(after, RECORDS) - COUNTER(before, RECORDS),
+		  starved.events + starved.lost);
 	EXPECT_EQ(0, prompt.lost);
 	EXPECT_EQ(COUNTER(after, RECORDS) - COUNTER(before, RECORDS), prompt.events);
 	after = read_totals();

@@ -65,7 +65,8 @@ static int ask(struct nl_msg *message)
 
 		must(size > 0, "receive");
 		answer.reads++;
-		for (struct nlmsghdr *h = (void *)buffer; nlmsg_ok(h, size); h = nlmsg_next(h, &size)) {
+		for (struct nlmsghdr *h = (void *)buffer; nlmsg_ok(h, size);
+		     h = nlmsg_next(h, &size)) {
 			struct nlattr *why = NULL;
 
 			if (h->nlmsg_type == family) {
@@ -73,7 +74,8 @@ static int ask(struct nl_msg *message)
 				continue;
 			}
 			if (h->nlmsg_type == NLMSG_ERROR)
-				why = nlmsg_find_attr(h, sizeof(struct nlmsgerr), NLMSGERR_ATTR_MSG);
+				why = nlmsg_find_attr(h, sizeof(struct nlmsgerr),
+						      NLMSGERR_ATTR_MSG);
 			if (why)
 				nla_strlcpy(answer.why, why, sizeof(answer.why));
 			return -*(int *)nlmsg_data(h);
@@ -129,7 +131,8 @@ TEST(a_bad_request_changes_nothing_and_says_why)
 	requests[4] = request(SCHEDMON_CMD_SET_CONFIG, 0);
 	nla_put_u16(requests[4], SCHEDMON_A_COST_SAMPLE, 9);
 	requests[5] = request(SCHEDMON_CMD_GET_RECORDS, NLM_F_DUMP);
-	requests[6] = with_u32(request(SCHEDMON_CMD_GET_RECORDS, NLM_F_DUMP), SCHEDMON_A_CPU, U32_MAX);
+	requests[6] = with_u32(request(SCHEDMON_CMD_GET_RECORDS, NLM_F_DUMP), SCHEDMON_A_CPU,
+			       U32_MAX);
 	for (size_t i = 0; i < ARRAY_SIZE(requests); i++) {
 		EXPECT_NE(0, ask(requests[i])) TH_LOG("request %zu", i);
 		EXPECT_STRNE("", answer.why) TH_LOG("request %zu", i);
@@ -232,10 +235,12 @@ TEST(the_record_dump_gives_the_blocks_of_the_mapped_ring)
 	ring = &device->rings.items[0];
 	head = ring_head(ring);
 
-	ASSERT_EQ(0, ask(with_u32(request(SCHEDMON_CMD_GET_RECORDS, NLM_F_DUMP), SCHEDMON_A_CPU, 0)));
+	ASSERT_EQ(0,
+		  ask(with_u32(request(SCHEDMON_CMD_GET_RECORDS, NLM_F_DUMP), SCHEDMON_A_CPU, 0)));
 	ASSERT_EQ(16, answer.messages.nr);
 	for (u64 i = 0, seq = head - 15; i < 16; i++, seq++) {
-		const struct schedmon_block *mapped = (void *)(ring->blocks + seq % 16 * ring->block_size);
+		const struct schedmon_block *mapped =
+			(void *)(ring->blocks + seq % 16 * ring->block_size);
 
 		EXPECT_EQ(seq, *(u64 *)attr_of(i, SCHEDMON_A_SEQ));
 		EXPECT_EQ(0, memcmp(mapped, attr_of(i, SCHEDMON_A_BLOCK), mapped->used));
@@ -257,14 +262,16 @@ TEST(a_change_through_debugfs_is_multicast)
 	for (u32 enable = 0; enable < 2; enable++) {
 		write_file(DEBUGFS "enable", enable ? "1" : "0");
 		ASSERT_GT(recv(nl_socket_get_fd(sock), message, 4096, MSG_DONTWAIT), 0);
-		EXPECT_EQ(enable, nla_get_u32(nlmsg_find_attr(message, GENL_HDRLEN, SCHEDMON_A_ENABLE)));
+		EXPECT_EQ(enable,
+			  nla_get_u32(nlmsg_find_attr(message, GENL_HDRLEN, SCHEDMON_A_ENABLE)));
 	}
 }
 
 static void expect_all_doors_shut(struct __test_metadata *_metadata)
 {
 	static const char *const files[] = {
-		SCHEDMON_DEVICE, DEBUGFS "stats", DEBUGFS "cost", DEBUGFS "latency", DEBUGFS "trace",
+		SCHEDMON_DEVICE, DEBUGFS "stats", DEBUGFS "cost", DEBUGFS "latency",
+		DEBUGFS "trace",
 		DEBUGFS "enable", DEBUGFS "reset", DEBUGFS "per_cpu/cpu0/trace",
 	};
 

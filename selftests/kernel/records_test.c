@@ -13,7 +13,8 @@
 #include "base/clock.h"
 
 #define left_in(watch, pid, how) \
-	count_events(watch, e->type == EVENT_SWITCH && e->current == (u32)(pid) && e->state == (how))
+	count_events(watch, e->type == EVENT_SWITCH && e->current == (u32)(pid) && \
+		     e->state == (how))
 #define is_about(pid, kind)	(e->type == (kind) && e->tid == (u32)(pid))
 
 static struct watch watch;
@@ -56,7 +57,8 @@ TEST(sleeps_are_those_that_the_kernel_counts_and_a_life_has_one_start_and_end)
 	voluntary = left_in(&watch, pid, STATE_SLEEPING) + left_in(&watch, pid, STATE_BLOCKED);
 	EXPECT_GE(left_in(&watch, pid, STATE_SLEEPING), 10);
 	EXPECT_TRUE(usage.ru_nvcsw == voluntary || usage.ru_nvcsw == voluntary + 1);
-	EXPECT_EQ(1, count_events(&watch, is_about(pid, EVENT_FORK) && e->current == (u32)getpid() &&
+	EXPECT_EQ(1, count_events(&watch, is_about(pid, EVENT_FORK) &&
+				  e->current == (u32)getpid() &&
 				  e->identity->parent_pid == (u32)getpid()));
 	EXPECT_EQ(1, count_events(&watch, is_about(pid, EVENT_WAKEUP_NEW)));
 	EXPECT_EQ(1, count_events(&watch, is_about(pid, EVENT_EXIT)));
@@ -146,7 +148,8 @@ TEST(each_way_of_stopping_has_its_state)
 		await_state(pid, ways[i].letter);
 		watch_end(&watch);
 		kill(pid, SIGKILL);
-		EXPECT_GE(left_in(&watch, pid, ways[i].state), 1) TH_LOG("state %c", ways[i].letter);
+		EXPECT_GE(left_in(&watch, pid, ways[i].state), 1)
+			TH_LOG("state %c", ways[i].letter);
 	}
 }
 
@@ -191,7 +194,8 @@ TEST(a_wakeup_names_its_waker_only_in_task_context)
 
 	EXPECT_EQ(1, count_events(&watch, is_about(reader, EVENT_WAKING) &&
 				  e->context == CONTEXT_TASK && e->current == (u32)getpid()));
-	EXPECT_GE(count_events(&watch, is_about(napper, EVENT_WAKING) && e->context != CONTEXT_TASK), 10);
+	EXPECT_GE(count_events(&watch, is_about(napper, EVENT_WAKING) &&
+			       e->context != CONTEXT_TASK), 10);
 }
 
 TEST(every_change_of_policy_priority_or_nice_is_recorded_once)
@@ -217,12 +221,14 @@ TEST(every_change_of_policy_priority_or_nice_is_recorded_once)
 
 		EXPECT_EQ(1, count_events(&watch, is_about(pid, EVENT_PRIORITY)));
 		EXPECT_EQ(1, count_events(&watch, is_about(pid, EVENT_PRIORITY) &&
-					  e->policy == steps[i].policy && e->prio == steps[i].prio &&
+					  e->policy == steps[i].policy &&
+					  e->prio == steps[i].prio &&
 					  e->priority->nice == steps[i].nice &&
 					  e->priority->rt_priority == steps[i].priority))
 			TH_LOG("step %zu", i);
 		EXPECT_GE(count_events(&watch, is_about(pid, EVENT_SWITCH) &&
-				       e->policy == steps[i].policy && e->prio == steps[i].prio), 2);
+				       e->policy == steps[i].policy &&
+				       e->prio == steps[i].prio), 2);
 	}
 	kill(pid, SIGKILL);
 }
@@ -286,7 +292,8 @@ TEST(inheritance_names_its_donor_and_ends)
 		    e->priority->donor_tid == (u32)thread_tid && e->priority->normal_prio == 120)
 			boost_ns = e->time_ns;
 	ASSERT_NE(0, boost_ns);
-	EXPECT_GE(count_events(&watch, is_about(getpid(), EVENT_PRIORITY) && e->time_ns > boost_ns &&
+	EXPECT_GE(count_events(&watch, is_about(getpid(), EVENT_PRIORITY) &&
+			       e->time_ns > boost_ns &&
 			       e->prio == 120 && e->priority->donor_tid == TID_UNKNOWN), 1);
 }
 
@@ -340,7 +347,8 @@ TEST(a_thread_that_renames_itself_and_execs_takes_its_leaders_tid)
 	ASSERT_NE(0, thread);
 	EXPECT_EQ(1, count_events(&watch, is_about(thread, EVENT_IDENTITY) &&
 				  !strcmp(e->identity->name, "odd \"name\"\n\xff")));
-	EXPECT_EQ(1, count_events(&watch, is_about(pid, EVENT_EXEC) && e->identity->old_tid == thread &&
+	EXPECT_EQ(1, count_events(&watch, is_about(pid, EVENT_EXEC) &&
+				  e->identity->old_tid == thread &&
 				  !strcmp(e->identity->name, "true")));
 }
 
@@ -363,7 +371,8 @@ TEST(a_cgroup_is_recorded_with_its_settings_and_so_is_who_joins_it)
 		sleep_ms(5);
 	watch_end(&watch);
 
-	EXPECT_EQ(3, count_events(&watch, e->type == EVENT_CGROUP && e->cgroup->id == folder.st_ino &&
+	EXPECT_EQ(3, count_events(&watch, e->type == EVENT_CGROUP &&
+				  e->cgroup->id == folder.st_ino &&
 				  !strcmp(e->cgroup->path, "/records test")));
 	EXPECT_EQ(2, count_events(&watch, e->type == EVENT_CGROUP && e->cgroup->quota_us == 70000 &&
 				  e->cgroup->period_us == 90000 && e->cgroup->weight == 250));
@@ -392,7 +401,8 @@ static void expect_monotonic_times(struct __test_metadata *_metadata, const char
 	kill(pid, SIGKILL);
 	for (size_t i = 0; i < ARRAY_SIZE(before_ns); i++)
 		EXPECT_EQ(1, count_events(&watch, is_about(pid, EVENT_WAKING) &&
-					  e->current == (u32)getpid() && e->time_ns >= before_ns[i] &&
+					  e->current == (u32)getpid() &&
+					  e->time_ns >= before_ns[i] &&
 					  e->time_ns <= after_ns[i]));
 }
 

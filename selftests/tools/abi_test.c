@@ -64,7 +64,8 @@ TEST(records)
 
 TEST(rings)
 {
-	LAYOUT(schedmon_clock, 24, MEMBER(ticks, 8), MEMBER(ns, 8), MEMBER(epoch, 4), MEMBER(khz, 4));
+	LAYOUT(schedmon_clock, 24, MEMBER(ticks, 8), MEMBER(ns, 8), MEMBER(epoch, 4),
+	       MEMBER(khz, 4));
 	LAYOUT(schedmon_ring, 16, MEMBER(head, 8), MEMBER(dropped, 8));
 	LAYOUT(schedmon_block, 80, MEMBER(seq, 8), MEMBER(used, 4), MEMBER(header_size, 2),
 	       MEMBER(cpu, 2), MEMBER(clock, 24), MEMBER(records, 8), MEMBER(dropped, 8),
@@ -98,14 +99,16 @@ TEST(netlink)
 	LAYOUT(schedmon_cost, 24, MEMBER(calls, 8), MEMBER(cycles, 8), MEMBER(ns, 8));
 	NUMBERED(1, SCHEDMON_CMD_GET_CONFIG, SCHEDMON_CMD_SET_CONFIG, SCHEDMON_CMD_GET_STATS,
 		 SCHEDMON_CMD_GET_TASKS, SCHEDMON_CMD_GET_CGROUPS, SCHEDMON_CMD_GET_RECORDS);
-	NUMBERED(1, SCHEDMON_A_PAD, SCHEDMON_A_ENABLE, SCHEDMON_A_COST_SAMPLE, SCHEDMON_A_BUDGET_PPM,
+	NUMBERED(1, SCHEDMON_A_PAD, SCHEDMON_A_ENABLE, SCHEDMON_A_COST_SAMPLE,
+		 SCHEDMON_A_BUDGET_PPM,
 		 SCHEDMON_A_BUFFER_KB, SCHEDMON_A_CLOCK, SCHEDMON_A_CYCLES_KHZ, SCHEDMON_A_VERSION,
 		 SCHEDMON_A_CPU, SCHEDMON_A_NR_CPUS, SCHEDMON_A_UPTIME_NS, SCHEDMON_A_COUNTERS,
 		 SCHEDMON_A_HISTOGRAM, SCHEDMON_A_COSTS, SCHEDMON_A_RECORDS, SCHEDMON_A_SEQ,
 		 SCHEDMON_A_BLOCK);
 	NUMBERED(0, SCHEDMON_CLOCK_COUNTER, SCHEDMON_CLOCK_MONOTONIC);
 	EXPECT_PREFIX("switches preempted yielded throttled slept blocked other from_idle wakeups "
-		      "wakeups_local wakeups_remote migrations migrations_out migration_balance waits "
+		      "wakeups_local wakeups_remote migrations migrations_out "
+		      "migration_balance waits "
 		      "wait_ns unknown_waits records dropped lost backlog_max_bytes task_misses "
 		      "throttle_misses reader_ns ", SCHEDMON_COUNTERS(COUNTER_NAME));
 	EXPECT_PREFIX("switch waking wakeup migrate queue task cgroup deferred ",
@@ -120,7 +123,8 @@ TEST(trace_file)
 	       MEMBER(size, 4), MEMBER(watermark_ns, 8), MEMBER(payload_crc, 4), MEMBER(crc, 4));
 	LAYOUT(run, 16, MEMBER(start_ns, 8), MEMBER(nr_records, 4), MEMBER(cpu, 4));
 	LAYOUT(record_loss, 32, MEMBER(head, 16), MEMBER(events, 8), MEMBER(until_ns, 8));
-	LAYOUT(record_cost, 32, MEMBER(head, 16), MEMBER(cost.probe_ns, 8), MEMBER(cost.reader_ns, 8));
+	LAYOUT(record_cost, 32, MEMBER(head, 16), MEMBER(cost.probe_ns, 8),
+	       MEMBER(cost.reader_ns, 8));
 	LAYOUT(record_balance, 48, MEMBER(head, 16), MEMBER(balance.attempts, 8),
 	       MEMBER(balance.balanced, 8), MEMBER(balance.failed, 8),
 	       MEMBER(balance.tasks_pulled, 8));

@@ -28,7 +28,8 @@ struct outcome {
 
 static void begin_file(struct file *file)
 {
-	struct trace_info info = { .nr_cpus = FILE_CPUS, .kernel = "6.12", .command = "a \"b\"\n\xff" };
+	struct trace_info info = { .nr_cpus = FILE_CPUS, .kernel = "6.12",
+				   .command = "a \"b\"\n\xff" };
 
 	*file = (struct file){};
 	native_write_start(&file->writer, memfd_create("trace", 0), "trace", &info,
@@ -237,7 +238,8 @@ TEST(a_flip_of_any_byte_is_reported_and_costs_only_its_chunk)
 	free_file(&file);
 }
 
-static const char *open_with_header(struct file *file, u32 version, u32 incompatible, u32 compatible)
+static const char *open_with_header(struct file *file, u32 version, u32 incompatible,
+				    u32 compatible)
 {
 	struct file_header header = { FILE_MAGIC, version, incompatible, compatible };
 	struct outcome outcome;

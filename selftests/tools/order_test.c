@@ -10,8 +10,10 @@
 TEST(the_map_passes_through_its_pairs_and_never_goes_back)
 {
 	for (u64 seed = 0; seed < 200; seed++) {
-		u64 random = seed, khz = seed % 2 ? 25000 : 2000000 + random_below(&random, 2000000);
-		struct schedmon_clock pairs[NR_PAIRS], pair = { 1 << 30, 50 * NSEC_PER_SEC, 1, khz };
+		u64 random = seed,
+		    khz = seed % 2 ? 25000 : 2000000 + random_below(&random, 2000000);
+		struct schedmon_clock pairs[NR_PAIRS],
+				      pair = { 1 << 30, 50 * NSEC_PER_SEC, 1, khz };
 		struct clockmap map = {};
 		u64 last_ns = 0;
 
@@ -65,7 +67,8 @@ static int compare_events(const void *left, const void *right)
 	const struct event *a = left, *b = right;
 
 	return compare_numbers(a->time_ns, b->time_ns) ?:
-	       compare_numbers((u16)(a->cpu + 1), (u16)(b->cpu + 1)) ?: compare_numbers(a->tid, b->tid);
+	       compare_numbers((u16)(a->cpu + 1), (u16)(b->cpu + 1)) ?:
+	       compare_numbers(a->tid, b->tid);
 }
 
 TEST(the_merge_gives_what_a_stable_sort_gives)
@@ -87,7 +90,8 @@ TEST(the_merge_gives_what_a_stable_sort_gives)
 				u32 lane = random_below(&random, nr_lanes);
 				struct event event = { .cpu = lane - 1, .tid = all.nr };
 
-				clocks[lane] = max(clocks[lane], floor_ns) + random_below(&random, step_ns);
+				clocks[lane] = max(clocks[lane], floor_ns) +
+					       random_below(&random, step_ns);
 				event.time_ns = clocks[lane];
 				array_push(&all, event);
 				event.detail = i % 10 ? NULL : xmalloc(1);
@@ -95,7 +99,8 @@ TEST(the_merge_gives_what_a_stable_sort_gives)
 				merge_commit(merge, event.cpu, 1);
 			}
 			floor_ns += step_ns;
-			while ((count = merge_read(merge, round == 7 ? U64_MAX : floor_ns - 1, &events)))
+			while ((count = merge_read(merge, round == 7 ? U64_MAX : floor_ns - 1,
+						   &events)))
 				for (int i = 0; i < count; i++)
 					array_push(&merged, events[i]);
 			ASSERT_EQ(all.nr - merged.nr, merge_pending(merge));

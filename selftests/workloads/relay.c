@@ -2,11 +2,11 @@
 /*
  * relay TASKS POLICY SWITCHES RUNS
  *
- * Passes a byte round a ring of tasks, over pipes, on CPU 0. Each pass is one wakeup and one switch.
- * Two tasks are processes, and more are threads. POLICY is fifo (at priority 10), batch, or preempt,
+ * Passes a byte round a ring of tasks, over pipes, on CPU 0. Each pass is a wakeup and a switch.
+ * Two tasks are processes; more are threads. POLICY is fifo (at priority 10), batch, or preempt,
  * in which the second of two is at a higher FIFO priority, so that every other switch preempts.
  *
- * Prints the nanoseconds for each switch: in the quickest run, in all the runs together, and that the
+ * Prints the nanoseconds for each switch: in the quickest run, in all runs together, and that the
  * module, if it is loaded, says its probes took.
  */
 #include <pthread.h>
@@ -150,6 +150,7 @@ int main(int argc, char **argv)
 	go_round(links, 0);
 	wait(NULL);
 	printf("%.1f %.1f %.1f\n", (double)best_ns / (rounds * tasks),
-	       (double)total_ns / (runs * rounds * tasks), (double)cost_ns / (runs * rounds * tasks));
+	       (double)total_ns / (runs * rounds * tasks),
+	       (double)cost_ns / (runs * rounds * tasks));
 	return 0;
 }

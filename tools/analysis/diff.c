@@ -107,7 +107,8 @@ static u64 distance(u64 a, u64 b)
 
 static u64 wait_change_ns(const struct diff_row *row)
 {
-	return distance(row->sides[SIDE_OLD].totals.waits.sum, row->sides[SIDE_NEW].totals.waits.sum);
+	return distance(row->sides[SIDE_OLD].totals.waits.sum,
+			row->sides[SIDE_NEW].totals.waits.sum);
 }
 
 static u64 run_change_ns(const struct diff_row *row)

@@ -44,7 +44,7 @@ struct queues {
 };
 
 /*
- * With an @interval_ns of 0, it takes the shortest of 1, 2, 5, 10... microseconds that gives at most
+ * With an @interval_ns of 0, takes the shortest of 1, 2, 5, 10... microseconds that gives at most
  * @max_intervals. Any other is kept, unless it gives more: it is then lengthened in the same way.
  * @queues must outlive the filter's model.
  */

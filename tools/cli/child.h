@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
-/* The COMMAND of record: forked first, so that its tid is known, and held until recording starts. */
+/* The COMMAND of record: forked first, so its tid is known, and held until recording starts. */
 #ifndef CLI_CHILD_H
 #define CLI_CHILD_H
 
@@ -19,7 +19,7 @@ struct child {
 int child_fork(struct child *child, char **argv, const sigset_t *mask);
 void child_release(struct child *child);
 
-/* Call when @fd is readable. Returns 0, or STATUS_NOT_FOUND or STATUS_CANNOT_RUN after reporting. */
+/* Call if @fd is readable. Returns 0, or STATUS_NOT_FOUND or STATUS_CANNOT_RUN after reporting. */
 int child_check_exec(struct child *child);
 
 /* Gives true if it has ended. */

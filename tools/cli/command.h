@@ -27,7 +27,7 @@ struct command {
 	const struct cli_option *options;
 	int min_operands;
 	int max_operands;
-	/* The operands, of any number, are a program to run. With one, wrong usage is status 125. */
+	/* Any operands are a program to run. With one, wrong usage is status 125. */
 	bool wraps_program;
 	/*
 	 * Gets the operands alone, and argv[argc] is NULL. Returns the exit status, or -1 for

@@ -47,7 +47,8 @@ static int run_config(int argc, char **argv)
 	client = client_open();
 	if (!client)
 		return -1;
-	err = (changes ? client_set_config(client, &config) : 0) ?: client_get_config(client, &config);
+	err = (changes ? client_set_config(client, &config) : 0) ?:
+	      client_get_config(client, &config);
 	if (!err)
 		print_config(&config);
 	client_close(client);
@@ -56,11 +57,13 @@ static int run_config(int argc, char **argv)
 
 static const struct cli_option options[] = {
 	OPT_FLAG(0, "enable", "attach the probes", &enable),
-	OPT_FLAG(0, "disable", "detach them, so that they cost nothing; the rings keep what they hold",
+	OPT_FLAG(0, "disable",
+		 "detach them, so that they cost nothing; the rings keep what they hold",
 		 &disable),
 	OPT_NUMBER(0, "cost-sample", "N", "time one call of each probe in N", &cost_sample, 1,
 		   SCHEDMON_MAX_COST_SAMPLE),
-	OPT_NUMBER(0, "budget-ppm", "N", "pause a CPU whose probes take over N millionths of it (0: off)",
+	OPT_NUMBER(0, "budget-ppm", "N",
+		   "pause a CPU whose probes take over N millionths of it (0: off)",
 		   &budget_ppm, 0, SCHEDMON_MAX_BUDGET_PPM),
 	OPT_JSON,
 	OPT_END
@@ -69,7 +72,8 @@ static const struct cli_option options[] = {
 const struct command config_command = {
 	.name = "config",
 	.summary = "show or change the module's settings",
-	.description = "Makes any changes, and prints the settings. They last until the module is unloaded.\n",
+	.description = "Makes any changes, and prints the settings. "
+		       "They last until the module is unloaded.\n",
 	.examples =
 		"schedmon config\n"
 		"schedmon config --budget-ppm 5000     at most 0.5% of each CPU\n",

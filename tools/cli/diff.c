@@ -82,7 +82,8 @@ static const char *name_of(const struct diff_row *row)
 
 static struct metrics metrics_on(const struct diff_row *row, enum side side)
 {
-	return row->sides[side].nr_tasks ? metrics_of(&row->sides[side].totals) : (struct metrics){};
+	return row->sides[side].nr_tasks ? metrics_of(&row->sides[side].totals) :
+	       (struct metrics){};
 }
 
 static struct value value_of(const struct comparison *comparison, const struct diff_row *row,
@@ -100,7 +101,8 @@ static struct value value_of(const struct comparison *comparison, const struct d
 		return (struct value){ own->nr_tasks, own->totals.waits.count };
 	if (figure >= FIRST_CAUSE)
 		return (struct value){
-			own->nr_tasks && (has_throttling || figure != FIRST_CAUSE + CAUSE_THROTTLED),
+			own->nr_tasks &&
+			(has_throttling || figure != FIRST_CAUSE + CAUSE_THROTTLED),
 			own->causes.ns[figure - FIRST_CAUSE],
 		};
 	metrics = metrics_on(row, side);
@@ -263,7 +265,8 @@ static void print_json(struct comparison *comparison)
 		json_set(object, "gaps", json_u64(reading->model->gaps));
 		json_write(out, side_names[side], object);
 	}
-	json_write(out, "total", json_sides(json_new_object(), comparison, &comparison->diff.total));
+	json_write(out, "total",
+		   json_sides(json_new_object(), comparison, &comparison->diff.total));
 	json_begin_array(out, "tasks");
 	array_for_each(row, &comparison->diff.rows) {
 		object = json_new_object();
@@ -398,9 +401,11 @@ const struct command diff_command = {
 	.operands = "OLD NEW",
 	.description =
 		"Show what changed in waits, their causes, switches and run time. Threads are\n"
-		"matched by name, or as a pool if names that differ only by a number have changed.\n"
+		"matched by name, or as a pool if names that differ only by a number "
+		"have changed.\n"
 		"A rule is [GLOB:]METRIC > BOUND, or with <, >= or <=. The metrics are wait,\n"
-		"wait_p50, wait_p99, wait_max, run and switches. A bound with a sign is a change.\n",
+		"wait_p50, wait_p99, wait_max, run and switches. A bound with a sign is "
+		"a change.\n",
 	.examples =
 		"schedmon diff before.data after.data\n"
 		"schedmon diff --comm 'redis*' --fail-if 'wait_p99 > +20%' old.data new.data\n"

@@ -148,7 +148,8 @@ const struct command export_command = {
 		"  perfetto  for Perfetto's viewer and trace processor\n"
 		"  ftrace    the kernel's text, which schedmon reads back with nothing missing\n"
 		"  sqlite    a database with the tables of 'schedmon query'\n"
-		"  rt-app    a workload for rt-app, of the tasks that 'schedmon replay' would run\n",
+		"  rt-app    a workload for rt-app, of the tasks that 'schedmon replay' "
+		"would run\n",
 	.examples =
 		"schedmon export --format perfetto -o trace.pftrace\n"
 		"schedmon export --format ftrace -o stall.txt --from 4.5s --to 4.7s\n"

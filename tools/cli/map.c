@@ -57,7 +57,8 @@ static void on_slice(struct observer *observer, const struct slice *whole)
 
 	if (filter_slice(map->reading.filter, &slice))
 		array_push(&map->cells.list, {
-			slice.start_ns, slice.end_ns - slice.start_ns, slice.end_ns - slice.start_ns,
+			slice.start_ns, slice.end_ns - slice.start_ns,
+			slice.end_ns - slice.start_ns,
 			slice.task, slice.cpu, map->cells.list.nr
 		});
 }
@@ -109,7 +110,8 @@ static const struct cell *sum_interval(struct cpu_map *map, struct cell *cell,
 /* Replaces the slices by a cell for each CPU and interval. */
 static int sum_intervals(struct cpu_map *map)
 {
-	u64 from_ns = filter_start_ns(map->reading.filter), to_ns = filter_end_ns(map->reading.filter);
+	u64 from_ns = filter_start_ns(map->reading.filter),
+	    to_ns = filter_end_ns(map->reading.filter);
 	const struct cell *slice, *limit;
 	struct cells sums = {};
 	u64 nr_cpus = 0;
@@ -117,7 +119,8 @@ static int sum_intervals(struct cpu_map *map)
 	model_for_each_cpu(cpu, map->reading.model)
 		nr_cpus += filter_cpu(map->reading.filter, cpu->id);
 	if ((to_ns - from_ns) / interval_ns > MAX_CELLS / (nr_cpus ?: 1))
-		return pr_err("that is more than %s cells (use a longer --interval, or --from and --to)",
+		return pr_err("that is more than %s cells "
+			      "(use a longer --interval, or --from and --to)",
 			      count_text(MAX_CELLS));
 	if (!map->cells.list.nr)
 		return 0;

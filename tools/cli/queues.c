@@ -144,8 +144,10 @@ static int run_queues(int argc, char **argv)
 		goto close;
 
 	if (interval_ns && queues.interval_ns != interval_ns)
-		ret = pr_err("that is more than %s intervals (try --interval %lluus, or --from and --to)",
-			     count_text(MAX_INTERVALS), DIV_ROUND_UP(queues.interval_ns, NSEC_PER_USEC));
+		ret = pr_err("that is more than %s intervals "
+			     "(try --interval %lluus, or --from and --to)",
+			     count_text(MAX_INTERVALS),
+			     DIV_ROUND_UP(queues.interval_ns, NSEC_PER_USEC));
 	else if (chosen_format == OUTPUT_JSON)
 		print_json(&reading.output, &queues);
 	else if (chosen_format == OUTPUT_CSV)
@@ -173,7 +175,8 @@ const struct command queues_command = {
 	.operands = "[FILE]",
 	.description =
 		"For each CPU over time, show the length of its queue, how long it was idle while\n"
-		"threads waited for other CPUs, and the migrations to and from it. A trace that was\n"
+		"threads waited for other CPUs, and the migrations to and from it. A "
+		"trace that was\n"
 		"recorded with kernel.sched_schedstats=1 adds the load balancer's attempts.\n"
 		"FILE is " DEFAULT_TRACE_PATH " by default.\n",
 	.examples =

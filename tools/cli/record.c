@@ -56,7 +56,8 @@ static void print_result(const struct session *session)
 	print_totals(session, "schedmon: ", "");
 	fprintf(stderr, " in %s; cost %s of CPU time in probes, %s in the recorder\n",
 		strcmp(wanted.path, "-") ? wanted.path : "standard output",
-		share_text(totals.cost.probe_ns / cpu_ns), share_text(totals.cost.reader_ns / cpu_ns));
+		share_text(totals.cost.probe_ns / cpu_ns),
+		share_text(totals.cost.reader_ns / cpu_ns));
 }
 
 /* Gives true if it is time to stop. */
@@ -127,7 +128,8 @@ static void end_child(struct session *session)
 		return;
 	if (!session->typed)
 		kill(child->pid, session->stop_signal ?: SIGTERM);
-	while (!child_reap(child) && (session->stop_signal || clock_ns(CLOCK_MONOTONIC) < deadline_ns)) {
+	while (!child_reap(child) &&
+	       (session->stop_signal || clock_ns(CLOCK_MONOTONIC) < deadline_ns)) {
 		struct timespec timeout = to_timespec(100 * NSEC_PER_MSEC);
 		int signo = sigtimedwait(&session->signals, NULL, &timeout);
 
@@ -227,7 +229,8 @@ static int run_record(int argc, char **argv)
 }
 
 static const struct cli_option options[] = {
-	OPT_STRING('o', "output", "FILE", "the trace (default: " DEFAULT_TRACE_PATH ")", &wanted.path),
+	OPT_STRING('o', "output", "FILE", "the trace (default: " DEFAULT_TRACE_PATH ")",
+		   &wanted.path),
 	OPT_DURATION('d', "duration", "stop after this long", &duration_ns, 1),
 	OPT_NUMBER(0, "priority", "FIFO", "run the recorder at this real-time priority, 1 to 99",
 		   &priority, 1, 99),
@@ -244,8 +247,10 @@ const struct command record_command = {
 	.summary = "record the whole machine to a file",
 	.operands = "[-- COMMAND...]",
 	.description =
-		"Records every CPU until Ctrl-C, the end of --duration, or the end of COMMAND, whose\n"
-		"exit status it returns. Loads the module if need be. An older FILE is kept as FILE.old.\n",
+		"Records every CPU until Ctrl-C, the end of --duration, or the end of "
+		"COMMAND, whose\n"
+		"exit status it returns. Loads the module if need be. An older FILE is kept as "
+		"FILE.old.\n",
 	.examples =
 		"schedmon record -- hackbench\n"
 		"schedmon record -d 30s -o busy.data\n"

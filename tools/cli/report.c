@@ -44,7 +44,8 @@ static void choose_what_to_keep(struct report *report)
 	}
 	array_for_each(incident, &why->all->incidents) {
 		array_push(&leads, incident->task->utid);
-		array_push(&moments, { incident->start_ns, incident->start_ns + incident->wait_ns });
+		array_push(&moments,
+			   { incident->start_ns, incident->start_ns + incident->wait_ns });
 	}
 	cast_choose(&report->cast, &report->totals, leads.items, leads.nr);
 	detail_choose(&report->detail, &report->density, max_slices, moments.items, moments.nr);

@@ -44,8 +44,10 @@ const struct command snapshot_command = {
 	.name = "snapshot",
 	.summary = "save what the rings hold, after the fact",
 	.description =
-		"The module records from the moment it is loaded. This saves as much of the past as\n"
-		"every CPU's ring still has, and disturbs no other reader. An older FILE is kept as\n"
+		"The module records from the moment it is loaded. This saves as much of "
+		"the past as\n"
+		"every CPU's ring still has, and disturbs no other reader. An older FILE "
+		"is kept as\n"
 		"FILE.old.\n",
 	.examples =
 		"schedmon snapshot && schedmon why\n"

@@ -15,7 +15,8 @@ static const char *path = "-";
 static int take_reading(struct client *client, struct stat_reading *reading)
 {
 	return client_get_config(client, &reading->config) ?:
-	       client_get_totals(client, &reading->totals) ?: client_get_cpus(client, &reading->each);
+	       client_get_totals(client, &reading->totals) ?:
+	       client_get_cpus(client, &reading->each);
 }
 
 /* @before is NULL unless rates are wanted. */
@@ -46,7 +47,8 @@ static int repeat(struct client *client, u64 interval_ns, u64 count)
 	int err = rates ? take_reading(client, &readings[1]) : 0;
 
 	for (u64 number = 0; !err && number < count; number++) {
-		struct stat_reading *now = &readings[number % 2], *before = &readings[!(number % 2)];
+		struct stat_reading *now = &readings[number % 2],
+				    *before = &readings[!(number % 2)];
 
 		if (number || rates) {
 			struct timespec due;
@@ -95,12 +97,14 @@ const struct command stat_command = {
 	.summary = "show the module's live counters",
 	.operands = "[INTERVAL [COUNT]]",
 	.description =
-		"Prints the counters and the cost since the module was loaded. With INTERVAL, prints\n"
+		"Prints the counters and the cost since the module was loaded. With "
+		"INTERVAL, prints\n"
 		"a line of rates for each, until Ctrl-C or COUNT of them.\n",
 	.examples =
 		"schedmon stat\n"
 		"schedmon stat 1s 10\n"
-		"schedmon stat --prometheus -o /var/lib/prometheus/node-exporter/schedmon.prom 15s\n",
+		"schedmon stat --prometheus -o "
+		"/var/lib/prometheus/node-exporter/schedmon.prom 15s\n",
 	.options = options,
 	.max_operands = 2,
 	.run = run_stat,

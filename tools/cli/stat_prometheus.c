@@ -65,13 +65,15 @@ static void print_histogram(const struct series *series)
 			so_far += stats->histogram[i];
 			if (i < FIRST_BUCKET)
 				continue;
-			print_name(series, stats, "wait_seconds_bucket", "le", seconds_text(2ULL << i, 9));
+			print_name(series, stats, "wait_seconds_bucket", "le",
+				   seconds_text(2ULL << i, 9));
 			fprintf(series->file, "%llu\n", so_far);
 		}
 		print_name(series, stats, "wait_seconds_bucket", "le", "+Inf");
 		fprintf(series->file, "%llu\n", waits);
 		print_name(series, stats, "wait_seconds_sum", NULL, NULL);
-		fprintf(series->file, "%s\n", seconds_text(stats->counters[SCHEDMON_COUNTER_WAIT_NS], 9));
+		fprintf(series->file, "%s\n",
+			seconds_text(stats->counters[SCHEDMON_COUNTER_WAIT_NS], 9));
 		print_name(series, stats, "wait_seconds_count", NULL, NULL);
 		fprintf(series->file, "%llu\n", waits);
 	}
@@ -79,7 +81,8 @@ static void print_histogram(const struct series *series)
 
 static void print_costs(const struct series *series)
 {
-	print_heading(series->file, "probe_seconds_total", "counter", "CPU time that the probes took");
+	print_heading(series->file, "probe_seconds_total", "counter",
+		      "CPU time that the probes took");
 	for_each_stats(stats, series) {
 		for (int i = 0; i < SCHEDMON_NR_PROBES; i++) {
 			print_name(series, stats, "probe_seconds_total", "probe", probe_names[i]);

@@ -35,7 +35,8 @@ static void print_counters(struct output *out, const struct module_stats *stats)
 		table_text(table, info->name);
 		put_counter(table, info, stats->counters[i]);
 		if (info->kind == SCHEDMON_KIND_COUNT)
-			put_counter(table, info, 1e9 * stats->counters[i] / max(stats->uptime_ns, 1ULL));
+			put_counter(table, info,
+				    1e9 * stats->counters[i] / max(stats->uptime_ns, 1ULL));
 		else
 			table_null(table);
 		table_text(table, info->meaning);
@@ -91,7 +92,8 @@ void stat_print_text(FILE *file, const struct stat_reading *now, bool per_cpu)
 	struct output out = { .file = file };
 
 	fprintf(file, "%s: %s since load, on %u CPU%s\n\n",
-		now->config.enable ? "recording" : "not recording", duration_text(totals->uptime_ns),
+		now->config.enable ? "recording" : "not recording",
+		duration_text(totals->uptime_ns),
 		totals->nr_cpus, plural(totals->nr_cpus));
 	print_counters(&out, totals);
 	for (size_t i = 0; per_cpu && i < now->each.cpus.nr; i++) {
@@ -116,7 +118,8 @@ static u64 p99_bound_ns(const struct module_stats *stats)
 	return 2ULL << bucket;
 }
 
-static void print_rates(FILE *file, const struct module_stats *now, const struct module_stats *before)
+static void print_rates(FILE *file, const struct module_stats *now,
+			const struct module_stats *before)
 {
 	struct module_stats change = *now;
 	u64 probe_ns = stats_total_cost(now).ns - stats_total_cost(before).ns, waits;
@@ -140,7 +143,8 @@ static void print_rates(FILE *file, const struct module_stats *now, const struct
 		count_text(COUNTER(&change, WAKEUPS) / seconds),
 		count_text(COUNTER(&change, MIGRATIONS) / seconds),
 		waits ? duration_text(COUNTER(&change, WAIT_NS) / waits) : "-",
-		waits ? duration_text(p99_bound_ns(&change)) : "-", count_text(COUNTER(&change, LOST)),
+		waits ? duration_text(p99_bound_ns(&change)) : "-",
+		count_text(COUNTER(&change, LOST)),
 		share_text(stat_share(&change, probe_ns)),
 		share_text(stat_share(&change, COUNTER(&change, READER_NS))));
 }

@@ -217,7 +217,8 @@ const struct command top_command = {
 	.summary = "show who is waiting for a CPU now, and who delays them",
 	.description =
 		"A live view of the CPUs, the worst waiters and who delays them, the lengths of\n"
-		"waits, and what measuring costs. Press ? for the keys. Without a terminal it prints\n"
+		"waits, and what measuring costs. Press ? for the keys. Without a terminal "
+		"it prints\n"
 		"plain batches. Loads the module if need be.\n",
 	.examples =
 		"schedmon top\n"

@@ -178,7 +178,8 @@ static int compare_cpus(const void *left, const void *right)
 static size_t print_panels(FILE *file, struct interval *interval, const struct top_view *view)
 {
 	size_t nr = interval->cpus.nr, lines = INTERVAL_DECADES;
-	size_t room = (max(view->width, (size_t)CPU_WIDTH + DECADE_WIDTH) - DECADE_WIDTH) / CPU_WIDTH;
+	size_t room =
+		(max(view->width, (size_t)CPU_WIDTH + DECADE_WIDTH) - DECADE_WIDTH) / CPU_WIDTH;
 	size_t columns = max(min(room, DIV_ROUND_UP(nr, lines)), (size_t)1);
 
 	if (view->all_cpus)
@@ -231,11 +232,13 @@ static char *describe_delays(const struct interval_task *task)
 	for (int i = 0; i < INTERVAL_CULPRITS; i++) {
 		const struct interval_culprit *culprit = &task->culprits[i];
 
-		delays[2 + i] = (struct delay){ culprit->ns, "", *culprit->name ? culprit->name : "?" };
+		delays[2 + i] =
+			(struct delay){ culprit->ns, "", *culprit->name ? culprit->name : "?" };
 	}
 	qsort(delays, ARRAY_SIZE(delays), sizeof(*delays), compare_delays);
 	for (int i = 0; i < INTERVAL_CULPRITS && delays[i].ns > LEAST_SHARE * task->wait_ns; i++)
-		fprintf(stream, "%s%.0f%% %s%s", i ? ", " : "", 100.0 * delays[i].ns / task->wait_ns,
+		fprintf(stream, "%s%.0f%% %s%s", i ? ", " : "",
+			100.0 * delays[i].ns / task->wait_ns,
 			delays[i].prefix, delays[i].name);
 	fclose(stream);
 	return text;

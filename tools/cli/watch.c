@@ -219,7 +219,8 @@ static int act(struct watch *watch)
 	    search_rings(watch))
 		return -1;
 	if (watch->by_hand ||
-	    (watch->phase == LINGERING && is_due(watch, watch->phase_end_ns, watch->caught_since_ns)))
+	    (watch->phase == LINGERING &&
+	     is_due(watch, watch->phase_end_ns, watch->caught_since_ns)))
 		return save(watch);
 	if (watch->phase != COOLING || now_ns() < watch->phase_end_ns)
 		return 0;
@@ -312,7 +313,8 @@ const struct command watch_command = {
 	.name = "watch",
 	.summary = "save and explain each long wait, as it happens",
 	.description =
-		"Sleeps until a thread has waited for a CPU for longer than --threshold, whether or\n"
+		"Sleeps until a thread has waited for a CPU for longer than --threshold, "
+		"whether or\n"
 		"not it has got one since. Then saves a snapshot in DIR, and says why it waited.\n"
 		"SIGUSR1 saves one at once. Loads the module if need be.\n",
 	.examples =

@@ -82,12 +82,14 @@ int watch_dir_prune(const char *dir, u64 max_bytes, const char *spared)
 			if (!unlinkat(dirfd(stream), file->name, 0) || errno == ENOENT)
 				bytes -= file->bytes;
 			else
-				pr_warn("cannot delete %s/%s: %s", dir, file->name, errno_text(errno));
+				pr_warn("cannot delete %s/%s: %s", dir, file->name,
+					errno_text(errno));
 		}
 		free(file->name);
 	}
 	if (bytes > max_bytes)
-		pr_warn("%s holds %s, with no older snapshot left to delete (raise --max-size)", dir,
+		pr_warn("%s holds %s, with no older snapshot left to delete (raise --max-size)",
+			dir,
 			size_text(bytes));
 	array_free(&own);
 	closedir(stream);

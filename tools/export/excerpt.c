@@ -299,7 +299,8 @@ static int excerpt_read(struct source *source, const struct event **events)
 	if (!excerpt->observer.model->started) {
 		nr = 1;
 	} else if (!excerpt->begun) {
-		while (nr < excerpt->nr_held && excerpt->held[nr].time_ns < excerpt->filter->from_ns)
+		while (nr < excerpt->nr_held &&
+		       excerpt->held[nr].time_ns < excerpt->filter->from_ns)
 			nr++;
 		if (!nr)
 			begin_midway(excerpt);

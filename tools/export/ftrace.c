@@ -131,15 +131,19 @@ static void write_fields(FILE *file, const struct event *line, const struct exce
 			comm, line->tid, line->prio, line->target_cpu);
 		break;
 	case EVENT_MIGRATE:
-		fprintf(file, "sched_migrate_task: comm=%s pid=%u prio=%d orig_cpu=%u dest_cpu=%u\n",
+		fprintf(file,
+			"sched_migrate_task: comm=%s pid=%u prio=%d orig_cpu=%u dest_cpu=%u\n",
 			comm, line->tid, prio_of(task), line->from_cpu, line->target_cpu);
 		break;
 	case EVENT_FORK:
 		if (task->process)
-			fprintf(file, "task_newtask: pid=%u comm=%s clone_flags=%x oom_score_adj=0\n",
-				line->tid, comm, task->process->pid == line->tid ? 0 : CLONE_THREAD);
+			fprintf(file,
+				"task_newtask: pid=%u comm=%s clone_flags=%x oom_score_adj=0\n",
+				line->tid, comm,
+				task->process->pid == line->tid ? 0 : CLONE_THREAD);
 		else
-			fprintf(file, "sched_process_fork: comm=%s pid=%u child_comm=%s child_pid=%u\n",
+			fprintf(file,
+				"sched_process_fork: comm=%s pid=%u child_comm=%s child_pid=%u\n",
 				comm_of(current), line->current, comm, line->tid);
 		break;
 	case EVENT_EXEC:

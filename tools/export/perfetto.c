@@ -254,7 +254,8 @@ static void add_switch(struct perfetto *perfetto, const struct event *event,
 		array_push(&bundle->switch_next_comm_index,
 			   name_index(bundle, event->tid, name_of(next)));
 	} else {
-		struct full_event *full = add_full(perfetto, bundle, event->time_ns, event->current);
+		struct full_event *full = add_full(perfetto, bundle, event->time_ns,
+						   event->current);
 		Pf__Switch *body = set_body(full, sched_switch, switch);
 
 		body->prev_comm = keep_name(bundle, event->current, name_of(prev));

@@ -113,7 +113,8 @@ void put_word(struct inserter *to, const char *word)
 void put_name(struct inserter *to, const char *bytes)
 {
 	if (bytes)
-		put_cell(to, (struct cell){ CELL_NAME, .text = xstrdup(escape(ESCAPE_UTF8, bytes)) });
+		put_cell(to,
+			 (struct cell){ CELL_NAME, .text = xstrdup(escape(ESCAPE_UTF8, bytes)) });
 	else
 		put_null(to);
 }

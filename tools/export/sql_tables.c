@@ -35,7 +35,8 @@ static void fill_sched(struct inserter *to, const struct rows *rows)
 		put_word(to, ended ? state_info[span->state].letters : NULL);
 		put_number_if(to, span->prio != PRIO_UNKNOWN, span->prio);
 		put_word(to, policy_name(span->policy));
-		put_word(to, ended && span->utid != IDLE_UTID ? state_info[span->state].word : NULL);
+		put_word(to,
+			 ended && span->utid != IDLE_UTID ? state_info[span->state].word : NULL);
 	}
 }
 
@@ -248,7 +249,8 @@ const struct sql_table sql_tables[] = {
 		   "reason TEXT, " ID ")",
 	  NEED_SLICES, fill_sched },
 	{ "sched_slice", "AS SELECT * FROM sched", .view_of = "sched" },
-	{ "thread_state", "(" PLACE ", utid INTEGER, state TEXT, io_wait INTEGER, " WAKER ", " ID ")",
+	{ "thread_state",
+	  "(" PLACE ", utid INTEGER, state TEXT, io_wait INTEGER, " WAKER ", " ID ")",
 	  NEED_STATES, fill_thread_state },
 	{ "thread", "(utid INTEGER PRIMARY KEY, tid INTEGER, name TEXT, upid INTEGER, "
 		    "start_ts INTEGER, end_ts INTEGER, is_main_thread INTEGER, is_idle INTEGER, "

@@ -54,7 +54,8 @@ static const struct member event_members[] = {
 	MEMBER_AS("probe_ns", trace_info, cost.probe_ns),
 	MEMBER_AS("reader_ns", trace_info, cost.reader_ns), {}
 }, probe_members[] = {
-	MEMBER_AS("name", probe_cost, probe, STRING), MEMBER(probe_cost, cpu, UNSIGNED, MAX_CPUS - 1),
+	MEMBER_AS("name", probe_cost, probe, STRING),
+	MEMBER(probe_cost, cpu, UNSIGNED, MAX_CPUS - 1),
 	MEMBER(probe_cost, calls), MEMBER(probe_cost, cycles), MEMBER(probe_cost, ns), {}
 }, no_members[] = { {} };
 

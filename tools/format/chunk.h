@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
-/* The layout of a trace file, which Documentation/format.rst specifies, and the coding of a batch. */
+/* A trace file's layout, which Documentation/format.rst specifies, and the coding of a batch. */
 #ifndef FORMAT_CHUNK_H
 #define FORMAT_CHUNK_H
 

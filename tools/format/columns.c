@@ -23,9 +23,11 @@ static inline void transpose(vector rows[NR_COLUMNS])
 
 #pragma GCC unroll 8
 		for (int i = 0; i < NR_COLUMNS / 2; i++) {
-			mixed[2 * i] = __builtin_shufflevector(rows[i], rows[i + 8], 0, 16, 1, 17, 2,
+			mixed[2 * i] = __builtin_shufflevector(rows[i], rows[i + 8], 0, 16, 1, 17,
+					2,
 					18, 3, 19, 4, 20, 5, 21, 6, 22, 7, 23);
-			mixed[2 * i + 1] = __builtin_shufflevector(rows[i], rows[i + 8], 8, 24, 9, 25,
+			mixed[2 * i + 1] = __builtin_shufflevector(rows[i], rows[i + 8],
+					8, 24, 9, 25,
 					10, 26, 11, 27, 12, 28, 13, 29, 14, 30, 15, 31);
 		}
 #pragma GCC unroll 16
@@ -93,7 +95,8 @@ void columns_split_portable(const struct schedmon_record *records, size_t count,
 	split_bytes(records, 0, count, count, columns);
 }
 
-static void join_from(struct schedmon_record *records, size_t first, size_t count, const u8 *columns)
+static void join_from(struct schedmon_record *records, size_t first, size_t count,
+		      const u8 *columns)
 {
 	u32 expected = 0;
 

@@ -33,7 +33,7 @@ bool dialect_parse_state(struct tracepoint *point, const char *letters, size_t s
 		char letter = letters[i];
 		const char *known;
 
-		/* The plugin has letters of its own for the kernel's bits, which vary by version. */
+		/* The plugin has its own letters for the kernel's bits, which vary by version. */
 		if (plugin)
 			letter = letter == 'x' ? 'P' : letter == 'W' ? 'I' :
 				 letter == 'X' ? 'Z' : letter;

@@ -80,7 +80,8 @@ static int move_window(struct import *import)
 	import->ready = window->nr - (import->ended ? 0 : IMPORT_WINDOW);
 
 	if (dialect_is_shifted(&import->translator.dialect) && !import->warned_of_shift) {
-		pr_warn("%s is from a kernel that reports each state as the next (S for R, D for S): "
+		pr_warn("%s is from a kernel that reports each state as the next "
+			"(S for R, D for S): "
 			"that is corrected", import->source.info.name);
 		import->warned_of_shift = true;
 	}

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only
-/* A damaged chunk is a gap on every CPU, and a file that was cut short ends at its last watermark. */
+/* A damaged chunk is a gap on every CPU, and a file cut short ends at its last watermark. */
 #include "base/error.h"
 #include "base/units.h"
 #include "format/decode.h"
@@ -217,7 +217,8 @@ static int read_file_header(struct input *input)
 	if (header.crc != chunk_crc(&header, offsetof(struct file_header, crc)))
 		return pr_err("the header of %s is damaged", input_name(input));
 	if (header.version != FILE_VERSION)
-		return pr_err("%s has format version %u, and this schedmon reads only %u (upgrade it)",
+		return pr_err("%s has format version %u, and this schedmon reads only %u "
+			      "(upgrade it)",
 			      input_name(input), header.version, FILE_VERSION);
 	if (header.incompatible & ~FILE_KNOWN_INCOMPATIBLE)
 		return pr_err("%s needs features (%#x) that this schedmon lacks (upgrade it)",

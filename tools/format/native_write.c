@@ -33,7 +33,8 @@ static int write_chunk(struct native_writer *writer, enum chunk_type type)
 	};
 
 	header.crc = chunk_crc(&header, offsetof(struct chunk_header, crc));
-	return write_all(writer, &header, sizeof(header)) ?: write_all(writer, payload, header.size);
+	return write_all(writer, &header, sizeof(header)) ?:
+	       write_all(writer, payload, header.size);
 }
 
 static int write_text(struct native_writer *writer, enum chunk_type type, char *text)

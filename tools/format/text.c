@@ -270,7 +270,8 @@ static int text_fetch(struct import *import)
 		return 1;
 	}
 	/* What looks like a header may be the second name of an event that its first has split. */
-	if (unlikely(text->split.nr_lines) && !span_size(header.event) && complete_split(text, line))
+	if (unlikely(text->split.nr_lines) && !span_size(header.event) &&
+	    complete_split(text, line))
 		return 1;
 	if (unlikely(!text->lines.in_trace) && !text->producer.pid)
 		import->source.info.format = text->lines.in_page ? "systrace" :
@@ -311,7 +312,8 @@ bool text_probe(const u8 *start, size_t size)
 {
 	const u8 *newline = memchr(start, '\n', size);
 
-	return is_utf16(start, size) || !memchr(start, 0, newline ? (size_t)(newline - start) : size);
+	return is_utf16(start, size) ||
+	       !memchr(start, 0, newline ? (size_t)(newline - start) : size);
 }
 
 struct source *text_open(struct input *input)

@@ -71,7 +71,8 @@ static bool is_within(const struct tep_record *record, u64 offset, u64 size)
 	return record->size >= 0 && offset + size <= (u64)record->size;
 }
 
-static bool read_number(const struct tep_record *record, struct tep_format_field *field, s64 *number)
+static bool read_number(const struct tep_record *record, struct tep_format_field *field,
+			s64 *number)
 {
 	u64 value;
 
@@ -126,7 +127,8 @@ static bool read_fields(const struct tep_record *record, const struct layout *la
 	return true;
 }
 
-static int dump_record(struct tracecmd_input *handle, struct tep_record *record, int cpu, void *data)
+static int dump_record(struct tracecmd_input *handle, struct tep_record *record, int cpu,
+		       void *data)
 {
 	struct tep_handle *tep = tracecmd_get_tep(handle);
 	struct tracepoint point = TRACEPOINT_INIT;
@@ -225,7 +227,8 @@ static int tracedat_fetch(struct import *import)
 	struct tracepoint point;
 
 	if (fread_unlocked(&point, sizeof(point), 1, tracedat->points) != 1)
-		return producer_finish(&tracedat->producer, &import->source.info, tracedat->yielded);
+		return producer_finish(&tracedat->producer, &import->source.info,
+				       tracedat->yielded);
 	if (point.cpu >= MAX_CPUS || point.time_ns > TRACE_MAX_TIME_NS)
 		return pr_err("%s is damaged: an event's CPU or time is beyond the limits",
 			      import->source.info.name);

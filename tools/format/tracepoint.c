@@ -8,7 +8,8 @@
 
 const struct tracepoint_kind tracepoint_kinds[] = {
 	{ "sched", "sched_switch", EVENT_SWITCH, {
-		"prev_comm=%N prev_pid=%T prev_prio=%P prev_state=%s%* next_comm=%n next_pid=%t next_prio=%p",
+		"prev_comm=%N prev_pid=%T prev_prio=%P prev_state=%s%* next_comm=%n next_pid=%t "
+		"next_prio=%p",
 		"%N:%T [%P] %S ==> %n:%t [%p]",
 	} },
 	{ "sched", "sched_waking", EVENT_WAKING, WAKEUP_FORMS },

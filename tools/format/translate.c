@@ -121,7 +121,8 @@ static struct event_identity *add_identity(struct translator *translator, struct
 static void state_identity(struct translator *translator, const struct tracepoint *point,
 			   const struct known_task *task)
 {
-	add_identity(translator, add_implied(translator, point, EVENT_IDENTITY, task->is.tid), task);
+	add_identity(translator, add_implied(translator, point, EVENT_IDENTITY, task->is.tid),
+		     task);
 }
 
 /* These two return whether they have learnt anything. */

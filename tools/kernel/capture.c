@@ -123,7 +123,8 @@ int capture_begin_piece(struct capture *capture)
 
 	/* Readers take all that is at the watermark as complete, and the dumps are not yet. */
 	capture->drain.batch.watermark_ns = capture->now_ns - 1;
-	if (add_dump(capture, SCHEDMON_CMD_GET_CGROUPS) || add_dump(capture, SCHEDMON_CMD_GET_TASKS))
+	if (add_dump(capture, SCHEDMON_CMD_GET_CGROUPS) ||
+	    add_dump(capture, SCHEDMON_CMD_GET_TASKS))
 		return -1;
 	array_for_each(ring, &capture->device->rings)
 		ring_restate(ring, capture->now_ns, &capture->drain.batch);
@@ -164,7 +165,8 @@ static void list_probe_costs(struct capture *capture, const struct cpu_stats *en
 		if (next < start->cpus.nr && start->cpus.items[next].cpu == after->cpu)
 			before = &start->cpus.items[next++];
 		for (int probe = 0; probe < SCHEDMON_NR_PROBES; probe++) {
-			const struct schedmon_cost *a = &after->costs[probe], *b = &before->costs[probe];
+			const struct schedmon_cost *a = &after->costs[probe],
+						   *b = &before->costs[probe];
 
 			if (a->calls != b->calls)
 				array_push(&capture->probe_costs,
@@ -197,7 +199,8 @@ int capture_end_piece(struct capture *capture)
 
 	/* No record tells of a new quota, and a loss may have taken a task's name with it. */
 	if (err || add_dump(capture, SCHEDMON_CMD_GET_CGROUPS) ||
-	    (lost_in_all(capture) > capture->lost_before && add_dump(capture, SCHEDMON_CMD_GET_TASKS)))
+	    (lost_in_all(capture) > capture->lost_before &&
+	     add_dump(capture, SCHEDMON_CMD_GET_TASKS)))
 		return -1;
 	batch_add(batch, CPU_UNKNOWN, capture->now_ns, &tick);
 	return drain_flush(&capture->drain);

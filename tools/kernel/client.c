@@ -141,7 +141,8 @@ static void take_config(struct nlattr **attrs, void *context)
 
 int client_get_config(struct client *client, struct module_config *config)
 {
-	return transact(client, new_request(client, SCHEDMON_CMD_GET_CONFIG, 0), take_config, config);
+	return transact(client, new_request(client, SCHEDMON_CMD_GET_CONFIG, 0), take_config,
+			config);
 }
 
 static void put_change(struct nl_msg *request, enum schedmon_attr attr, u32 value)

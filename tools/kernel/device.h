@@ -31,7 +31,7 @@ void device_close(struct device *device);
 int device_sync(struct device *device, u32 flags, struct schedmon_sync *sync);
 int device_report_cursors(struct device *device);
 
-/* The tid that records use for @tid of the caller's pid namespace, or 0 if there is no such task. */
+/* The tid that records use for @tid of the caller's pid namespace, or 0 if there is none. */
 u32 device_global_tid(struct device *device, pid_t tid);
 
 int device_set_threshold(struct device *device, u64 threshold_ns);

@@ -29,7 +29,8 @@ static int report_not_installed(const char *release)
 	free(headers);
 	if (have_headers)
 		return pr_err("the module is not installed for Linux %s (%s)", release,
-			      "install schedmon-dkms, or run 'make module' and 'insmod schedmon.ko'");
+			      "install schedmon-dkms, or run 'make module' and "
+			      "'insmod schedmon.ko'");
 	return pr_err("the module is not installed for Linux %s, %s (install linux-headers-%s, %s)",
 		      release, "whose headers are missing", release, "then schedmon-dkms");
 }

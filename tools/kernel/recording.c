@@ -30,7 +30,8 @@ static int open_file(struct recording *recording, struct device *device)
 
 static int begin_piece(struct recording *recording)
 {
-	int err = capture_begin_piece(&recording->capture) ?: drain_flush(&recording->capture.drain);
+	int err = capture_begin_piece(&recording->capture) ?:
+		  drain_flush(&recording->capture.drain);
 
 	recording->opening_bytes = recording->writer.bytes;
 	return err;

@@ -56,7 +56,8 @@ bool ring_block_header(const struct ring *ring, u64 seq, struct schedmon_block *
 static void add_loss(struct ring *ring, struct batch *batch, enum loss_cause cause, u64 events,
 		     u64 until_ns)
 {
-	struct record_loss loss = { record_head(RECORD_LOSS, sizeof(loss), cause), events, until_ns };
+	struct record_loss loss = { record_head(RECORD_LOSS, sizeof(loss), cause), events,
+				    until_ns };
 
 	batch_add(batch, ring->cpu, ring->at.time_ns, &loss.head);
 	batch->tally.lost += events;
@@ -128,7 +129,8 @@ static const struct schedmon_record *take_plain(struct ring_position *at, struct
 
 	/* Within this, no delta overflows, and neither does the product below. */
 	last = min(last - line->first, U64_MAX / max(rate, 1ULL));
-	for (; record < end && record->slots == 1 && ticks + record->delta <= last; record++, out++) {
+	for (; record < end && record->slots == 1 && ticks + record->delta <= last;
+	     record++, out++) {
 		u64 ns;
 
 		ticks += record->delta;
@@ -265,7 +267,7 @@ bool ring_read(struct ring *ring, const struct schedmon_clock *cut, struct clock
 		at->offset = 0;
 		at->seq++;
 		if (result == BLOCK_OVERWRITTEN) {
-			/* Try the oldest block, and keep further from a writer that wins the race. */
+			/* Try the oldest block; keep further from a writer that wins the race. */
 			head = ring_head(ring);
 			if (head + margin >= ring->nr_blocks)
 				at->seq = max(at->seq, head + margin - ring->nr_blocks + 1);

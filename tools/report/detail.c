@@ -8,7 +8,8 @@ static void on_slice(struct observer *observer, const struct slice *slice)
 	struct density *density = container_of(observer, struct density, observer);
 	struct slice clipped = *slice;
 
-	if (!filter_slice(density->filter, &clipped) || density->nr_slices++ & (density->stride - 1))
+	if (!filter_slice(density->filter, &clipped) ||
+	    density->nr_slices++ & (density->stride - 1))
 		return;
 	if (density->times_ns.nr == DENSITY_TIMES) {
 		density->times_ns.nr /= 2;

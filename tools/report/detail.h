@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
-/* Which parts of a trace a report keeps in full. The rest is summed, so that its size is bounded. */
+/* Which parts of a trace a report keeps in full. The rest is summed, so its size is bounded. */
 #ifndef REPORT_DETAIL_H
 #define REPORT_DETAIL_H
 

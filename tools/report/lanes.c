@@ -143,7 +143,8 @@ static void add_part_behind(void *parts, const struct slice *ahead)
 		      new_span(KIND_WAIT + cause, ahead->start_ns, ahead->end_ns, ahead->cpu));
 }
 
-static void split_leg(struct lanes *lanes, struct wait wait, struct leg leg, struct wait_parts *parts)
+static void split_leg(struct lanes *lanes, struct wait wait, struct leg leg,
+		      struct wait_parts *parts)
 {
 	const struct cgroup *cgroup = leg.throttled_by;
 	struct span span = new_span(KIND_WAIT, leg.start_ns, leg.end_ns, leg.cpu);
@@ -264,7 +265,8 @@ static void on_queue(struct observer *observer, const struct cpu *cpu)
 {
 	struct cpu_lane *lane = lanes_of(observer)->cpus[cpu->id];
 
-	if (!lane || (lane->nr_waiting == cpu->nr_waiting && lane->nr_throttled == cpu->nr_throttled))
+	if (!lane ||
+	    (lane->nr_waiting == cpu->nr_waiting && lane->nr_throttled == cpu->nr_throttled))
 		return;
 	end_queue_span(lanes_of(observer), lane);
 	lane->nr_waiting = cpu->nr_waiting;

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
-/* An observer that fills the timeline's tracks: two for each CPU, and one for each chosen thread. */
+/* An observer that fills the timeline's tracks: two for each CPU, one for each chosen thread. */
 #ifndef REPORT_LANES_H
 #define REPORT_LANES_H
 
@@ -19,7 +19,8 @@ struct lanes {
 };
 
 /* The shortest cells with which the summed parts of all lanes stay within their bound. */
-u64 lanes_cell_ns(const struct detail *detail, const struct cast *cast, const struct totals *totals);
+u64 lanes_cell_ns(const struct detail *detail, const struct cast *cast,
+		  const struct totals *totals);
 
 /* For a second reading of the trace from which @cast and @detail were chosen. */
 void lanes_attach(struct lanes *lanes, const struct filter *filter, const struct cast *cast,

@@ -139,7 +139,8 @@ static void print_costs(const struct trends *trends, struct output *out)
 static void print_queue_steps(const struct trends *trends, struct output *out)
 {
 	static const struct column columns[] = {
-		{ "start_ns" }, { "end_ns" }, { "waiting_ns" }, { "throttled_ns" }, { "unknown_ns" },
+		{ "start_ns" }, { "end_ns" }, { "waiting_ns" }, { "throttled_ns" },
+		{ "unknown_ns" },
 	};
 	struct table *table = table_open(out, "queue_steps", columns, ARRAY_SIZE(columns), 0);
 	const struct queues *queues = &trends->queues;
@@ -158,7 +159,8 @@ static void print_queue_steps(const struct trends *trends, struct output *out)
 			sum.unknown_ns += figures->unknown_ns;
 		}
 		table_u64(table, queues_start_ns(queues, i) - detail->start_ns);
-		table_u64(table, min(queues_start_ns(queues, i + 1), filter_end_ns(trends->filter)) -
+		table_u64(table,
+			  min(queues_start_ns(queues, i + 1), filter_end_ns(trends->filter)) -
 				 detail->start_ns);
 		table_u64(table, sum.waiting_ns);
 		table_u64(table, sum.throttled_ns);

@@ -55,7 +55,8 @@ void clockmap_forget(struct clockmap *map, u64 ns)
 	if (!old)
 		return;
 	map->pairs.nr -= old;
-	memmove(map->pairs.items, map->pairs.items + old, map->pairs.nr * sizeof(*map->pairs.items));
+	memmove(map->pairs.items, map->pairs.items + old,
+		map->pairs.nr * sizeof(*map->pairs.items));
 }
 
 /* Rounded down, so that a line never overtakes the next one. */
@@ -91,7 +92,8 @@ struct clock_line clockmap_line(const struct clockmap *map, u32 epoch, u64 ticks
 		.first = before->ticks,
 		.last = after ? after->ticks - 1 : U64_MAX,
 		.first_ns = before->ns,
-		.tick_ns_q32 = after ? rate_q32(after->ns - before->ns, after->ticks - before->ticks) :
+		.tick_ns_q32 = after ? rate_q32(after->ns - before->ns,
+						after->ticks - before->ticks) :
 				       rate_q32(NSEC_PER_MSEC, before->khz),
 	};
 }

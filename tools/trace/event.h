@@ -59,7 +59,7 @@ enum event_type {
 	EVENT_PRIORITY,		/* @tid; @policy, @prio, @priority. May restate what is known */
 	EVENT_AFFINITY,		/* @tid; @affinity. May restate what is known */
 	EVENT_CGROUP,		/* @cgroup. May restate what is known */
-	EVENT_THROTTLE,		/* @cgroup stops running on @target_cpu, where @tid is queued in it */
+	EVENT_THROTTLE,		/* @cgroup stops running on @target_cpu, with @tid queued in it */
 	EVENT_UNTHROTTLE,	/* @cgroup may run on @target_cpu again */
 	EVENT_RUNNING,		/* says only that @current is on the CPU */
 	EVENT_LOSS,		/* events of @cpu are missing since its previous one; @loss */

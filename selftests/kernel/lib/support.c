@@ -57,7 +57,8 @@ void pin_to(int cpu)
 
 void set_policy(pid_t tid, int policy, int priority)
 {
-	must(!sched_setscheduler(tid, policy, &(struct sched_param){ priority }), "sched_setscheduler");
+	must(!sched_setscheduler(tid, policy, &(struct sched_param){ priority }),
+	     "sched_setscheduler");
 }
 
 void sleep_ms(int ms)
@@ -158,9 +159,11 @@ void watch_end(struct watch *watch)
 		for (int i = 0; i < count; i++) {
 			struct event event = events[i];
 
-			must(event.type != EVENT_LOSS || event.loss->cause != LOSS_OVERRUN, "keep up");
+			must(event.type != EVENT_LOSS || event.loss->cause != LOSS_OVERRUN,
+			     "keep up");
 			if (event.detail)
-				event.detail = xmemdup(event.detail, malloc_usable_size(event.detail));
+				event.detail = xmemdup(event.detail,
+						       malloc_usable_size(event.detail));
 			array_push(&watch->events, event);
 		}
 	}
