@@ -8,7 +8,7 @@
 insmod "$SCHEDMON_KO" || bail_out "cannot load the module"
 
 is_clean() {
-	! pgrep -x schedmon > /dev/null && [ -z "$(find $CGROUPS -name 'schedmon-replay*')" ]
+	! pgrep -x schedmon > /dev/null && [ -z "$(find "$CGROUPS" -name 'schedmon-replay*')" ]
 }
 
 as_nobody() {
@@ -31,6 +31,8 @@ done > hour.txt
 stopped_by() {
 	chrt --other 0 env --default-signal=INT schedmon replay --cpu-max /=1900ms/1s \
 		hour.txt 2> stopped.err &
+	# pgrep cannot choose by scheduling class.
+	# shellcheck disable=SC2009
 	until [ "$(ps -eLo comm=,cls=,stat= | grep -c '^spinner *FF R')" = 2 ]; do
 		sleep 0.2
 	done

@@ -101,7 +101,7 @@ def run_in_guest(kernel: str, label: str, tests: list[KernelTest]) -> list[Resul
     timeout_s = slowdown * (BOOT_TIMEOUT_S + sum(test.needs.timeout for test in tests))
     batch = batch_command(tests, BUILD / "arm64" if kernel == "arm64" else BUILD, slowdown)
 
-    for last_try in False, True:
+    for last_try in False, False, False, True:
         out = fresh_folder(label)
         output, status = capture([SELFTESTS / "vm/run", f"--kernel={kernel}", *options,
                                   f"--timeout={timeout_s}", f"--out={out}", "--", *batch])

@@ -377,13 +377,15 @@ TEST(no_trace_and_no_removal_makes_a_plan_that_deadlocks)
 						 round & 2, round & 4, round & 8 };
 		fixture_data data, *self = &data;
 		u64 seed = round;
+		const char *messages;
 		int ret;
 
 		begin(self, simulate(&simulation, 1500));
 		if (round & 16)
 			damage(self->s, &seed);
 		choose_at_random(self, &seed);
-		if (strstr(stderr_of(ret = build(self)), "leaves no task"))
+		messages = stderr_of(ret = build(self));
+		if (strstr(messages, "leaves no task"))
 			ret = 0;
 		ASSERT_EQ(0, ret) TH_LOG("round %llu", round);
 		ASSERT_EQ(0, count_stuck(&self->plan)) TH_LOG("round %llu", round);

@@ -47,11 +47,13 @@ static inline void metric_set(struct metrics *metrics, enum metric metric, u64 v
 /* Without waits, their percentiles and maximum are not known. */
 struct metrics metrics_of(const struct task_totals *totals);
 
+enum bound_kind { BOUND_VALUE, BOUND_CHANGE, BOUND_PERCENT };
+
 struct rule {
 	const char *text;		/* as it was typed */
 	char *glob;			/* NULL for every task */
 	enum metric metric;
-	enum { BOUND_VALUE, BOUND_CHANGE, BOUND_PERCENT } kind;
+	enum bound_kind kind;
 	bool below, or_equal;
 	long double bound;
 };

@@ -62,16 +62,16 @@ void clockmap_forget(struct clockmap *map, u64 ns)
 /* Rounded down, so that a line never overtakes the next one. */
 static u64 rate_q32(u64 ns, u64 ticks)
 {
-	return ((u128)ns << 32) / max(ticks, 1ULL);
+	return ((__uint128_t)ns << 32) / max(ticks, 1ULL);
 }
 
 /* The line that ends at an epoch's first pair. It starts where one of the clocks was 0. */
 static struct clock_line line_before(const struct schedmon_clock *pair, u64 ticks)
 {
 	struct clock_line line = { .tick_ns_q32 = rate_q32(NSEC_PER_MSEC, pair->khz) };
-	u128 span = ((u128)pair->ns << 32) / line.tick_ns_q32;
+	__uint128_t span = ((__uint128_t)pair->ns << 32) / line.tick_ns_q32;
 
-	line.first = pair->ticks - (u64)min(span, (u128)pair->ticks);
+	line.first = pair->ticks - (u64)min(span, (__uint128_t)pair->ticks);
 	if (ticks < line.first)
 		return (struct clock_line){ .last = line.first - 1 };
 	line.last = pair->ticks - 1;

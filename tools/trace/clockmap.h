@@ -31,7 +31,7 @@ void clockmap_free(struct clockmap *map);
 
 static inline u64 clock_line_ns(const struct clock_line *line, u64 ticks)
 {
-	return line->first_ns + (u64)((u128)(ticks - line->first) * line->tick_ns_q32 >> 32);
+	return line->first_ns + (u64)((__uint128_t)(ticks - line->first) * line->tick_ns_q32 >> 32);
 }
 
 static inline u64 clockmap_ns(const struct clockmap *map, u32 epoch, u64 ticks)

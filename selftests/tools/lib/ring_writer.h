@@ -8,7 +8,9 @@
 #include "base/types.h"
 
 #define WRITE_ONCE(x, value)		__atomic_store_n(&(x), value, __ATOMIC_RELAXED)
+/* Pairs with the acquiring loads in tools/kernel/ring.c. */
 #define smp_store_release(p, value)	__atomic_store_n(p, value, __ATOMIC_RELEASE)
+/* And this with the fence there. */
 #define smp_wmb()			__atomic_thread_fence(__ATOMIC_RELEASE)
 
 #include "module/ring.h"
