@@ -7,9 +7,10 @@ here=$(realpath "${0%/*}")
 . "$here/lib/tap.sh"
 . "$here/lib/module.sh"
 
-# Prints the mean time for a switch, and the reported cost, in tenths.
+# Prints the time for a switch, and the reported cost, in tenths. The quickest of three runs leaves
+# out what the kernel's own threads add now and then.
 measure() {
-	relay 2 "$1" 10000 1 | awk '{ print $2 * 10, $3 * 10 }'
+	relay 2 "$1" 5000 3 | awk '{ print $1 * 10, $3 * 10 }'
 }
 
 # check_cost NAME POLICY UNTRACED

@@ -95,22 +95,25 @@ def judge_batch(where: str, tests: list[KernelTest], out: Path, output: str, sta
     return results
 
 
-def run_in_guest(kernel: str, label: str, tests: list[KernelTest]) -> list[Result]:
+def run_in_guest(kernel: str, label: str, tests: list[KernelTest],
+                 retries: int = 4) -> list[Result]:
     options = tests[0].needs.options()
     slowdown = SLOWDOWN[kernel]
     timeout_s = slowdown * (BOOT_TIMEOUT_S + sum(test.needs.timeout for test in tests))
     batch = batch_command(tests, BUILD / "arm64" if kernel == "arm64" else BUILD, slowdown)
+    where, schedmon = " ".join([kernel, *options]), BUILD / "sanitize/schedmon"
 
-    for last_try in False, False, False, True:
-        out = fresh_folder(label)
-        output, status = capture([SELFTESTS / "vm/run", f"--kernel={kernel}", *options,
-                                  f"--timeout={timeout_s}", f"--out={out}", "--", *batch])
-        if last_try or not EMULATOR_BUG.search(output):
-            break
-        out.with_name(f"{label}.int3.log").write_text(output)
-        print(f"note  booting {kernel} again after QEMU's int3 bug; see {out}.int3.log")
-    return judge_batch(" ".join([kernel, *options]), tests, out, output, status,
-                       BUILD / "sanitize/schedmon")
+    out = fresh_folder(label)
+    output, status = capture([SELFTESTS / "vm/run", f"--kernel={kernel}", *options,
+                              f"--timeout={timeout_s}", f"--out={out}", "--", *batch])
+    if not retries or not EMULATOR_BUG.search(output):
+        return judge_batch(where, tests, out, output, status, schedmon)
+
+    # The tests that had ended stand. At least the last is run again, for the kernel's verdict.
+    ended = min(sum(bool(match[3]) for match in SECTION.finditer(output)), len(tests) - 1)
+    print(f"note  booting {kernel} again after QEMU's int3 bug; see {out / 'log'}")
+    return (judge_batch(where, tests[:ended], out, output, 0, schedmon)
+            + run_in_guest(kernel, f"{label}+", tests[ended:], retries - 1))
 
 
 def run_here(test: KernelTest) -> list[Result]:

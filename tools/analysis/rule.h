@@ -50,12 +50,12 @@ struct metrics metrics_of(const struct task_totals *totals);
 enum bound_kind { BOUND_VALUE, BOUND_CHANGE, BOUND_PERCENT };
 
 struct rule {
+	long double bound;
 	const char *text;		/* as it was typed */
 	char *glob;			/* NULL for every task */
 	enum metric metric;
 	enum bound_kind kind;
 	bool below, or_equal;
-	long double bound;
 };
 
 struct rules {
