@@ -95,7 +95,7 @@ def judge_batch(where: str, tests: list[KernelTest], out: Path, output: str, sta
     return results
 
 
-def run_in_guest(kernel: str, label: str, tests: list[KernelTest],
+def run_in_guest(kernel: str, label: str, tests: list[KernelTest], races: bool,
                  retries: int = 4) -> list[Result]:
     options = tests[0].needs.options()
     slowdown = SLOWDOWN[kernel]
@@ -105,6 +105,7 @@ def run_in_guest(kernel: str, label: str, tests: list[KernelTest],
 
     out = fresh_folder(label)
     output, status = capture([SELFTESTS / "vm/run", f"--kernel={kernel}", *options,
+                              *([] if races else ["--one-thread"]),
                               f"--timeout={timeout_s}", f"--out={out}", "--", *batch])
     if not retries or not EMULATOR_BUG.search(output):
         return judge_batch(where, tests, out, output, status, schedmon)
@@ -113,7 +114,7 @@ def run_in_guest(kernel: str, label: str, tests: list[KernelTest],
     ended = min(sum(bool(match[3]) for match in SECTION.finditer(output)), len(tests) - 1)
     print(f"note  booting {kernel} again after QEMU's int3 bug; see {out / 'log'}")
     return (judge_batch(where, tests[:ended], out, output, 0, schedmon)
-            + run_in_guest(kernel, f"{label}+", tests[ended:], retries - 1))
+            + run_in_guest(kernel, f"{label}+", tests[ended:], races, retries - 1))
 
 
 def run_here(test: KernelTest) -> list[Result]:
