@@ -87,13 +87,13 @@ TEST(each_reader_has_read_or_knows_that_it_lost_all_that_was_written)
 	u64 from_ns;
 
 	load_module("buffer_kb=64");
-	pids[0] = start_recorder("/tmp/starved", NULL);
-	pids[1] = start_recorder("/tmp/prompt", "--priority=50");
+	pids[0] = start_recorder("/tmp/loss.starved", NULL);
+	pids[1] = start_recorder("/tmp/loss.prompt", "--priority=50");
 	from_ns = run_alone(FLOOD, &before, &after);
 	stop_recorder(pids[0]);
 	stop_recorder(pids[1]);
-	starved = read_trace("/tmp/starved", from_ns);
-	prompt = read_trace("/tmp/prompt", from_ns);
+	starved = read_trace("/tmp/loss.starved", from_ns);
+	prompt = read_trace("/tmp/loss.prompt", from_ns);
 
 	EXPECT_GT(starved.lost, 10000);
 	EXPECT_EQ(COUNTER(after, RECORDS) - COUNTER(before, RECORDS),
@@ -111,10 +111,10 @@ TEST(a_recorder_above_a_flood_loses_nothing_and_ends_on_time)
 	struct content content, late;
 
 	load_module("buffer_kb=256");
-	ASSERT_EQ(0, system("schedmon record -qo /tmp/flood --priority 50 -d 300ms -- "
+	ASSERT_EQ(0, system("schedmon record -qo /tmp/loss.flood --priority 50 -d 300ms -- "
 			    "relay 2 fifo 1000000000 1"));
-	content = read_trace("/tmp/flood", 0);
-	late = read_trace("/tmp/flood", content.end_ns - 100 * NSEC_PER_MSEC);
+	content = read_trace("/tmp/loss.flood", 0);
+	late = read_trace("/tmp/loss.flood", content.end_ns - 100 * NSEC_PER_MSEC);
 	/* The other kernels take more instructions for a switch, and so cannot flood as fast. */
 	EXPECT_GT(late.events * 10, strcmp(kernel, "6.12") ? 10000 : 300000);
 	EXPECT_EQ(0, content.lost);
@@ -129,11 +129,11 @@ TEST(what_the_budget_drops_is_a_loss_with_that_cause)
 	pid_t pid;
 
 	load_module("");
-	pid = start_recorder("/tmp/budget", "--priority=50");
+	pid = start_recorder("/tmp/loss.budget", "--priority=50");
 	from_ns = run_alone("schedmon config --budget-ppm 2000 > /dev/null && "
 			    "relay 2 fifo 30000 1 > /dev/null", &before, &after);
 	stop_recorder(pid);
-	content = read_trace("/tmp/budget", from_ns);
+	content = read_trace("/tmp/loss.budget", from_ns);
 
 	EXPECT_EQ(COUNTER(after, DROPPED), content.lost);
 	EXPECT_EQ(content.lost, content.dropped);
@@ -148,14 +148,14 @@ TEST(a_recorder_that_is_killed_leaves_all_but_the_last_second)
 {
 	load_module("");
 	for (int ms = 1100; ms < 1700; ms += 110) {
-		pid_t pid = start_recorder("/tmp/killed", NULL);
+		pid_t pid = start_recorder("/tmp/loss.killed", NULL);
 		u64 killed_ns;
 
 		sleep_ms(ms);
 		killed_ns = clock_ns(CLOCK_MONOTONIC);
 		kill(pid, SIGKILL);
 		join(pid);
-		EXPECT_LT(killed_ns - read_trace("/tmp/killed", 0).end_ns, NSEC_PER_SEC);
+		EXPECT_LT(killed_ns - read_trace("/tmp/loss.killed", 0).end_ns, NSEC_PER_SEC);
 	}
 }
 
