@@ -9,7 +9,9 @@ insmod "$SCHEDMON_KO" || bail_out "cannot load the module"
 patterns 2> /dev/null
 
 for pattern in periodic pipeline lock inheritance yield; do
-	traced $pattern.real schedmon record -q -o $pattern.data -- patterns $pattern
+	# The sink's total is the sum of a few chance delays, so it takes a longer run to settle.
+	[ $pattern = pipeline ] && scale=10 || scale=1
+	traced $pattern.real schedmon record -q -o $pattern.data -- patterns $pattern "$scale"
 	check "$pattern replays" traced $pattern.replay schedmon replay --json $pattern.data
 done
 rmmod schedmon

@@ -6,7 +6,7 @@ from pathlib import Path
 
 sys.path.insert(0, str(Path(__file__).resolve().parents[1] / "tools"))
 from lib.answers import ask, near  # noqa: E402
-from lib.harness import equal, main  # noqa: E402
+from lib.harness import equal, main, run_json  # noqa: E402
 
 FOLDER = Path(sys.argv.pop(1)).resolve()
 
@@ -16,13 +16,24 @@ def kernel_throttled_ns(name):
     return int(stat["throttled_usec"]) * 1000
 
 
+def throttled_outside_life_ns(name, thread):
+    """A quota can strike between the starts of two threads, or between their ends."""
+    return run_json("query", f"""
+        WITH life AS (SELECT min(ts) AS born, max(ts + dur) AS died
+                      FROM thread_state JOIN thread USING (utid) WHERE name = '{thread}')
+        SELECT sum(dur - max(min(ts + dur, died) - max(ts, born), 0)) AS ns
+        FROM throttles, life""", FOLDER / f"{name}.data")[0]["ns"]
+
+
 def agrees(name, threads=1, quota_ns=2_000_000, period_ns=50_000_000):
     expected = kernel_throttled_ns(name)
     assert expected > 400_000_000, f"the quota hardly bit: {expected} ns"
     for number in range(threads):
         why = ask(FOLDER, name, "--comm", f"worker-{number}")
         throttled = why["causes"]["throttled_ns"]
-        near(throttled, expected)
+        outside = throttled_outside_life_ns(name, f"worker-{number}")
+        assert outside < expected / 2
+        near(throttled + outside, expected)
         equal(why["quotas"], [{"cgroup": "/svc", "quota_ns": quota_ns, "period_ns": period_ns,
                                "ns": throttled}])
         equal(why["verdict"], "Slow waits come from the CPU quota of /svc.")
