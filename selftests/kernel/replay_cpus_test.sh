@@ -1,6 +1,6 @@
 #!/bin/sh
 # SPDX-License-Identifier: GPL-2.0-only
-# guest: icount cpus=2 kernels=6.12 timeout=400
+# guest: full icount cpus=2 kernels=6.12 timeout=400
 # The what-ifs that need two CPUs, for replay_cpus_check.py. Under --icount those share one clock,
 # and take turns: so here the workload's work is CPU time, and not instructions.
 . "${0%/*}/lib/tap.sh"
