@@ -7,10 +7,14 @@ here=$(realpath "${0%/*}")
 . "$here/lib/tap.sh"
 . "$here/lib/module.sh"
 
-# Prints the time for a switch, and the reported cost, in tenths. The quickest of three runs leaves
-# out what the kernel's own threads add now and then.
+# Prints the time for a switch, and the reported cost, in tenths. A process's quickest run leaves out
+# what the kernel's own threads add now and then. And traced or not, the odd process switches some
+# ten instructions faster than the rest, so this takes the slowest of six.
 measure() {
-	relay 2 "$1" 5000 3 | awk '{ print $1 * 10, $3 * 10 }'
+	for _ in 1 2 3 4 5 6; do
+		(sleep 0.1 && exec relay 2 "$1" 1000 3)
+	done > measured
+	sort -n measured | awk '{ sum += $3 } END { printf "%d %d\n", $1 * 10, sum * 10 / NR }'
 }
 
 # check_cost NAME POLICY UNTRACED

@@ -17,10 +17,11 @@ def test_the_stall_is_in_its_snapshot():
 def test_it_holds_the_time_asked_for_before_and_after():
     summary = snapshot("one")
     path, = (OUT / "one").iterdir()
-    stall = run_json("why", "--comm", "victim", path)["incidents"][0]
-    near(stall["start_ns"] - summary["start_ns"], 1000 * MS, 0.01)
+    incidents = run_json("why", "--comm", "victim", path)["incidents"]
+    first, later = sorted(each["start_ns"] for each in incidents if each["wait_ns"] > 9 * MS)
+    near(first - summary["start_ns"], 1000 * MS, 0.01)
+    near(later - first, 60 * MS, 0.05)
     assert summary["duration_ns"] >= (1000 + 10 + 200) * MS, summary["duration_ns"]
-    task(summary, "afterwards")
     equal([each for each in summary["tasks"] if each["name"] == "bystander"], [])
 
 

@@ -22,10 +22,9 @@ stall victim-short hog 4ms
 stall bystander hog 8ms
 sleep 2
 check_equal "a shorter wait, or another thread's, does not fire it" "$(ls /tmp/one)" ""
-stall victim hog 10ms
-stall afterwards hog 1ms
+stall victim hog 10ms 2 50ms
 check "--count ends it" wait $watcher
-check "it names the stall" says one 'victim \([0-9]+\) waited 10\.[01] ms for CPU 0$'
+check "it names the stall" says one 'victim \([0-9]+\) waited 10\.[01] ms for CPU 0(,|$)'
 check "it gives why's verdict" says one '^  why    [A-Za-z].*\.$'
 check "and the culprit" says one '^  wait   10\.[01] ms = 10\.0 ms hog$'
 
@@ -78,9 +77,11 @@ check "nor hide the one that matches" says flood 'needle \([0-9]+\) waited 2\.0'
 stop $watcher
 
 make_cgroup starved "1000 1000000"
-start_watch open --threshold 100ms --cgroup /starved
 in_cgroup starved yes >/dev/null &
 spinner=$!
+# Its first wait is for what is left of a period, and may end before it is found to be open.
+sleep 1.2
+start_watch open --threshold 100ms --cgroup /starved
 check "a wait that is still open fires it" eventually grep -q 'is still waiting' /tmp/open.out
 eventually grep -q '^  more' /tmp/open.out
 echo max >/sys/fs/cgroup/starved/cpu.max
@@ -90,7 +91,7 @@ check "the verdict is the quota" says open '^  why .*quota.*/starved'
 check "it says when that wait has ended" says open 'runs again, after'
 check_equal "one wait is one snapshot" "$(saved open)" 1
 
-start_watch late --threshold 100ms --cgroup /starved --cooldown 500ms --count 2
+start_watch late --threshold 100ms --cgroup /starved --cooldown 2s --count 2
 (in_cgroup starved stall victim hog 101ms)
 sleep 0.2
 echo "1000 1000000" >/sys/fs/cgroup/starved/cpu.max
