@@ -89,7 +89,8 @@ TEST(one_column_list_gives_text_csv_and_json)
 		     "日本,1,1500000,0\n"
 		     "\"'=\\xff\"\"long name\",2,,\n", print_table(OUTPUT_CSV, 0));
 	EXPECT_STREQ("[\n"
-		     "  { \"name\": \"日本\", \"utid\": 1, \"wait_ns\": 1500000, \"yielded\": 0 },\n"
+		     "  { \"name\": \"日本\", \"utid\": 1, "
+		     "\"wait_ns\": 1500000, \"yielded\": 0 },\n"
 		     "  { \"name\": \"=\\\\xff\\\"long name\", \"utid\": 2, \"wait_ns\": null, "
 		     "\"yielded\": null }\n"
 		     "]\n", print_table(OUTPUT_JSON, 0));
