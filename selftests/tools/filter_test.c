@@ -1,8 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-only
-#include "kselftest_harness.h"
+#include "analysis/no_match.h"
 #include "analysis/totals.h"
-#include "cli/no_match.h"
-#include "cli/reading.h"
+#include "cli/common/reading.h"
+#include "kselftest_harness.h"
 #include "lib/capture.h"
 #include "lib/script.h"
 

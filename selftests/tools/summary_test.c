@@ -1,8 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* What summary and timeline print for a trace whose figures can be worked out by hand. */
-#include "kselftest_harness.h"
 #include "cli/command.h"
 #include "format/open.h"
+#include "kselftest_harness.h"
 #include "lib/script.h"
 #include "output/json.h"
 

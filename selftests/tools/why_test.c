@@ -2,8 +2,8 @@
 /* Each finding of why, on events whose answer can be worked out by hand, and its control. */
 #include <sched.h>
 
+#include "cli/why/why.h"
 #include "kselftest_harness.h"
-#include "cli/why.h"
 #include "lib/explain.h"
 
 enum { VICTIM = 10, HOG, DECOY, LOW, MEDIUM, HIGH, WORKER };

@@ -11,8 +11,8 @@
  *	free both models
  *	why_free(why);
  *
- * cli/why.h does that for a file. Every task and cgroup in the answer is the second model's. Text
- * holds names as they are, so escape it for wherever it goes.
+ * cli/why/why.h does that for a file. Every task and cgroup in the answer is the second model's.
+ * Text holds names as they are, so escape it for wherever it goes.
  */
 #ifndef ANALYSIS_WHY_H
 #define ANALYSIS_WHY_H

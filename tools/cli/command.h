@@ -1,9 +1,9 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
-/* A command is one file, which defines NAME_command, and one line of cli/commands.h. */
+/* A command is a file or a folder that defines NAME_command, and one line of cli/commands.h. */
 #ifndef CLI_COMMAND_H
 #define CLI_COMMAND_H
 
-#include "cli/options.h"
+#include "cli/common/options.h"
 
 #define DEFAULT_TRACE_PATH	"schedmon.data"
 

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include "base/error.h"
 #include "cli/command.h"
-#include "cli/reading.h"
+#include "cli/common/reading.h"
 #include "kernel/client.h"
 #include "output/json.h"
 

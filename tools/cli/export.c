@@ -6,7 +6,7 @@
 #include "base/outfile.h"
 #include "base/parse.h"
 #include "cli/command.h"
-#include "cli/reading.h"
+#include "cli/common/reading.h"
 #include "export/excerpt.h"
 #include "export/rt_app.h"
 #include "export/sql.h"

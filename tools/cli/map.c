@@ -3,7 +3,7 @@
 #include "base/error.h"
 #include "base/units.h"
 #include "cli/command.h"
-#include "cli/reading.h"
+#include "cli/common/reading.h"
 #include "output/escape.h"
 #include "output/table.h"
 

@@ -2,7 +2,7 @@
 /* schedmon query: SQL over a trace. */
 #include "base/error.h"
 #include "cli/command.h"
-#include "cli/reading.h"
+#include "cli/common/reading.h"
 #include "export/sql.h"
 
 #ifdef HAVE_SQLITE

@@ -5,7 +5,7 @@
 #include "base/error.h"
 #include "base/units.h"
 #include "cli/command.h"
-#include "cli/reading.h"
+#include "cli/common/reading.h"
 #include "cli/replay_meter.h"
 #include "cli/replay_print.h"
 

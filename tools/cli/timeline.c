@@ -2,7 +2,7 @@
 /* schedmon timeline: slices, wakeups and priority changes, one on each line. */
 #include "base/units.h"
 #include "cli/command.h"
-#include "cli/reading.h"
+#include "cli/common/reading.h"
 #include "output/table.h"
 
 #define DETAIL_SIZE	128

@@ -21,8 +21,8 @@
  *
  *	model_observe(model, &longest.observer);
  *
- * cli/reading.h runs a file through a model, analysis/filter.h applies the user's filter to what
- * the observers get, and analysis/totals.h is an observer that adds up the usual figures.
+ * cli/common/reading.h runs a file through a model, analysis/filter.h applies the user's filter to
+ * what the observers get, and analysis/totals.h is an observer that adds up the usual figures.
  *
  * Observers only read these structures. Pointers to a task, process, cgroup, affinity or CPU stay
  * valid until model_free(), and the same events always give the same utids. What a callback is

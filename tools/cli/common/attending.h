@@ -1,0 +1,22 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/* What the commands that stay with the running machine share. */
+#ifndef CLI_COMMON_ATTENDING_H
+#define CLI_COMMON_ATTENDING_H
+
+#include <signal.h>
+
+#include "base/types.h"
+
+/*
+ * Blocks the signals that ask a program to end, and @another unless it is 0, and returns a signalfd
+ * for them that never blocks. @blocked and @before, the mask as it was, may be NULL.
+ */
+int signals_open(int another, sigset_t *blocked, sigset_t *before);
+
+/* Moves the caller to this SCHED_FIFO priority, unless it is 0. */
+int take_priority(u64 priority);
+
+/* As parse_duration(), but a bare number is seconds, as it is for vmstat and top. */
+int parse_interval(const char *what, const char *text, u64 *ns);
+
+#endif

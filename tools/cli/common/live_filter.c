@@ -1,0 +1,63 @@
+// SPDX-License-Identifier: GPL-2.0-only
+#include "base/error.h"
+#include "cli/common/live_filter.h"
+#include "cli/common/reading.h"
+#include "kernel/census.h"
+
+bool live_filter_task(const struct schedmon_identity *task, const char *cgroup)
+{
+	const struct filter_spec *spec = &chosen_filter;
+	bool tid = !spec->tids.nr, pid = !spec->pids.nr;
+	bool named = !spec->comms.nr, within = !spec->cgroups.nr;
+
+	array_for_each(wanted, &spec->tids)
+		tid |= *wanted == task->head.tid;
+	array_for_each(wanted, &spec->pids)
+		pid |= *wanted == task->pid;
+	array_for_each(glob, &spec->comms)
+		named |= name_matches(*glob, task->name);
+	array_for_each(glob, &spec->cgroups)
+		within |= cgroup_matches(*glob, cgroup);
+	return tid && pid && named && within;
+}
+
+static int translate(struct device *device, const char *kind, u32 *ids, size_t nr)
+{
+	for (size_t i = 0; i < nr; i++) {
+		u32 global = device_global_tid(device, ids[i]);
+
+		if (!global)
+			return pr_err("--%s: no task has the %s %u", kind, kind, ids[i]);
+		ids[i] = global;
+	}
+	return 0;
+}
+
+static int check_cpus(const struct device *device)
+{
+	for (u32 cpu = 0; cpu < device->layout.nr_cpus; cpu++) {
+		if (!chosen_filter.by_cpu || cpulist_has(&chosen_filter.cpus, cpu))
+			return 0;
+	}
+	return pr_err("--cpu: this machine's CPUs end at %u", device->layout.nr_cpus - 1);
+}
+
+static void note_match(const struct schedmon_identity *task, const char *cgroup, void *found)
+{
+	*(bool *)found |= live_filter_task(task, cgroup);
+}
+
+int live_filter_prepare(struct device *device)
+{
+	struct filter_spec *spec = &chosen_filter;
+	struct census census = { device->client };
+	bool found = false;
+	int err = translate(device, "tid", spec->tids.items, spec->tids.nr) ?:
+		  translate(device, "pid", spec->pids.items, spec->pids.nr) ?:
+		  check_cpus(device) ?: census_visit(&census, note_match, &found);
+
+	if (!err && !found)
+		pr_warn("no thread matches the filter yet");
+	census_free(&census);
+	return err;
+}

@@ -1,0 +1,74 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/*
+ * What the commands that read a trace share: their options, and the way from a path to a model.
+ *
+ *	if (!reading_open(&reading, argv[0], 0)) {
+ *		model_observe(reading.model, &observer);
+ *		if (!reading_run(&reading))
+ *			print the result to reading.output;
+ *	}
+ *	reading_close(&reading);
+ */
+#ifndef CLI_COMMON_READING_H
+#define CLI_COMMON_READING_H
+
+#include "analysis/filter.h"
+#include "cli/common/options.h"
+#include "format/input.h"
+#include "output/output.h"
+
+/* For a command's table of options. They set the two variables below. */
+#define OPT_FILTER	OPT_GROUP("Filter", filter_options)
+#define OPT_TASK_FILTER	OPT_GROUP("Filter", task_filter_options)	/* no CPUs or times */
+#define OPT_LIVE_FILTER	OPT_GROUP("Filter", live_filter_options)	/* no times */
+#define OPT_JSON	OPT_CALLBACK(0, "json", NULL, "print JSON", option_format, NULL)
+#define OPT_CSV		OPT_CALLBACK(0, "csv", NULL, "print CSV", option_format, NULL)
+
+extern const struct cli_option filter_options[], task_filter_options[], live_filter_options[];
+int option_format(const struct cli_option *option, const char *what, const char *text);
+
+extern struct filter_spec chosen_filter;
+extern enum output_format chosen_format;
+
+/* reading_rewind() will be called. What comes from a pipe is then kept in a temporary file. */
+#define READ_AGAIN		BIT(0)
+/* Read the trace once in reading_open(), so that reading.earlier knows how everything ends. */
+#define READ_PREVIEW		BIT(1)
+/* The same, but only if that is needed to make filter_task() final from the first event. */
+#define READ_CHOOSE_FIRST	BIT(2)
+
+struct reading {
+	struct model *model;
+	struct filter *filter;
+	const struct trace_info *info;
+	struct output output;		/* standard output, in the chosen format */
+	/* The finished reading before this one, or NULL. Its tasks have the same utids. */
+	struct reading *earlier;
+
+	struct source *source;
+	struct input *twin;
+	unsigned int flags;
+};
+
+/* Fails if writing @out_path would replace the trace at @path, which may be NULL. */
+int check_not_the_trace(const char *out_path, const char *path);
+
+/* A NULL @path is the default file. Close the reading even if this fails. */
+int reading_open(struct reading *reading, const char *path, unsigned int flags);
+
+/* Feeds the whole trace and finishes the model. Fails if the filter matches nothing. */
+int reading_run(struct reading *reading);
+
+/*
+ * Moves a finished reading to reading->earlier, where its model and filter stay valid, and starts
+ * another of the same trace, with no observers yet and with no warning repeated.
+ */
+int reading_rewind(struct reading *reading);
+
+/* Frees every model, so the observers must still exist. */
+void reading_close(struct reading *reading);
+
+/* The task as it is at the end of the trace if there was an earlier reading, or else as it is. */
+const struct task *reading_final_task(const struct reading *reading, const struct task *task);
+
+#endif

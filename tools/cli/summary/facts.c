@@ -1,0 +1,255 @@
+// SPDX-License-Identifier: GPL-2.0-only
+#include "base/units.h"
+#include "cli/summary/facts.h"
+#include "output/escape.h"
+#include "output/json.h"
+#include "output/table.h"
+
+#define COMMAND_WIDTH	86
+
+static const struct {
+	const char *key, *explanation;
+} loss_causes[NR_LOSS_CAUSES] = {
+	[LOSS_OVERRUN] = { "overrun", "a buffer was overwritten before it was read" },
+	[LOSS_BUDGET] = { "budget", "a CPU was over its cost budget" },
+	[LOSS_DISABLED] = { "disabled", "recording was off, or the machine was suspended" },
+	[LOSS_DAMAGED] = { "damaged", "a part of the file is damaged" },
+};
+
+static u32 count_cpus(const struct model *model)
+{
+	u32 nr = 0;
+
+	model_for_each_cpu(cpu, model)
+		nr++;
+	return nr;
+}
+
+static void print_facts_json(struct output *out, const struct totals *totals)
+{
+	const struct model *model = totals->observer.model;
+	const struct trace_info *info = model->info;
+	u64 start_ns = filter_start_ns(totals->filter);
+
+	json_write(out, "format", json_text(info->format));
+	json_write(out, "kernel", json_text(info->kernel));
+	json_write(out, "hostname", json_text(info->hostname));
+	json_write(out, "command", json_text(info->command));
+	json_write(out, "command_tid", info->command_tid ? json_u64(info->command_tid) : NULL);
+	json_write(out, "start_ns", json_u64(start_ns));
+	json_write(out, "duration_ns", json_u64(filter_end_ns(totals->filter) - start_ns));
+	json_write(out, "events", json_u64(totals->events));
+	json_write(out, "switches", json_u64(totals->switches));
+	json_write(out, "lost", json_u64(model->lost));
+	json_write(out, "gaps", json_u64(model->gaps));
+	json_begin_object(out, "loss");
+	for (int cause = 0; cause < NR_LOSS_CAUSES; cause++) {
+		struct json_object *loss = json_new_object();
+
+		json_set(loss, "lost", json_u64(model->lost_by_cause[cause]));
+		json_set(loss, "gaps", json_u64(model->gaps_by_cause[cause]));
+		json_write(out, loss_causes[cause].key, loss);
+	}
+	json_end(out);
+	json_write(out, "out_of_order", json_u64(model->out_of_order));
+	json_write(out, "mismatched_switches", json_u64(model->mismatched_switches));
+	json_write(out, "skipped_lines", json_u64(info->skipped_lines));
+	json_write(out, "incomplete", json_flag(info->incomplete));
+}
+
+static void print_origin(FILE *file, const struct model *model)
+{
+	const struct trace_info *info = model->info;
+	u32 nr_cpus = count_cpus(model);
+
+	fprintf(file, "%s: %s on %u CPU%s", printable(info->name),
+		duration_text(model->now_ns - model->start_ns), nr_cpus, plural(nr_cpus));
+	if (info->hostname)
+		fprintf(file, " of %s", printable(info->hostname));
+	if (info->kernel)
+		fprintf(file, ", Linux %s", printable(info->kernel));
+	fputc('\n', file);
+	if (info->command) {
+		const char *command = printable(info->command);
+		int length = text_fit(command, COMMAND_WIDTH);
+
+		fprintf(file, "Command: %.*s%s\n", length, command, command[length] ? "..." : "");
+	}
+}
+
+static void print_faults(FILE *file, const struct model *model)
+{
+	const struct trace_info *info = model->info;
+
+	for (int cause = 0; cause < NR_LOSS_CAUSES; cause++) {
+		u64 lost = model->lost_by_cause[cause], gaps = model->gaps_by_cause[cause];
+
+		if (lost)
+			fprintf(file, "Lost at least %s event%s", count_text(lost), plural(lost));
+		else if (gaps)
+			fprintf(file, "Lost an unknown number of events");
+		if (gaps)
+			fprintf(file, " in %s gap%s", count_text(gaps), plural(gaps));
+		if (lost || gaps)
+			fprintf(file, ": %s.\n", loss_causes[cause].explanation);
+	}
+	if (model->mismatched_switches)
+		fprintf(file, "Mismatched switches: %s. The slice before each is unknown time.\n",
+			count_text(model->mismatched_switches));
+	if (model->out_of_order)
+		fprintf(file, "Events out of order: %s.\n", count_text(model->out_of_order));
+	if (info->skipped_lines)
+		fprintf(file, "Lines that could not be read: %s.\n",
+			count_text(info->skipped_lines));
+	if (info->incomplete)
+		fprintf(file, "The file is cut short or damaged.\n");
+}
+
+void print_trace_facts(struct output *out, const struct totals *totals)
+{
+	const struct model *model = totals->observer.model;
+	const struct filter *filter = totals->filter;
+
+	if (out->format == OUTPUT_JSON) {
+		print_facts_json(out, totals);
+		return;
+	}
+	print_origin(out->file, model);
+	fprintf(out->file, "%s event%s, %s switch%s", count_text(totals->events),
+		plural(totals->events), count_text(totals->switches),
+		totals->switches == 1 ? "" : "es");
+	if (filter->spec->by_cpu)
+		fprintf(out->file, " on the chosen CPUs");
+	if (filter->spec->from.given || filter->spec->to.given)
+		fprintf(out->file, " from +%s s to +%s s",
+			seconds_text(filter_start_ns(filter) - model->start_ns, 6),
+			seconds_text(filter_end_ns(filter) - model->start_ns, 6));
+	fprintf(out->file, "%s\n", model->gaps || model->info->incomplete ? "" : ", nothing lost");
+	print_faults(out->file, model);
+}
+
+static double share_of(const struct model *model, u64 ns, u32 nr_cpus)
+{
+	double cpu_time_ns = (double)(model->now_ns - model->start_ns) * nr_cpus;
+
+	return cpu_time_ns ? ns / cpu_time_ns : 0;
+}
+
+/* A row with no probe is a CPU's sum, and one with CPU_UNKNOWN a probe's. */
+static void print_costs(struct output *out, const struct filter *filter,
+			const struct probe_cost *costs, size_t nr)
+{
+	static const struct column columns[] = {
+		{ "probe", "probe", .optional = true },
+		{ NULL, "cpu", .optional = true },
+		{ "cpu" },
+		{ "calls", "calls", COLUMN_COUNT },
+		{ "cycles", "cycles", COLUMN_COUNT },
+		{ "ns", "time", COLUMN_DURATION },
+		{ NULL, "cycles/call", COLUMN_COUNT },
+		{ NULL, "ns/call", COLUMN_COUNT },
+		{ "share", "CPU time", COLUMN_SHARE },
+	};
+	struct table *table = table_open(out, "probes", columns, ARRAY_SIZE(columns), 0);
+	const struct model *model = filter->observer.model;
+	u32 nr_cpus = count_cpus(model);
+
+	for (size_t i = 0; i < nr; i++) {
+		const struct probe_cost *cost = &costs[i];
+		bool one_cpu = cost->cpu != CPU_UNKNOWN;
+		u64 calls = cost->calls ?: 1;
+
+		if ((one_cpu && !filter_cpu(filter, cost->cpu)) ||
+		    (out->format == OUTPUT_TEXT && !cost->calls && !cost->ns))
+			continue;
+		table_text(table, cost->probe);
+		table_text(table, one_cpu ? count_text(cost->cpu) : NULL);
+		table_u64(table, cost->cpu);
+		table_u64(table, cost->calls);
+		table_u64(table, cost->cycles);
+		table_u64(table, cost->ns);
+		table_u64_if(table, cost->calls, (cost->cycles + calls / 2) / calls);
+		table_u64_if(table, cost->calls, (cost->ns + calls / 2) / calls);
+		table_real(table, share_of(model, cost->ns, one_cpu ? 1 : nr_cpus));
+	}
+	table_close(table);
+}
+
+static int compare_by_cpu(const void *left, const void *right)
+{
+	const struct probe_cost *a = left, *b = right;
+
+	return compare_numbers(a->cpu, b->cpu) ?: strcmp(a->probe ?: "", b->probe ?: "");
+}
+
+static int compare_by_time(const void *left, const void *right)
+{
+	const struct probe_cost *a = left, *b = right;
+
+	return compare_numbers(b->ns, a->ns) ?: compare_by_cpu(a, b);
+}
+
+static void print_cost_sums(struct output *out, const struct filter *filter, bool by_cpu)
+{
+	const struct trace_info *info = filter->observer.model->info;
+	size_t nr = info->nr_probe_costs;
+	struct probe_cost *costs = xmemdup(info->probe_costs, nr * sizeof(*costs));
+	struct probe_cost *end = costs + nr, *sum = costs;
+
+	for (struct probe_cost *cost = costs; cost < end; cost++) {
+		if (by_cpu)
+			cost->probe = NULL;
+		else
+			cost->cpu = CPU_UNKNOWN;
+	}
+	qsort(costs, nr, sizeof(*costs), compare_by_cpu);
+	for (struct probe_cost *cost = costs + 1; cost < end; cost++) {
+		if (compare_by_cpu(sum, cost)) {
+			*++sum = *cost;
+			continue;
+		}
+		sum->calls += cost->calls;
+		sum->cycles += cost->cycles;
+		sum->ns += cost->ns;
+	}
+	if (!by_cpu)
+		qsort(costs, sum + 1 - costs, sizeof(*costs), compare_by_time);
+	print_costs(out, filter, costs, sum + 1 - costs);
+	free(costs);
+}
+
+void print_trace_cost(struct output *out, const struct filter *filter)
+{
+	const struct model *model = filter->observer.model;
+	const struct trace_info *info = model->info;
+	/* A file that was cut short has only its last sample. */
+	u64 probe_ns = max(info->cost.probe_ns, model->cost.probe_ns);
+	u64 reader_ns = max(info->cost.reader_ns, model->cost.reader_ns);
+	double probe_share = share_of(model, probe_ns, count_cpus(model));
+	double reader_share = share_of(model, reader_ns, count_cpus(model));
+
+	if (!(info->has & TRACE_HAS_COST)) {
+		if (out->format == OUTPUT_JSON)
+			json_write(out, "cost", NULL);
+		else
+			fputs("\nThis format does not record what measuring cost.\n", out->file);
+	} else if (out->format == OUTPUT_JSON) {
+		json_begin_object(out, "cost");
+		json_write(out, "probe_ns", json_u64(probe_ns));
+		json_write(out, "probe_share", json_real(probe_share));
+		json_write(out, "reader_ns", json_u64(reader_ns));
+		json_write(out, "reader_share", json_real(reader_share));
+		print_costs(out, filter, info->probe_costs, info->nr_probe_costs);
+		json_end(out);
+	} else {
+		fprintf(out->file, "\nCost of measuring: probes %s (%s of all CPU time), ",
+			duration_text(probe_ns), share_text(probe_share));
+		fprintf(out->file, "reader %s (%s)\n", duration_text(reader_ns),
+			share_text(reader_share));
+		if (!info->nr_probe_costs)
+			return;
+		print_cost_sums(out, filter, false);
+		fputc('\n', out->file);
+		print_cost_sums(out, filter, true);
+	}
+}

@@ -1,0 +1,291 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/* The answer of schedmon why, for scripts. */
+#include "cli/why/why.h"
+#include "output/json.h"
+#include "output/table.h"
+
+static const struct column blame_columns[] = {
+	{ "utid" }, { "tid" }, { "pid" }, { "name" }, { "cgroup" }, { "ns" }, { "whose" },
+};
+
+static const char *const origin_names[] = {
+	[ORIGIN_AWAKE] = "awake",
+	[ORIGIN_INTERRUPT] = "interrupt",
+	[ORIGIN_UNKNOWN] = "unknown",
+	[ORIGIN_TOO_FAR] = "too_far",
+};
+
+void why_print_blame(struct output *out, const struct shares *blame)
+{
+	struct table *table = table_open(out, "blame", blame_columns, ARRAY_SIZE(blame_columns), 0);
+
+	array_for_each(share, &blame->tasks) {
+		const struct task *task = share->task;
+
+		table_u64(table, task->utid);
+		table_u64(table, task->tid);
+		table_u64_if(table, task->process, task->process ? task->process->pid : 0);
+		table_text(table, task_name(task));
+		table_text(table, task_cgroup_path(task));
+		table_u64(table, share->ns);
+		table_text(table, share->own ? "own" : "other");
+	}
+	table_close(table);
+}
+
+static struct json_object *u64_if(bool known, u64 value)
+{
+	return known ? json_u64(value) : NULL;
+}
+
+static struct json_object *new_tid(const struct task *task)
+{
+	return task ? json_u64(task->tid) : NULL;
+}
+
+static struct json_object *new_task(const struct task *task)
+{
+	struct json_object *object = json_new_object();
+
+	json_set(object, "utid", json_u64(task->utid));
+	json_set(object, "tid", json_u64(task->tid));
+	json_set(object, "name", json_text(task_name(task)));
+	json_set(object, "cgroup", json_text(task_cgroup_path(task)));
+	return object;
+}
+
+static u32 trace_has(const struct why *why)
+{
+	return why->filter->observer.model->info->has;
+}
+
+static struct json_object *new_causes(const struct why *why, const struct causes *causes)
+{
+	struct json_object *object = json_new_object();
+
+	for (int cause = 0; cause < NR_CAUSES; cause++) {
+		bool known = cause != CAUSE_THROTTLED || trace_has(why) & TRACE_HAS_THROTTLING;
+		char *key = xasprintf("%s_ns", cause_names[cause]);
+
+		json_set(object, key, u64_if(known, causes->ns[cause]));
+		free(key);
+	}
+	return object;
+}
+
+static void write_ledger(struct output *out, const struct why *why, const struct ledger *ledger)
+{
+	json_write(out, "waits", json_u64(ledger->waits));
+	json_write(out, "wait_ns", json_u64(ledger->wait_ns));
+	json_write(out, "causes", new_causes(why, &ledger->causes));
+	why_print_blame(out, &ledger->blame);
+}
+
+static void write_cgroups(struct output *out, const struct account *account)
+{
+	json_begin_array(out, "blame_by_cgroup");
+	array_for_each(share, &account->cgroups) {
+		struct json_object *object = json_new_object();
+
+		json_set(object, "cgroup", json_text(share->cgroup ? share->cgroup->path : NULL));
+		json_set(object, "ns", json_u64(share->ns));
+		json_set(object, "own_ns", json_u64(share->own_ns));
+		json_write(out, NULL, object);
+	}
+	json_end(out);
+}
+
+static void write_limits(struct output *out, const struct why *why, const struct account *account)
+{
+	if (!(trace_has(why) & TRACE_HAS_THROTTLING)) {
+		json_write(out, "quotas", NULL);
+		return;
+	}
+	json_begin_array(out, "quotas");
+	array_for_each(limit, &account->limits) {
+		struct json_object *object = json_new_object();
+
+		json_set(object, "cgroup", json_text(limit->cgroup->path));
+		json_set(object, "quota_ns",
+			 u64_if(limit->quota_us, limit->quota_us * NSEC_PER_USEC));
+		json_set(object, "period_ns",
+			 u64_if(limit->quota_us, limit->period_us * NSEC_PER_USEC));
+		json_set(object, "ns", json_u64(limit->ns));
+		json_write(out, NULL, object);
+	}
+	json_end(out);
+}
+
+static void write_incidents(struct output *out, const struct why *why,
+			    const struct account *account)
+{
+	json_begin_array(out, "incidents");
+	array_for_each(incident, &account->incidents) {
+		json_begin_object(out, NULL);
+		json_write(out, "utid", json_u64(incident->task->utid));
+		json_write(out, "tid", json_u64(incident->task->tid));
+		json_write(out, "name", json_text(task_name(incident->task)));
+		json_write(out, "cpu", json_u64(incident->cpu));
+		json_write(out, "start_ns", json_u64(incident->start_ns));
+		json_write(out, "wait_ns", json_u64(incident->wait_ns));
+		json_write(out, "open", json_flag(incident->open));
+		json_write(out, "causes", new_causes(why, &incident->causes));
+		why_print_blame(out, &incident->blame);
+		json_end(out);
+	}
+	json_end(out);
+}
+
+static void write_account(struct output *out, const struct why *why, const struct account *account)
+{
+	const struct histogram *waits = &account->waits;
+
+	json_begin_array(out, "tasks");
+	array_for_each(share, &account->tasks.tasks) {
+		struct json_object *object = new_task(share->task);
+
+		json_set(object, "wait_ns", json_u64(share->ns));
+		json_write(out, NULL, object);
+	}
+	json_end(out);
+	json_write(out, "run_ns", json_u64(account->run_ns));
+	json_write(out, "wait_p50_ns", u64_if(waits->count, histogram_percentile(waits, 50)));
+	json_write(out, "wait_p99_ns", u64_if(waits->count, histogram_percentile(waits, 99)));
+	json_write(out, "wait_max_ns", u64_if(waits->count, waits->max));
+	json_write(out, "unknown_waits", json_u64(account->unknown_waits));
+	write_ledger(out, why, &account->all);
+	write_cgroups(out, account);
+	write_limits(out, why, account);
+	json_begin_object(out, "slow");
+	json_write(out, "min_ns", json_u64(account->slow_ns));
+	write_ledger(out, why, &account->slow);
+	json_end(out);
+	write_incidents(out, why, account);
+}
+
+static void write_findings(struct output *out, const struct why *why)
+{
+	json_begin_array(out, "findings");
+	array_for_each(finding, &why->findings) {
+		struct json_object *object = json_new_object();
+
+		json_set(object, "kind", json_text(finding_names[finding->kind]));
+		json_set(object, "text", json_text(finding->headline));
+		json_set(object, "evidence", json_text(finding->evidence));
+		json_set(object, "tid", json_u64(finding->who.task->tid));
+		json_set(object, "culprit_tid", new_tid(finding->culprit.task));
+		json_set(object, "ns", json_u64(finding->ns));
+		json_set(object, "count", u64_if(finding->count, finding->count));
+		json_set(object, "start_ns", u64_if(finding->end_ns, finding->start_ns));
+		json_write(out, NULL, object);
+	}
+	json_end(out);
+}
+
+static void write_inversions(struct output *out, const struct why *why)
+{
+	json_begin_array(out, "inversions");
+	array_for_each(inversion, &why->inversions) {
+		struct json_object *object = json_new_object();
+
+		json_set(object, "waiter_tid", json_u64(inversion->waiter->tid));
+		json_set(object, "holder_tid", json_u64(inversion->holder->tid));
+		json_set(object, "preempter_tid", json_u64(inversion->preempter->tid));
+		json_set(object, "ns", json_u64(inversion->ns));
+		json_set(object, "start_ns", json_u64(inversion->start_ns));
+		json_set(object, "sleep_ns", json_u64(inversion->end_ns - inversion->start_ns));
+		json_write(out, NULL, object);
+	}
+	json_end(out);
+}
+
+void why_print_advice(struct output *out, const struct why *why, const char *path)
+{
+	json_begin_array(out, "advice");
+	array_for_each(advice, &why->advice) {
+		struct json_object *object = json_new_object();
+		char *command = why_check_command(&advice->check, path);
+
+		json_set(object, "text", json_text(advice->text));
+		json_set(object, "check", json_text(command));
+		json_write(out, NULL, object);
+		free(command);
+	}
+	json_end(out);
+}
+
+static void write_chain(struct output *out, const struct why *why, const struct chain *chain)
+{
+	json_begin_object(out, NULL);
+	json_write(out, "tid", json_u64(chain->task->tid));
+	json_write(out, "start_ns", json_u64(chain->start_ns));
+	json_write(out, "sleep_ns", json_u64(chain->end_ns - chain->start_ns));
+	json_write(out, "state", json_text(state_info[chain->state].letters));
+	json_begin_array(out, "chain");
+	for (u32 i = 0; i < chain->nr_links; i++) {
+		const struct link *link = &chain->links[i];
+		struct json_object *object = new_task(link->task);
+
+		json_set(object, "start_ns", json_u64(link->start_ns));
+		json_set(object, "end_ns", json_u64(link->end_ns));
+		json_set(object, "run_ns", json_u64(link->run_ns));
+		json_set(object, "wait_ns", json_u64(causes_sum(&link->causes)));
+		json_set(object, "causes", new_causes(why, &link->causes));
+		json_set(object, "culprit_tid", new_tid(link->culprit));
+		json_write(out, NULL, object);
+	}
+	json_end(out);
+	json_write(out, "origin", json_text(origin_names[chain->origin]));
+	json_end(out);
+}
+
+static void write_waker(struct output *out, struct json_object *object, const char *kind,
+			const struct share *share)
+{
+	json_set(object, "kind", json_text(kind));
+	json_set(object, "sleeps", json_u64(share->count));
+	json_set(object, "sleep_ns", json_u64(share->ns));
+	json_write(out, NULL, object);
+}
+
+static void write_wakers(struct output *out, const struct why *why)
+{
+	json_begin_array(out, "wakers");
+	array_for_each(share, &why->wakers.tasks)
+		write_waker(out, new_task(share->task), "task", share);
+	if (why->by_interrupt.count)
+		write_waker(out, json_new_object(), "interrupt", &why->by_interrupt);
+	if (why->by_unknown.count)
+		write_waker(out, json_new_object(), "unknown", &why->by_unknown);
+	json_end(out);
+	json_begin_array(out, "sleeps");
+	array_for_each(chain, &why->chains)
+		write_chain(out, why, chain);
+	json_end(out);
+}
+
+void why_print_json(struct output *out, const struct why *why, const char *path)
+{
+	const struct model *model = why->filter->observer.model;
+	u64 start_ns = filter_start_ns(why->filter);
+
+	json_write(out, "verdict", json_text(why->verdict));
+	json_write(out, "start_ns", json_u64(start_ns));
+	json_write(out, "duration_ns", json_u64(filter_end_ns(why->filter) - start_ns));
+	json_write(out, "lost", json_u64(model->lost));
+	json_write(out, "gaps", json_u64(model->gaps));
+	write_account(out, why, why->all);
+	write_findings(out, why);
+	write_inversions(out, why);
+	why_print_advice(out, why, path);
+	json_begin_array(out, "picked");
+	for (size_t i = 0; why->picked && i < why->nr_subjects; i++) {
+		json_begin_object(out, NULL);
+		json_write(out, "name", json_text(why->subjects[i]->tasks.parties.items->name));
+		write_account(out, why, why->subjects[i]);
+		json_end(out);
+	}
+	json_end(out);
+	if (why->options.follow_wakers)
+		write_wakers(out, why);
+}

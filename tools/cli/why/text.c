@@ -1,0 +1,493 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/* The answer of schedmon why, for people. */
+#include <stdarg.h>
+
+#include "base/units.h"
+#include "cli/why/why.h"
+#include "output/escape.h"
+#include "output/table.h"
+
+#define LINE_WIDTH	100
+#define LABEL_WIDTH	7
+#define MAX_ROWS	5
+#define MAX_TERMS	3
+
+#define cause_word(cause) ((cause) == CAUSE_IDLE_CPU ? "idle CPU" : cause_names[cause])
+
+struct page {
+	struct output out;
+	FILE *file;
+	const struct why *why;
+	const struct model *model;
+	size_t lead;			/* the subject that the verdict is about */
+};
+
+/* Escapes the text, and folds it at spaces into the column after @label. */
+static __printf(3, 4) void paragraph(const struct page *page, const char *label,
+				     const char *format, ...)
+{
+	int indent = *label ? LABEL_WIDTH : 0;
+	va_list arguments;
+	const char *rest;
+	char *text;
+
+	va_start(arguments, format);
+	if (vasprintf(&text, format, arguments) < 0)
+		out_of_memory();
+	va_end(arguments);
+	for (rest = printable(text); *rest; rest += strspn(rest, " "), label = "") {
+		size_t length = text_fit(rest, LINE_WIDTH - indent);
+		const char *space = rest[length] ? memrchr(rest, ' ', length + 1) : NULL;
+
+		length = space && space > rest ? (size_t)(space - rest) :
+						 length + strcspn(rest + length, " ");
+		fprintf(page->file, "%-*s%.*s\n", indent, label, (int)length, rest);
+		rest += length;
+	}
+	free(text);
+}
+
+/* As --from takes it, to start a row. */
+static void print_moment(const struct page *page, u64 time_ns)
+{
+	const struct model *model = page->model;
+	const char *moment = seconds_text(time_ns - model->start_ns, 6);
+	int width = strlen(seconds_text(model->now_ns - model->start_ns, 6));
+
+	fprintf(page->file, "  %*s+%s s  ", width - (int)strlen(moment), "", moment);
+}
+
+static const struct cgroup *common_cgroup(const struct shares *tasks)
+{
+	const struct cgroup *cgroup = tasks->parties.nr ? tasks->parties.items->task->cgroup : NULL;
+
+	array_for_each(party, &tasks->parties) {
+		if (party->task->cgroup != cgroup)
+			return NULL;
+	}
+	return cgroup;
+}
+
+static void print_who(const struct page *page, const struct account *account)
+{
+	const struct shares *tasks = &account->tasks;
+	const struct cgroup *cgroup = common_cgroup(tasks);
+	size_t others = tasks->parties.nr ? tasks->tasks.nr - tasks->parties.items->nr_tasks : 0;
+
+	if (!tasks->tasks.nr)
+		fputs("no threads", page->file);
+	else if (others && !page->why->filter->by_task)
+		fprintf(page->file, "all %s threads", count_text(tasks->tasks.nr));
+	else if (others)
+		fprintf(page->file, "%s and %s other%s",
+			printable(party_text(tasks->parties.items)), count_text(others),
+			plural(others));
+	else
+		fputs(printable(party_text(tasks->parties.items)), page->file);
+	if (cgroup)
+		fprintf(page->file, "  cgroup %s", printable(cgroup_text(cgroup)));
+}
+
+static void print_span(const struct page *page)
+{
+	const struct filter *filter = page->why->filter;
+	const struct model *model = page->model;
+
+	fprintf(page->file, "  %s", duration_text(filter_end_ns(filter) - filter_start_ns(filter)));
+	if (model->lost)
+		fprintf(page->file, ", at least %s event%s lost\n", count_text(model->lost),
+			plural(model->lost));
+	else if (model->gaps || model->info->incomplete)
+		fputs(", some events lost\n", page->file);
+	else
+		fputs(", nothing lost\n", page->file);
+}
+
+static void print_figures(const struct page *page, const struct account *account)
+{
+	const struct histogram *waits = &account->waits;
+
+	fprintf(page->file, "ran %s   waited %s in %s wait%s", duration_text(account->run_ns),
+		duration_text(waits->sum), count_text(waits->count), plural(waits->count));
+	if (waits->count > 1)
+		fprintf(page->file, "   p50 %s   p99 %s   max %s",
+			duration_text(histogram_percentile(waits, 50)),
+			duration_text(histogram_percentile(waits, 99)), duration_text(waits->max));
+	fputc('\n', page->file);
+	if (account->unknown_waits)
+		fprintf(page->file, "left out: %s wait%s of unknown length\n",
+			count_text(account->unknown_waits), plural(account->unknown_waits));
+}
+
+static char *describe_limits(const struct account *account)
+{
+	const struct limit *limit = account->limits.items;
+	const char *more = account->limits.nr > 1 ? ", and others" : "";
+
+	if (!limit->quota_us)
+		return xasprintf("%s%s", cgroup_text(limit->cgroup), more);
+	return xasprintf("%s: %s in each %s%s", cgroup_text(limit->cgroup),
+			 round_text(limit->quota_us * NSEC_PER_USEC),
+			 round_text(limit->period_us * NSEC_PER_USEC), more);
+}
+
+static char *describe_cause(const struct account *account, enum cause cause)
+{
+	const struct party *party = account->all.blame.parties.items;
+	const char *path;
+
+	if (cause == CAUSE_THROTTLED)
+		return describe_limits(account);
+	if (cause == CAUSE_IDLE_CPU)
+		return xstrdup("nothing ran on the CPU that it was queued for");
+	if (cause == CAUSE_UNKNOWN)
+		return xstrdup("the trace does not show what the CPU ran");
+	path = task_cgroup_path(party->task);
+	if (path && !strcmp(path, "/"))
+		path = NULL;
+	return xasprintf("%s%s%s%s %s", party->name, path ? " (" : "", path ?: "", path ? ")" : "",
+			 duration_text(party->ns));
+}
+
+static void put_share(struct table *table, u64 ns, u64 total_ns)
+{
+	if (total_ns)
+		table_real(table, (double)ns / total_ns);
+	else
+		table_null(table);
+}
+
+static void print_causes(struct page *page, const struct account *account)
+{
+	char *slow = xasprintf(">%s", round_text(account->slow_ns));
+	const struct column columns[] = {
+		{ NULL, "cause" },
+		{ NULL, "time", COLUMN_DURATION },
+		{ NULL, "all", COLUMN_SHARE },
+		{ NULL, account->slow.waits ? slow : NULL, COLUMN_SHARE },
+		{ NULL, "who" },
+	};
+	struct table *table = table_open(&page->out, NULL, columns, ARRAY_SIZE(columns), 0);
+
+	fputc('\n', page->file);
+	for (int cause = 0; cause < NR_CAUSES; cause++) {
+		bool known = cause != CAUSE_THROTTLED ||
+			     page->model->info->has & TRACE_HAS_THROTTLING;
+		u64 ns = account->all.causes.ns[cause];
+		char *who;
+
+		if (known && !ns)
+			continue;
+		who = known ? describe_cause(account, cause) : xstrdup("not recorded");
+		table_text(table, cause_word(cause));
+		table_u64_if(table, known, ns);
+		put_share(table, ns, known ? account->all.wait_ns : 0);
+		put_share(table, account->slow.causes.ns[cause], known ? account->slow.wait_ns : 0);
+		table_text(table, who);
+		free(who);
+	}
+	table_close(table);
+	free(slow);
+}
+
+static void put_blame(struct table *table, const struct account *account, const char *indent,
+		      const char *who, u64 ns)
+{
+	char *text = xasprintf("%s%s", indent, who);
+
+	table_text(table, text);
+	table_u64(table, ns);
+	put_share(table, ns, account->all.blame.ns);
+	free(text);
+}
+
+/* Of the waiters' own threads, or else of the others in @cgroup. What is under 1% is left out. */
+static void put_blame_group(struct table *table, const struct account *account, const char *title,
+			    bool own, const struct cgroup *cgroup, u64 ns)
+{
+	u64 least_ns = max(account->all.blame.ns / 100, 1ULL);
+	size_t nr_rows = 0;
+
+	if (ns < least_ns)
+		return;
+	put_blame(table, account, "", title, ns);
+	array_for_each(party, &account->all.blame.parties) {
+		if (party->own != own || (!own && party->task->cgroup != cgroup))
+			continue;
+		if (party->ns < least_ns || nr_rows++ == MAX_ROWS)
+			break;
+		put_blame(table, account, "  ", party_text(party), party->ns);
+	}
+}
+
+static void print_blame(struct page *page, const struct account *account)
+{
+	static const struct column columns[] = {
+		{ NULL, "who ran instead" },
+		{ NULL, "time", COLUMN_DURATION },
+		{ NULL, "share", COLUMN_SHARE },
+	};
+	struct table *table = table_open(&page->out, NULL, columns, ARRAY_SIZE(columns), 0);
+	size_t nr_groups = 0;
+	u64 own_ns = 0;
+
+	fputc('\n', page->file);
+	array_for_each(share, &account->cgroups)
+		own_ns += share->own_ns;
+	put_blame_group(table, account, "own threads", true, NULL, own_ns);
+	array_for_each(share, &account->cgroups) {
+		char *title = share->cgroup && share->cgroup->path ?
+			      xasprintf("cgroup %s", share->cgroup->path) :
+			      xstrdup(share->cgroup ? cgroup_text(share->cgroup) : "other threads");
+
+		if (share->ns > share->own_ns && nr_groups++ < MAX_ROWS)
+			put_blame_group(table, account, title, false, share->cgroup,
+					share->ns - share->own_ns);
+		free(title);
+	}
+	table_close(table);
+}
+
+struct term {
+	const char *name;
+	u64 ns;
+};
+
+static int compare_terms(const void *left, const void *right)
+{
+	const struct term *a = left, *b = right;
+
+	return compare_numbers(b->ns, a->ns) ?: strcmp(a->name, b->name);
+}
+
+/* "= 76.3 ms throttled + 11.6 ms stress-ng-cpu" */
+static void print_terms(const struct page *page, const struct incident *incident)
+{
+	ARRAY(struct term) terms = {};
+	u64 rest_ns = incident->wait_ns;
+
+	for (int cause = 0; cause < NR_CAUSES; cause++) {
+		if (cause != CAUSE_CONTENDED)
+			array_push(&terms, { cause_word(cause), incident->causes.ns[cause] });
+	}
+	array_for_each(party, &incident->blame.parties)
+		array_push(&terms, { party->name, party->ns });
+	array_sort(&terms, compare_terms);
+	for (size_t i = 0; i < MAX_TERMS && terms.items[i].ns > incident->wait_ns / 100; i++) {
+		fprintf(page->file, " %c %s %s", i ? '+' : '=', duration_text(terms.items[i].ns),
+			printable(terms.items[i].name));
+		rest_ns -= terms.items[i].ns;
+	}
+	if (rest_ns > incident->wait_ns / 100)
+		fprintf(page->file, " %c %s others", rest_ns < incident->wait_ns ? '+' : '=',
+			duration_text(rest_ns));
+	array_free(&terms);
+}
+
+static void print_incidents(const struct page *page, const struct account *account)
+{
+	fputs("\nworst waits\n", page->file);
+	array_for_each(incident, &account->incidents) {
+		if (incident != account->incidents.items && incident->wait_ns < account->slow_ns &&
+		    account->slow.waits)
+			break;
+		print_moment(page, incident->start_ns);
+		if (account->tasks.tasks.nr > 1)
+			fprintf(page->file, "tid %u  ", incident->task->tid);
+		fprintf(page->file, "%7s", duration_text(incident->wait_ns));
+		print_terms(page, incident);
+		fputs(incident->open ? ", and still waiting\n" : "\n", page->file);
+	}
+}
+
+static void print_account(struct page *page, const struct account *account)
+{
+	/* Everyone is to blame for everyone's ordinary waits. */
+	bool is_wanted = account->notable || page->why->filter->by_task;
+
+	fputc('\n', page->file);
+	print_figures(page, account);
+	if (account->all.wait_ns)
+		print_causes(page, account);
+	if (account->all.blame.ns && is_wanted)
+		print_blame(page, account);
+	if (account->incidents.nr && (is_wanted || account->slow.waits))
+		print_incidents(page, account);
+}
+
+static void print_inversions(const struct page *page)
+{
+	const struct why *why = page->why;
+
+	fputs("\nworst inversions\n", page->file);
+	for (size_t i = 0; i < min(why->inversions.nr, (size_t)why->options.nr_incidents); i++) {
+		const struct inversion *inversion = &why->inversions.items[i];
+
+		print_moment(page, inversion->start_ns);
+		fprintf(page->file, "%7s  %s slept on %s, which waited behind %s\n",
+			duration_text(inversion->ns), printable(task_text(inversion->waiter)),
+			printable(task_text(inversion->holder)),
+			printable(task_text(inversion->preempter)));
+	}
+}
+
+/* The tables say the plain causes of the lead's waits. Of another subject, the worst is enough. */
+static bool is_news(const struct page *page, const struct finding *finding)
+{
+	if (finding->kind == FINDING_YIELD_STORM)
+		return true;
+	if (finding->subject == page->lead)
+		return finding->kind > FINDING_IDLE_CPU;
+	return finding->subject != finding[-1].subject;
+}
+
+static void print_findings(const struct page *page)
+{
+	const struct why *why = page->why;
+	size_t nr_printed = 0;
+
+	for (size_t i = 1; i < why->findings.nr; i++) {
+		if (!is_news(page, &why->findings.items[i]))
+			continue;
+		if (!nr_printed)
+			fputc('\n', page->file);
+		paragraph(page, nr_printed++ ? " " : "also", "%s", why->findings.items[i].headline);
+	}
+}
+
+static void print_other_subjects(const struct page *page)
+{
+	size_t nr_printed = 0;
+
+	for (size_t i = 0; i < page->why->nr_subjects; i++) {
+		const struct account *subject = page->why->subjects[i];
+
+		if (i == page->lead)
+			continue;
+		fprintf(page->file, nr_printed ? "%-*s" : "\n%-*s", LABEL_WIDTH,
+			nr_printed ? "" : "next");
+		print_who(page, subject);
+		fprintf(page->file, "  waited %s   max %s\n", duration_text(subject->waits.sum),
+			duration_text(subject->waits.max));
+		nr_printed++;
+	}
+}
+
+static void print_link(const struct page *page, const struct link *link)
+{
+	u64 throttled_ns = link->causes.ns[CAUSE_THROTTLED], wait_ns = causes_sum(&link->causes);
+
+	fprintf(page->file, "    woken by %s, which ran %s", printable(task_text(link->task)),
+		duration_text(link->run_ns));
+	if (wait_ns)
+		fprintf(page->file, " and waited %s", duration_text(wait_ns));
+	if (throttled_ns > wait_ns / 2)
+		fputs(", mostly throttled", page->file);
+	else if (link->causes.ns[CAUSE_CONTENDED] > wait_ns / 2)
+		fprintf(page->file, ", longest behind %s", printable(task_text(link->culprit)));
+	fputc('\n', page->file);
+}
+
+static void print_chain(const struct page *page, const struct chain *chain)
+{
+	static const char *const origins[] = {
+		[ORIGIN_INTERRUPT] = "woken by an interrupt, such as a timer or I/O,",
+		[ORIGIN_UNKNOWN] = "woken by something that the trace does not show,",
+		[ORIGIN_TOO_FAR] = "woken through yet more tasks,",
+	};
+	u64 first_ns = chain->nr_links ? chain->links[chain->nr_links - 1].start_ns : chain->end_ns;
+
+	print_moment(page, chain->start_ns);
+	fprintf(page->file, "%s %s for %s\n", printable(task_text(chain->task)),
+		state_info[chain->state].reason == REASON_BLOCKED ? "was blocked" : "slept",
+		duration_text(chain->end_ns - chain->start_ns));
+	for (u32 i = 0; i < chain->nr_links; i++)
+		print_link(page, &chain->links[i]);
+	if (origins[chain->origin])
+		fprintf(page->file, "    %s %s into the sleep\n", origins[chain->origin],
+			duration_text(first_ns - chain->start_ns));
+}
+
+static void put_waker(struct table *table, const char *who, u64 sleeps, u64 ns)
+{
+	if (!sleeps)
+		return;
+	table_text(table, who);
+	table_u64(table, sleeps);
+	table_u64(table, ns);
+}
+
+static void print_wakers(struct page *page)
+{
+	static const struct column columns[] = {
+		{ NULL, "woken by" },
+		{ NULL, "sleeps", COLUMN_COUNT },
+		{ NULL, "slept", COLUMN_DURATION },
+	};
+	const struct why *why = page->why;
+	struct table *table;
+
+	if (!why->chains.nr) {
+		fputs("\nThe trace shows no sleep from its start to its wakeup.\n", page->file);
+		return;
+	}
+	fputc('\n', page->file);
+	table = table_open(&page->out, NULL, columns, ARRAY_SIZE(columns), 0);
+	for (size_t i = 0; i < min(why->wakers.parties.nr, (size_t)MAX_ROWS); i++) {
+		const struct party *party = &why->wakers.parties.items[i];
+
+		put_waker(table, party_text(party), party->count, party->ns);
+	}
+	put_waker(table, "an interrupt", why->by_interrupt.count, why->by_interrupt.ns);
+	put_waker(table, "not known", why->by_unknown.count, why->by_unknown.ns);
+	table_close(table);
+
+	fputs("\nlongest sleeps\n", page->file);
+	array_for_each(chain, &why->chains)
+		print_chain(page, chain);
+}
+
+static void print_advice(const struct page *page, const char *path)
+{
+	array_for_each(advice, &page->why->advice) {
+		char *command = why_check_command(&advice->check, path);
+
+		fputc('\n', page->file);
+		paragraph(page, "try", "%s", advice->text);
+		if (command)
+			fprintf(page->file, "%-*s%s\n", LABEL_WIDTH, "check", command);
+		free(command);
+	}
+}
+
+void why_print_text(FILE *file, const struct why *why, const char *path)
+{
+	struct page page = { { file, OUTPUT_TEXT }, file, why, why->filter->observer.model };
+
+	if (why->findings.nr && why->findings.items->subject < why->nr_subjects)
+		page.lead = why->findings.items->subject;
+	print_who(&page, why->subjects[page.lead]);
+	print_span(&page);
+	fprintf(file, "%s\n", printable(why->verdict));
+	print_account(&page, why->subjects[page.lead]);
+	if (why->inversions.nr)
+		print_inversions(&page);
+	print_other_subjects(&page);
+	print_findings(&page);
+	if (why->options.follow_wakers)
+		print_wakers(&page);
+	print_advice(&page, path);
+}
+
+void why_print_brief(FILE *file, const struct why *why)
+{
+	const struct account *account = why->subjects[0];
+	struct page page = { .file = file };
+
+	fprintf(file, "  why    %s\n", printable(why->verdict));
+	if (!account->incidents.nr)
+		return;
+	fprintf(file, "  wait   %s", duration_text(account->incidents.items->wait_ns));
+	print_terms(&page, account->incidents.items);
+	fputc('\n', file);
+}

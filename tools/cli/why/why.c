@@ -1,0 +1,131 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/* schedmon why: the verdict, its evidence, and what to try. */
+#include "cli/command.h"
+#include "cli/why/why.h"
+#include "output/escape.h"
+#include "output/json.h"
+
+#define MAX_INCIDENTS	1000
+
+const char *const cause_names[NR_CAUSES] = { "throttled", "contended", "idle_cpu", "unknown" };
+
+static struct why_options chosen_options;
+static u64 top;
+
+/* The party's name as a glob. In a pattern, each '*' stays a wildcard. */
+static char *party_glob(const struct party *party)
+{
+	char *glob = xstrdup(escape(ESCAPE_GLOB, party->name)), *star;
+
+	while (party->is_pattern && (star = strstr(glob, "\\*")))
+		memmove(star, star + 1, strlen(star));
+	return glob;
+}
+
+char *why_check_command(const struct check *check, const char *path)
+{
+	bool is_default = !path || !strcmp(path, DEFAULT_TRACE_PATH);
+	char *target, *argument, *command;
+
+	if (!check->option)
+		return NULL;
+	target = check->cgroup ? xstrdup(check->cgroup->path) : party_glob(&check->party);
+	argument = xasprintf("%s%s", target, check->value ?: "");
+	command = xasprintf("schedmon replay %s%s %s%s%s",
+			    check->all_tasks ? "--comm '*' " : "", check->option,
+			    escape(ESCAPE_SHELL, argument),
+			    is_default ? "" : path[0] == '-' && path[1] ? " -- " : " ",
+			    is_default ? "" : escape(ESCAPE_SHELL, path));
+	free(target);
+	free(argument);
+	return command;
+}
+
+int why_open(struct why *why, struct reading *reading, const char *path)
+{
+	if (reading_open(reading, path, READ_AGAIN))
+		return -1;
+	why_survey(why, reading->filter);
+	if (reading_run(reading) || reading_rewind(reading))
+		return -1;
+	why_explain(why, reading->filter);
+	return 0;
+}
+
+int why_print_file(FILE *file, const char *path, const struct filter_spec *filter,
+		   const struct why_options *options, bool verdict_only)
+{
+	struct filter_spec callers_filter = chosen_filter;
+	struct why *why = why_new(options);
+	struct reading reading;
+	int ret;
+
+	chosen_filter = *filter;
+	ret = why_open(why, &reading, path) ?: reading_run(&reading);
+	if (!ret && verdict_only)
+		why_print_brief(file, why);
+	else if (!ret)
+		why_print_text(file, why, path);
+	reading_close(&reading);
+	why_free(why);
+	chosen_filter = callers_filter;
+	return ret;
+}
+
+static int run_why(int argc, char **argv)
+{
+	struct reading reading;
+	struct why *why;
+	int ret;
+
+	chosen_options.nr_incidents = top;
+	if (chosen_format == OUTPUT_TEXT) {
+		chosen_options.nr_incidents = top ?: 3;
+		return why_print_file(stdout, argv[0], &chosen_filter, &chosen_options, false);
+	}
+
+	why = why_new(&chosen_options);
+	ret = why_open(why, &reading, argv[0]) ?: reading_run(&reading);
+	if (!ret && chosen_format == OUTPUT_JSON) {
+		json_begin_object(&reading.output, NULL);
+		why_print_json(&reading.output, why, argv[0]);
+		json_end(&reading.output);
+	} else if (!ret) {
+		why_print_blame(&reading.output, &why->all->all.blame);
+	}
+	reading_close(&reading);
+	why_free(why);
+	return ret;
+}
+
+static const struct cli_option options[] = {
+	OPT_DURATION(0, "min", "waits this long are slow (default: 1ms or 10ms, as suits them)",
+		     &chosen_options.min_ns, 1),
+	OPT_FLAG(0, "follow-wakers", "explain the longest sleeps by the tasks that ended them",
+		 &chosen_options.follow_wakers),
+	OPT_NUMBER('n', "top", "N", "worst waits to list (default: 3, or 10 in JSON)", &top, 1,
+		   MAX_INCIDENTS),
+	OPT_JSON,
+	OPT_CSV,
+	OPT_FILTER,
+	OPT_END
+};
+
+const struct command why_command = {
+	.name = "why",
+	.summary = "say why threads waited, and what would fix it",
+	.operands = "[FILE]",
+	.description =
+		"Give a verdict on the chosen threads' waits, then their causes, who is to blame,\n"
+		"the worst of them, and what to try. With no threads chosen, pick those that\n"
+		"suffered most. CSV is the blame alone.\n"
+		"FILE is " DEFAULT_TRACE_PATH " by default.\n",
+	.examples =
+		"schedmon why\n"
+		"schedmon why --comm redis-server\n"
+		"schedmon why --tid 1234 --follow-wakers --from 4.5s --to 4.7s\n"
+		"schedmon why --pid 1234 --min 500us --json trace.dat | jq .causes\n",
+	.options = options,
+	.max_operands = 1,
+	.run = run_why,
+};
