@@ -8,12 +8,6 @@ struct member {
 	char pattern[TASK_NAME_SIZE];
 };
 
-static void add_causes(struct causes *into, const struct causes *from)
-{
-	for (int cause = 0; cause < NR_CAUSES; cause++)
-		into->ns[cause] += from->ns[cause];
-}
-
 static void on_wait(struct observer *observer, const struct wait *whole)
 {
 	struct diff_side *side = container_of(observer, struct diff_side, observer);
@@ -23,7 +17,7 @@ static void on_wait(struct observer *observer, const struct wait *whole)
 	if (!wait.known || !filter_wait(side->totals.filter, &wait))
 		return;
 	causes = wait_causes(observer->model, &wait);
-	add_causes(task_data(observer, wait.task), &causes);
+	causes_add(task_data(observer, wait.task), &causes);
 }
 
 void diff_side_attach(struct diff_side *side, const struct filter *filter)
@@ -83,7 +77,7 @@ static void add_member(struct diff_row *row, const struct member *member,
 
 	figures->nr_tasks++;
 	task_totals_add(&figures->totals, task_totals(&side->totals, member->task));
-	add_causes(&figures->causes, task_data(&side->observer, member->task));
+	causes_add(&figures->causes, task_data(&side->observer, member->task));
 }
 
 static void add_row(struct diff *diff, const struct member *first, const struct member *end,

@@ -120,8 +120,7 @@ static void on_wait(struct observer *observer, const struct wait *wait)
 	wait_clip(&part, intervals->current.start_ns, U64_MAX);
 	share->figures.wait_ns += part.end_ns - part.start_ns;
 	causes = wait_causes(observer->model, &part);
-	for (int cause = 0; cause < NR_CAUSES; cause++)
-		share->figures.causes.ns[cause] += causes.ns[cause];
+	causes_add(&share->figures.causes, &causes);
 	if (causes.ns[CAUSE_CONTENDED])
 		wait_blame(observer->model, &part, blame, share);
 	for (size_t i = 0; part.throttled_ns && i < part.nr_legs; i++)
@@ -161,7 +160,7 @@ static void list_task(struct interval *interval, const struct task *task,
 
 	*row = share->figures;
 	row->tid = task->tid;
-	row->pid = task->process ? task->process->pid : 0;
+	row->pid = task_pid(task);
 	memcpy(row->name, task->name, TASK_NAME_SIZE);
 	row->cgroup = copy_path(task->cgroup);
 	row->throttled_by = copy_path(share->throttled_by);

@@ -3,6 +3,7 @@
 #ifndef BASE_ALLOC_H
 #define BASE_ALLOC_H
 
+#include <stdarg.h>
 #include <stdlib.h>
 
 #include "base/types.h"
@@ -21,5 +22,6 @@ __never_null void *xreallocarray(void *old, size_t nr, size_t size);
 __never_null void *xmemdup(const void *data, size_t size);
 __never_null char *xstrdup(const char *text);
 __never_null __printf(1, 2) char *xasprintf(const char *format, ...);
+__never_null __printf(1, 0) char *xvasprintf(const char *format, va_list args);
 
 #endif

@@ -26,6 +26,12 @@ struct causes {
 	u64 ns[NR_CAUSES];
 };
 
+static inline void causes_add(struct causes *into, const struct causes *from)
+{
+	for (int cause = 0; cause < NR_CAUSES; cause++)
+		into->ns[cause] += from->ns[cause];
+}
+
 static inline u64 causes_sum(const struct causes *causes)
 {
 	u64 ns = 0;

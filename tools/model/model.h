@@ -364,6 +364,15 @@ static inline struct cpu *model_next_cpu(const struct model *model, u32 id)
 	return id < model->nr_cpus ? model->cpus[id] : NULL;
 }
 
+static inline u32 model_count_cpus(const struct model *model)
+{
+	u32 nr = 0;
+
+	model_for_each_cpu(cpu, model)
+		nr++;
+	return nr;
+}
+
 static inline bool event_is_counted(const struct event *event)
 {
 	return !(event->flags & EVENT_F_IMPLIED) && event->type != EVENT_LOSS &&
@@ -385,6 +394,12 @@ static inline const char *task_name(const struct task *task)
 static inline const char *task_cgroup_path(const struct task *task)
 {
 	return task->cgroup ? task->cgroup->path : NULL;
+}
+
+/* 0 if not known. */
+static inline u32 task_pid(const struct task *task)
+{
+	return task->process ? task->process->pid : 0;
 }
 
 /* An import does not mark kernel threads, so there the well-known ones are told by name. */

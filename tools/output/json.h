@@ -19,6 +19,11 @@ struct json_object *json_flag(bool value);
 struct json_object *json_new_object(void);
 struct json_object *json_new_array(void);
 
+static inline struct json_object *json_u64_if(bool known, u64 value)
+{
+	return known ? json_u64(value) : NULL;
+}
+
 /* Each of the rest takes over @value. */
 void json_set(struct json_object *object, const char *key, struct json_object *value);
 void json_append(struct json_object *array, struct json_object *value);

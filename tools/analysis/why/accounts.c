@@ -44,8 +44,7 @@ static void add_to_ledger(struct ledger *ledger, u64 ns, const struct causes *ca
 {
 	ledger->waits++;
 	ledger->wait_ns += ns;
-	for (int cause = 0; cause < NR_CAUSES; cause++)
-		ledger->causes.ns[cause] += causes->ns[cause];
+	causes_add(&ledger->causes, causes);
 }
 
 static struct limit *limit_of(struct book *book, const struct cgroup *cgroup)

@@ -1,8 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* The findings that an account shows by itself, the order of all of them, and the verdict. */
-#include <stdarg.h>
-#include <stdio.h>
-
 #include "analysis/why/parts.h"
 #include "base/units.h"
 
@@ -25,8 +22,7 @@ void set_cause(const struct why *why, struct finding *finding, const char *forma
 	char *cause;
 
 	va_start(arguments, format);
-	if (vasprintf(&cause, format, arguments) < 0)
-		out_of_memory();
+	cause = xvasprintf(format, arguments);
 	va_end(arguments);
 	finding->headline = xasprintf("Slow waits%s%s come from %s.", why->picked ? " of " : "",
 				      why->picked ? party_text(&finding->who) : "", cause);

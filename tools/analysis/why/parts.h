@@ -76,8 +76,7 @@ static inline u64 why_min_ns(const struct why *why)
 
 static inline bool is_recorder(const struct trace_info *info, const struct task *task)
 {
-	return info->recorder_tid &&
-	       (task->process ? task->process->pid : task->tid) == info->recorder_tid;
+	return info->recorder_tid && (task_pid(task) ?: task->tid) == info->recorder_tid;
 }
 
 /* A kernel thread that sleeps until it is given work is being kept from nothing. */

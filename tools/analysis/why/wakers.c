@@ -145,8 +145,7 @@ static void on_wait(struct observer *observer, const struct wait *wait)
 			continue;
 		wait_clip(&part, link->start_ns, U64_MAX);
 		causes = wait_causes(observer->model, &part);
-		for (int cause = 0; cause < NR_CAUSES; cause++)
-			link->causes.ns[cause] += causes.ns[cause];
+		causes_add(&link->causes, &causes);
 		if (causes.ns[CAUSE_CONTENDED] > trail->longest_wait_ns) {
 			trail->longest_wait_ns = causes.ns[CAUSE_CONTENDED];
 			link->culprit = main_culprit(observer->model, &part);

@@ -74,12 +74,8 @@ static int read_trace(struct report *report, const char *path)
 
 static void print_scope(struct output *out, const struct reading *reading)
 {
-	u32 nr_cpus = 0;
-
-	model_for_each_cpu(cpu, reading->model)
-		nr_cpus++;
 	json_write(out, "file", json_text(reading->info->name));
-	json_write(out, "nr_cpus", json_u64(nr_cpus));
+	json_write(out, "nr_cpus", json_u64(model_count_cpus(reading->model)));
 	json_write(out, "by_task", json_flag(reading->filter->by_task));
 	json_write(out, "by_place", json_flag(reading->filter->by_place));
 	json_write(out, "has_throttling", json_flag(reading->info->has & TRACE_HAS_THROTTLING));

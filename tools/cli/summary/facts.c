@@ -16,15 +16,6 @@ static const struct {
 	[LOSS_DAMAGED] = { "damaged", "a part of the file is damaged" },
 };
 
-static u32 count_cpus(const struct model *model)
-{
-	u32 nr = 0;
-
-	model_for_each_cpu(cpu, model)
-		nr++;
-	return nr;
-}
-
 static void print_facts_json(struct output *out, const struct totals *totals)
 {
 	const struct model *model = totals->observer.model;
@@ -60,7 +51,7 @@ static void print_facts_json(struct output *out, const struct totals *totals)
 static void print_origin(FILE *file, const struct model *model)
 {
 	const struct trace_info *info = model->info;
-	u32 nr_cpus = count_cpus(model);
+	u32 nr_cpus = model_count_cpus(model);
 
 	fprintf(file, "%s: %s on %u CPU%s", printable(info->name),
 		duration_text(model->now_ns - model->start_ns), nr_cpus, plural(nr_cpus));
@@ -152,7 +143,7 @@ static void print_costs(struct output *out, const struct filter *filter,
 	};
 	struct table *table = table_open(out, "probes", columns, ARRAY_SIZE(columns), 0);
 	const struct model *model = filter->observer.model;
-	u32 nr_cpus = count_cpus(model);
+	u32 nr_cpus = model_count_cpus(model);
 
 	for (size_t i = 0; i < nr; i++) {
 		const struct probe_cost *cost = &costs[i];
@@ -225,8 +216,8 @@ void print_trace_cost(struct output *out, const struct filter *filter)
 	/* A file that was cut short has only its last sample. */
 	u64 probe_ns = max(info->cost.probe_ns, model->cost.probe_ns);
 	u64 reader_ns = max(info->cost.reader_ns, model->cost.reader_ns);
-	double probe_share = share_of(model, probe_ns, count_cpus(model));
-	double reader_share = share_of(model, reader_ns, count_cpus(model));
+	double probe_share = share_of(model, probe_ns, model_count_cpus(model));
+	double reader_share = share_of(model, reader_ns, model_count_cpus(model));
 
 	if (!(info->has & TRACE_HAS_COST)) {
 		if (out->format == OUTPUT_JSON)

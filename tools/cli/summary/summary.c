@@ -69,12 +69,11 @@ static u64 top = 15;
 static void put_identity(struct table *table, const struct group *group)
 {
 	const struct task *task = group->task;
-	u32 pid = task->process ? task->process->pid : 0;
 
 	table_u64(table, task->utid);
 	table_u64(table, task->tid);
-	table_u64_if(table, task->process, pid);
-	table_u64_if(table, task->process, pid);
+	table_u64_if(table, task->process, task_pid(task));
+	table_u64_if(table, task->process, task_pid(task));
 	table_text(table, group->name);
 	table_text(table, group->cgroup ? group->cgroup->path : NULL);
 	table_u64(table, group->nr_tasks);

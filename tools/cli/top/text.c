@@ -318,11 +318,6 @@ struct top_layout top_print_text(FILE *file, struct top_frame *frame, const stru
 	return layout;
 }
 
-static struct json_object *json_u64_if(bool known, u64 value)
-{
-	return known ? json_u64(value) : NULL;
-}
-
 static struct json_object *cpu_json(const struct interval_cpu *cpu)
 {
 	struct json_object *object = json_new_object();

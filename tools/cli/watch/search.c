@@ -27,7 +27,7 @@ static void on_wait(struct observer *observer, const struct wait *wait)
 		return;
 	stall = (struct schedmon_stall){
 		.task.head.tid = task->tid,
-		.task.pid = task->process ? task->process->pid : 0,
+		.task.pid = task_pid(task),
 		.time_ns = wait->end_ns,
 		.wait_ns = wait->end_ns - wait->start_ns,
 		.cpu = wait->cpu,

@@ -24,18 +24,13 @@ void why_print_blame(struct output *out, const struct shares *blame)
 
 		table_u64(table, task->utid);
 		table_u64(table, task->tid);
-		table_u64_if(table, task->process, task->process ? task->process->pid : 0);
+		table_u64_if(table, task->process, task_pid(task));
 		table_text(table, task_name(task));
 		table_text(table, task_cgroup_path(task));
 		table_u64(table, share->ns);
 		table_text(table, share->own ? "own" : "other");
 	}
 	table_close(table);
-}
-
-static struct json_object *u64_if(bool known, u64 value)
-{
-	return known ? json_u64(value) : NULL;
 }
 
 static struct json_object *new_tid(const struct task *task)
@@ -67,7 +62,7 @@ static struct json_object *new_causes(const struct why *why, const struct causes
 		bool known = cause != CAUSE_THROTTLED || trace_has(why) & TRACE_HAS_THROTTLING;
 		char *key = xasprintf("%s_ns", cause_names[cause]);
 
-		json_set(object, key, u64_if(known, causes->ns[cause]));
+		json_set(object, key, json_u64_if(known, causes->ns[cause]));
 		free(key);
 	}
 	return object;
@@ -107,9 +102,9 @@ static void write_limits(struct output *out, const struct why *why, const struct
 
 		json_set(object, "cgroup", json_text(limit->cgroup->path));
 		json_set(object, "quota_ns",
-			 u64_if(limit->quota_us, limit->quota_us * NSEC_PER_USEC));
+			 json_u64_if(limit->quota_us, limit->quota_us * NSEC_PER_USEC));
 		json_set(object, "period_ns",
-			 u64_if(limit->quota_us, limit->period_us * NSEC_PER_USEC));
+			 json_u64_if(limit->quota_us, limit->period_us * NSEC_PER_USEC));
 		json_set(object, "ns", json_u64(limit->ns));
 		json_write(out, NULL, object);
 	}
@@ -149,9 +144,11 @@ static void write_account(struct output *out, const struct why *why, const struc
 	}
 	json_end(out);
 	json_write(out, "run_ns", json_u64(account->run_ns));
-	json_write(out, "wait_p50_ns", u64_if(waits->count, histogram_percentile(waits, 50)));
-	json_write(out, "wait_p99_ns", u64_if(waits->count, histogram_percentile(waits, 99)));
-	json_write(out, "wait_max_ns", u64_if(waits->count, waits->max));
+	json_write(out, "wait_p50_ns",
+		   json_u64_if(waits->count, histogram_percentile(waits, 50)));
+	json_write(out, "wait_p99_ns",
+		   json_u64_if(waits->count, histogram_percentile(waits, 99)));
+	json_write(out, "wait_max_ns", json_u64_if(waits->count, waits->max));
 	json_write(out, "unknown_waits", json_u64(account->unknown_waits));
 	write_ledger(out, why, &account->all);
 	write_cgroups(out, account);
@@ -175,8 +172,8 @@ static void write_findings(struct output *out, const struct why *why)
 		json_set(object, "tid", json_u64(finding->who.task->tid));
 		json_set(object, "culprit_tid", new_tid(finding->culprit.task));
 		json_set(object, "ns", json_u64(finding->ns));
-		json_set(object, "count", u64_if(finding->count, finding->count));
-		json_set(object, "start_ns", u64_if(finding->end_ns, finding->start_ns));
+		json_set(object, "count", json_u64_if(finding->count, finding->count));
+		json_set(object, "start_ns", json_u64_if(finding->end_ns, finding->start_ns));
 		json_write(out, NULL, object);
 	}
 	json_end(out);

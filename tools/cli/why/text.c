@@ -1,7 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* The answer of schedmon why, for people. */
-#include <stdarg.h>
-
 #include "base/units.h"
 #include "cli/why/why.h"
 #include "output/escape.h"
@@ -32,8 +30,7 @@ static __printf(3, 4) void paragraph(const struct page *page, const char *label,
 	char *text;
 
 	va_start(arguments, format);
-	if (vasprintf(&text, format, arguments) < 0)
-		out_of_memory();
+	text = xvasprintf(format, arguments);
 	va_end(arguments);
 	for (rest = printable(text); *rest; rest += strspn(rest, " "), label = "") {
 		size_t length = text_fit(rest, LINE_WIDTH - indent);
