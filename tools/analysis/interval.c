@@ -181,8 +181,10 @@ static void cut_cpu(struct intervals *intervals, const struct cpu *cpu)
 	on_slice(&intervals->observer, &slice);
 	on_queue(&intervals->observer, cpu);
 	figures->cpu = cpu->id;
-	if (filter_cpu(intervals->filter, cpu->id))
+	if (filter_cpu(intervals->filter, cpu->id)) {
 		array_push(&intervals->current.cpus, *figures);
+		intervals->current.switches += figures->switches;
+	}
 	*figures = (struct interval_cpu){};
 }
 

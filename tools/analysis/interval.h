@@ -49,7 +49,8 @@ struct interval_cpu {
 struct interval {
 	u64 start_ns, end_ns;
 	u64 lost, gaps;
-	ARRAY(struct interval_cpu) cpus;
+	ARRAY(struct interval_cpu) cpus;	/* that pass the filter */
+	u64 switches;				/* on those */
 	ARRAY(struct interval_task) tasks;	/* that pass the filter, and ran or waited */
 	struct histogram waits;			/* of those tasks, as are the rest */
 	u64 decades[INTERVAL_DECADES];

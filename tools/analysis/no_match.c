@@ -96,7 +96,7 @@ static int report_id(const struct model *model, bool by_pid, u32 wanted)
 	char text[TEXT_SIZE];
 
 	model_for_each_task(task, model) {
-		u32 id = by_pid && task->process ? task->process->pid : task->tid;
+		u32 id = by_pid && task->process ? task_pid(task) : task->tid;
 		const struct task *leader = task->process ? task->process->leader : NULL;
 		const char *name = printable(task_name(by_pid && leader ? leader : task) ?: "?");
 		u64 distance = 2 + (u64)llabs((s64)id - wanted);

@@ -175,6 +175,7 @@ struct why {
 	/* Those that were picked. Otherwise one, of all the tasks that pass the filter. */
 	struct account *subjects[WHY_MAX_SUBJECTS];
 	size_t nr_subjects;
+	size_t lead;			/* the one that the verdict is about */
 	struct account *all;		/* the subjects together */
 	ARRAY(struct finding) findings;	/* none if nothing is notable */
 	ARRAY(struct inversion) inversions;	/* at most 100 */

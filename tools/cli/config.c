@@ -1,7 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-only
+/* schedmon config: the module's settings, over netlink. */
 #include "base/error.h"
 #include "cli/command.h"
-#include "cli/common/reading.h"
+#include "cli/common/chosen.h"
 #include "kernel/client.h"
 #include "output/json.h"
 
@@ -36,7 +37,8 @@ static int run_config(int argc, char **argv)
 		.cost_sample = cost_sample,
 		.budget_ppm = budget_ppm,
 	};
-	bool changes = (config.enable & config.cost_sample & config.budget_ppm) != CONFIG_UNCHANGED;
+	bool changes = config.enable != CONFIG_UNCHANGED || cost_sample != CONFIG_UNCHANGED ||
+		       budget_ppm != CONFIG_UNCHANGED;
 	struct client *client;
 	int err;
 
@@ -57,8 +59,7 @@ static int run_config(int argc, char **argv)
 
 static const struct cli_option options[] = {
 	OPT_FLAG(0, "enable", "attach the probes", &enable),
-	OPT_FLAG(0, "disable",
-		 "detach them, so that they cost nothing; the rings keep what they hold",
+	OPT_FLAG(0, "disable", "detach them, so they cost nothing; the rings keep what they hold",
 		 &disable),
 	OPT_NUMBER(0, "cost-sample", "N", "time one call of each probe in N", &cost_sample, 1,
 		   SCHEDMON_MAX_COST_SAMPLE),
@@ -72,8 +73,9 @@ static const struct cli_option options[] = {
 const struct command config_command = {
 	.name = "config",
 	.summary = "show or change the module's settings",
-	.description = "Makes any changes, and prints the settings. "
-		       "They last until the module is unloaded.\n",
+	.description =
+		"Make any changes, and print the settings. They last until the module is\n"
+		"unloaded.\n",
 	.examples =
 		"schedmon config\n"
 		"schedmon config --budget-ppm 5000     at most 0.5% of each CPU\n",

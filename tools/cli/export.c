@@ -141,15 +141,14 @@ static const struct cli_option options[] = {
 const struct command export_command = {
 	.name = "export",
 	.summary = "write a trace in another tool's format",
-	.operands = "[FILE]",
+	.operands = "--format FORMAT -o OUT [FILE]",
 	.description =
 		"Write a trace for another tool. FILE is " DEFAULT_TRACE_PATH " by default.\n"
 		"\n"
 		"  perfetto  for Perfetto's viewer and trace processor\n"
 		"  ftrace    the kernel's text, which schedmon reads back with nothing missing\n"
 		"  sqlite    a database with the tables of 'schedmon query'\n"
-		"  rt-app    a workload for rt-app, of the tasks that 'schedmon replay' "
-		"would run\n",
+		"  rt-app    a workload for rt-app, of the tasks that a replay would run\n",
 	.examples =
 		"schedmon export --format perfetto -o trace.pftrace\n"
 		"schedmon export --format ftrace -o stall.txt --from 4.5s --to 4.7s\n"

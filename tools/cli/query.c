@@ -43,17 +43,14 @@ const struct command query_command = {
 	.summary = "ask in SQL, with Perfetto's tables and more",
 	.operands = "SQL [FILE]",
 	.description =
-		"Run SQLite's SQL over a trace. Times are nanoseconds. Perfetto's tables "
-		"are sched,\n"
-		"thread_state, thread, process, stats and trace_bounds. The others are waits,\n"
-		"causes, blame, migrations, cgroups, throttles, gaps, cost and probes. The query\n"
-		"'PRAGMA table_info(waits)' lists a table's columns.\n"
+		"Run SQLite's SQL over a trace. Times are nanoseconds. Perfetto's tables are\n"
+		"sched, thread_state, thread, process, stats and trace_bounds. The others are\n"
+		"waits, causes, blame, migrations, cgroups, throttles, gaps, cost and probes.\n"
+		"The query 'PRAGMA table_info(waits)' lists a table's columns.\n"
 		"FILE is " DEFAULT_TRACE_PATH " by default.\n",
 	.examples =
-		"schedmon query 'SELECT name, sum(dur) FROM sched JOIN thread USING (utid) "
-		"GROUP BY 1'\n"
-		"schedmon query --comm redis-server 'SELECT cause, sum(dur) FROM causes "
-		"GROUP BY 1'\n"
+		"schedmon query 'SELECT cpu, count(*) AS slices FROM sched GROUP BY cpu'\n"
+		"schedmon query --pid 1234 'SELECT cause, sum(dur) FROM causes GROUP BY 1'\n"
 		"schedmon query --csv 'SELECT * FROM waits WHERE dur > 5e6' trace.dat\n",
 	.options = options,
 	.min_operands = 1,

@@ -174,11 +174,10 @@ const struct command queues_command = {
 	.summary = "show each CPU's queue and the load balancing, over time",
 	.operands = "[FILE]",
 	.description =
-		"For each CPU over time, show the length of its queue, how long it was idle while\n"
-		"threads waited for other CPUs, and the migrations to and from it. A "
-		"trace that was\n"
-		"recorded with kernel.sched_schedstats=1 adds the load balancer's attempts.\n"
-		"FILE is " DEFAULT_TRACE_PATH " by default.\n",
+		"For each CPU over time, show the length of its queue, how long it was idle\n"
+		"while threads waited for other CPUs, and the migrations to and from it. A\n"
+		"trace that was recorded with kernel.sched_schedstats=1 adds the load\n"
+		"balancer's attempts. FILE is " DEFAULT_TRACE_PATH " by default.\n",
 	.examples =
 		"schedmon queues\n"
 		"schedmon queues --cpu 0-3 --interval 10ms --from 4.5s --to 4.7s\n"

@@ -1,10 +1,12 @@
 // SPDX-License-Identifier: GPL-2.0-only
-#include <unistd.h>
+/* schedmon snapshot: saves what the rings hold. */
+#include <string.h>
 
 #include "base/clock.h"
 #include "base/error.h"
 #include "base/units.h"
 #include "cli/command.h"
+#include "cli/common/attending.h"
 #include "kernel/snapshot.h"
 
 static const char *path = DEFAULT_TRACE_PATH;
@@ -13,15 +15,12 @@ static u64 last_ns = U64_MAX;
 static int run_snapshot(int argc, char **argv)
 {
 	u64 now_ns = clock_ns(CLOCK_MONOTONIC);
-	bool to_stdout = !strcmp(path, "-");
 	struct snapshot_result result;
 	struct device *device;
 	int err;
 
-	if (to_stdout && isatty(STDOUT_FILENO)) {
-		pr_err("a trace is not for a terminal (give -o FILE)");
+	if (check_not_a_terminal(path))
 		return STATUS_USAGE;
-	}
 	device = device_open(false);
 	if (!device)
 		return -1;
@@ -29,7 +28,7 @@ static int run_snapshot(int argc, char **argv)
 	if (!err)
 		pr_info("%s events of the last %s, %s in %s", count_text(result.events),
 			duration_text(result.end_ns - result.start_ns), size_text(result.bytes),
-			to_stdout ? "standard output" : path);
+			strcmp(path, "-") ? path : "standard output");
 	device_close(device);
 	return err;
 }
@@ -44,11 +43,9 @@ const struct command snapshot_command = {
 	.name = "snapshot",
 	.summary = "save what the rings hold, after the fact",
 	.description =
-		"The module records from the moment it is loaded. This saves as much of "
-		"the past as\n"
-		"every CPU's ring still has, and disturbs no other reader. An older FILE "
-		"is kept as\n"
-		"FILE.old.\n",
+		"The module records from the moment it is loaded. Save as much of the past as\n"
+		"every CPU's ring still has, and disturb no other reader. An older FILE is kept\n"
+		"as FILE.old.\n",
 	.examples =
 		"schedmon snapshot && schedmon why\n"
 		"schedmon snapshot --last 5s -o glitch.data\n",

@@ -147,6 +147,7 @@ static void print_queue_steps(const struct trends *trends, struct output *out)
 	const struct detail *detail = trends->detail;
 
 	for (size_t i = 0; i < queues->nr_intervals; i++) {
+		u64 end_ns = min(queues_start_ns(queues, i + 1), filter_end_ns(trends->filter));
 		struct queue_figures sum = {};
 
 		model_for_each_cpu(cpu, trends->observer.model) {
@@ -159,9 +160,7 @@ static void print_queue_steps(const struct trends *trends, struct output *out)
 			sum.unknown_ns += figures->unknown_ns;
 		}
 		table_u64(table, queues_start_ns(queues, i) - detail->start_ns);
-		table_u64(table,
-			  min(queues_start_ns(queues, i + 1), filter_end_ns(trends->filter)) -
-				 detail->start_ns);
+		table_u64(table, end_ns - detail->start_ns);
 		table_u64(table, sum.waiting_ns);
 		table_u64(table, sum.throttled_ns);
 		table_u64(table, sum.unknown_ns);

@@ -49,7 +49,8 @@ static struct crowding *crowding_of(struct observer *observer)
 	return container_of(observer, struct crowding, observer);
 }
 
-static u64 clock_ns(const struct crowding *crowding)
+/* Held within the chosen time, so that the clocks run only there. */
+static u64 present_ns(const struct crowding *crowding)
 {
 	const struct filter *filter = crowding->why->filter;
 
@@ -75,7 +76,7 @@ static void on_queue(struct observer *observer, const struct cpu *cpu)
 	struct crowding *crowding = crowding_of(observer);
 	bool idle = cpu->current && cpu->current->idle, busy = cpu->current && !idle;
 	u32 nr_waiting = cpu->nr_waiting - cpu->nr_throttled;
-	u64 now_ns = clock_ns(crowding);
+	u64 now_ns = present_ns(crowding);
 	struct cpu_state *state;
 
 	if (cpu->id >= crowding->nr_cpus)
@@ -102,7 +103,7 @@ static struct zone *zone_of(struct crowding *crowding, const struct task *task)
 		return zone;
 	zone = xzalloc(sizeof(*zone));
 	zone->affinity = task->affinity;
-	zone->since_ns = clock_ns(crowding);
+	zone->since_ns = present_ns(crowding);
 	model_for_each_cpu(cpu, crowding->why->parts->survey.model) {
 		struct cpu_state *state = &crowding->cpus[cpu->id];
 
@@ -120,7 +121,7 @@ static struct zone *zone_of(struct crowding *crowding, const struct task *task)
 
 static u64 read_spare(const struct crowding *crowding, const struct zone *zone)
 {
-	return zone->spare_ns + (zone->nr_idle ? clock_ns(crowding) - zone->since_ns : 0);
+	return zone->spare_ns + (zone->nr_idle ? present_ns(crowding) - zone->since_ns : 0);
 }
 
 static void may_start_wait(struct observer *observer, struct task *task)
@@ -303,7 +304,7 @@ static void find_overload(struct crowding *crowding, size_t index)
 void crowding_conclude(struct crowding *crowding)
 {
 	map_for_each(entry, &crowding->zones)
-		advance(entry->value, clock_ns(crowding));
+		advance(entry->value, present_ns(crowding));
 	for (size_t i = 0; i < crowding->why->nr_subjects; i++) {
 		find_overload(crowding, i);
 		find_room(crowding, i, ROOM_ALLOWED);

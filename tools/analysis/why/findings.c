@@ -162,6 +162,8 @@ static char *without_findings(const struct account *all)
 void reach_verdict(struct why *why)
 {
 	array_sort(&why->findings, compare_findings);
+	if (why->findings.nr && why->findings.items->subject < why->nr_subjects)
+		why->lead = why->findings.items->subject;
 	why->verdict = why->findings.nr ? xstrdup(why->findings.items->headline) :
 					  without_findings(why->all);
 }

@@ -2,6 +2,7 @@
 #include <sched.h>
 #include <string.h>
 #include <sys/signalfd.h>
+#include <unistd.h>
 
 #include "base/alloc.h"
 #include "base/error.h"
@@ -36,6 +37,13 @@ int take_priority(u64 priority)
 {
 	if (priority && sched_setscheduler(0, SCHED_FIFO, &(struct sched_param){ priority }))
 		return pr_errno("cannot take FIFO priority %llu", priority);
+	return 0;
+}
+
+int check_not_a_terminal(const char *path)
+{
+	if (!strcmp(path, "-") && isatty(STDOUT_FILENO))
+		return pr_err("a trace is not for a terminal (give -o FILE)");
 	return 0;
 }
 

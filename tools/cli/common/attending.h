@@ -5,7 +5,10 @@
 
 #include <signal.h>
 
-#include "base/types.h"
+#include "cli/common/options.h"
+
+#define OPT_PRIORITY(value) \
+	OPT_NUMBER(0, "priority", "FIFO", "run at this real-time priority, 1 to 99", value, 1, 99)
 
 /*
  * Blocks the signals that ask a program to end, and @another unless it is 0, and returns a signalfd
@@ -15,6 +18,9 @@ int signals_open(int another, sigset_t *blocked, sigset_t *before);
 
 /* Moves the caller to this SCHED_FIFO priority, unless it is 0. */
 int take_priority(u64 priority);
+
+/* Fails if a trace that is written to @path would go to a terminal. */
+int check_not_a_terminal(const char *path);
 
 /* As parse_duration(), but a bare number is seconds, as it is for vmstat and top. */
 int parse_interval(const char *what, const char *text, u64 *ns);

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include "base/error.h"
+#include "cli/common/chosen.h"
 #include "cli/common/live_filter.h"
-#include "cli/common/reading.h"
 #include "kernel/census.h"
 
 bool live_filter_task(const struct schedmon_identity *task, const char *cgroup)

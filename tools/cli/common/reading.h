@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
 /*
- * What the commands that read a trace share: their options, and the way from a path to a model.
+ * What the commands that read a trace share: the way from a path to a model.
  *
  *	if (!reading_open(&reading, argv[0], 0)) {
  *		model_observe(reading.model, &observer);
@@ -12,23 +12,8 @@
 #ifndef CLI_COMMON_READING_H
 #define CLI_COMMON_READING_H
 
-#include "analysis/filter.h"
-#include "cli/common/options.h"
+#include "cli/common/chosen.h"
 #include "format/input.h"
-#include "output/output.h"
-
-/* For a command's table of options. They set the two variables below. */
-#define OPT_FILTER	OPT_GROUP("Filter", filter_options)
-#define OPT_TASK_FILTER	OPT_GROUP("Filter", task_filter_options)	/* no CPUs or times */
-#define OPT_LIVE_FILTER	OPT_GROUP("Filter", live_filter_options)	/* no times */
-#define OPT_JSON	OPT_CALLBACK(0, "json", NULL, "print JSON", option_format, NULL)
-#define OPT_CSV		OPT_CALLBACK(0, "csv", NULL, "print CSV", option_format, NULL)
-
-extern const struct cli_option filter_options[], task_filter_options[], live_filter_options[];
-int option_format(const struct cli_option *option, const char *what, const char *text);
-
-extern struct filter_spec chosen_filter;
-extern enum output_format chosen_format;
 
 /* reading_rewind() will be called. What comes from a pipe is then kept in a temporary file. */
 #define READ_AGAIN		BIT(0)
@@ -45,6 +30,7 @@ struct reading {
 	/* The finished reading before this one, or NULL. Its tasks have the same utids. */
 	struct reading *earlier;
 
+	const struct filter_spec *spec;
 	struct source *source;
 	struct input *twin;
 	unsigned int flags;
@@ -54,7 +40,13 @@ struct reading {
 int check_not_the_trace(const char *out_path, const char *path);
 
 /* A NULL @path is the default file. Close the reading even if this fails. */
-int reading_open(struct reading *reading, const char *path, unsigned int flags);
+int reading_open_filtered(struct reading *reading, const char *path, unsigned int flags,
+			  const struct filter_spec *spec);
+
+static inline int reading_open(struct reading *reading, const char *path, unsigned int flags)
+{
+	return reading_open_filtered(reading, path, flags, &chosen_filter);
+}
 
 /* Feeds the whole trace and finishes the model. Fails if the filter matches nothing. */
 int reading_run(struct reading *reading);

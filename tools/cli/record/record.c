@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only
+/* schedmon record: drains the rings to a file, for a time or while a COMMAND runs. */
 #include <poll.h>
 #include <sys/signalfd.h>
 #include <unistd.h>
@@ -183,11 +184,9 @@ static int check_usage(bool has_command)
 {
 	if (wanted.keep && !wanted.rotate_bytes)
 		return pr_err("--keep needs --rotate");
-	if (strcmp(wanted.path, "-"))
-		return 0;
-	if (has_command)
+	if (has_command && !strcmp(wanted.path, "-"))
 		return pr_err("-o - cannot be used with a COMMAND, which keeps standard output");
-	return isatty(STDOUT_FILENO) ? pr_err("a trace is not for a terminal (give -o FILE)") : 0;
+	return check_not_a_terminal(wanted.path);
 }
 
 static int record(struct session *session, char **command)
@@ -232,8 +231,7 @@ static const struct cli_option options[] = {
 	OPT_STRING('o', "output", "FILE", "the trace (default: " DEFAULT_TRACE_PATH ")",
 		   &wanted.path),
 	OPT_DURATION('d', "duration", "stop after this long", &duration_ns, 1),
-	OPT_NUMBER(0, "priority", "FIFO", "run the recorder at this real-time priority, 1 to 99",
-		   &priority, 1, 99),
+	OPT_PRIORITY(&priority),
 	OPT_SIZE(0, "rotate", "at this size, move the trace to FILE.1, FILE.2... and go on",
 		 &wanted.rotate_bytes, 16 << 10),
 	OPT_NUMBER(0, "keep", "N", "with --rotate, delete all but the newest N of those",
@@ -247,10 +245,9 @@ const struct command record_command = {
 	.summary = "record the whole machine to a file",
 	.operands = "[-- COMMAND...]",
 	.description =
-		"Records every CPU until Ctrl-C, the end of --duration, or the end of "
-		"COMMAND, whose\n"
-		"exit status it returns. Loads the module if need be. An older FILE is kept as "
-		"FILE.old.\n",
+		"Record every CPU until Ctrl-C, the end of --duration, or the end of COMMAND,\n"
+		"whose exit status is returned. The module is loaded if need be. An older FILE\n"
+		"is kept as FILE.old.\n",
 	.examples =
 		"schedmon record -- hackbench\n"
 		"schedmon record -d 30s -o busy.data\n"

@@ -58,7 +58,7 @@ static int read_trace(struct report *report, const char *path)
 {
 	struct reading *reading = &report->reading;
 
-	if (why_open(report->why, reading, path))
+	if (why_open(report->why, reading, path, &chosen_filter))
 		return -1;
 	totals_attach(&report->totals, reading->filter);
 	density_attach(&report->density, reading->filter);

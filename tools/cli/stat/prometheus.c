@@ -59,7 +59,7 @@ static void print_histogram(const struct series *series)
 	print_heading(series->file, "wait_seconds", "histogram",
 		      "waits for a CPU, each booked as it ends");
 	for_each_stats(stats, series) {
-		u64 waits = stats->counters[SCHEDMON_COUNTER_WAITS], so_far = 0;
+		u64 waits = COUNTER(stats, WAITS), so_far = 0;
 
 		for (int i = 0; i <= LAST_BUCKET; i++) {
 			so_far += stats->histogram[i];
@@ -72,8 +72,7 @@ static void print_histogram(const struct series *series)
 		print_name(series, stats, "wait_seconds_bucket", "le", "+Inf");
 		fprintf(series->file, "%llu\n", waits);
 		print_name(series, stats, "wait_seconds_sum", NULL, NULL);
-		fprintf(series->file, "%s\n",
-			seconds_text(stats->counters[SCHEDMON_COUNTER_WAIT_NS], 9));
+		fprintf(series->file, "%s\n", seconds_text(COUNTER(stats, WAIT_NS), 9));
 		print_name(series, stats, "wait_seconds_count", NULL, NULL);
 		fprintf(series->file, "%llu\n", waits);
 	}
@@ -95,10 +94,10 @@ void stat_print_prometheus(FILE *file, const struct stat_reading *now, bool per_
 {
 	struct series series = { file, &now->totals, &now->totals + 1 };
 
-	if (per_cpu)
-		series = (struct series){
-			file, now->each.cpus.items, now->each.cpus.items + now->each.cpus.nr
-		};
+	if (per_cpu) {
+		series.first = now->each.cpus.items;
+		series.end = series.first + now->each.cpus.nr;
+	}
 	print_heading(file, "info", "gauge", "the module's version, and the clock that it reads");
 	fprintf(file, "schedmon_info{version=\"%s\",clock=\"%s\"} 1\n",
 		escape(ESCAPE_PROMETHEUS, now->config.version), clock_name(now->config.clock));

@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only
+/* schedmon stat: reads the module's counters over netlink, once or at an interval. */
 #include "base/clock.h"
 #include "base/error.h"
 #include "base/outfile.h"
@@ -47,8 +48,8 @@ static int repeat(struct client *client, u64 interval_ns, u64 count)
 	int err = rates ? take_reading(client, &readings[1]) : 0;
 
 	for (u64 number = 0; !err && number < count; number++) {
-		struct stat_reading *now = &readings[number % 2],
-				    *before = &readings[!(number % 2)];
+		struct stat_reading *now = &readings[number % 2];
+		struct stat_reading *before = &readings[!(number % 2)];
 
 		if (number || rates) {
 			struct timespec due;
@@ -72,8 +73,11 @@ static int run_stat(int argc, char **argv)
 	struct client *client;
 	int err;
 
-	if ((json && prometheus && pr_err("--json and --prometheus cannot be used together")) ||
-	    (argc > 0 && parse_interval("INTERVAL", argv[0], &interval_ns)) ||
+	if (json && prometheus) {
+		pr_err("--json and --prometheus cannot be used together");
+		return STATUS_USAGE;
+	}
+	if ((argc > 0 && parse_interval("INTERVAL", argv[0], &interval_ns)) ||
 	    (argc > 1 && parse_u64("COUNT", argv[1], 1, U64_MAX, &count)))
 		return STATUS_USAGE;
 	client = client_open();
@@ -97,14 +101,12 @@ const struct command stat_command = {
 	.summary = "show the module's live counters",
 	.operands = "[INTERVAL [COUNT]]",
 	.description =
-		"Prints the counters and the cost since the module was loaded. With "
-		"INTERVAL, prints\n"
-		"a line of rates for each, until Ctrl-C or COUNT of them.\n",
+		"Print the counters and the cost since the module was loaded. With INTERVAL,\n"
+		"print a line of rates for each, until Ctrl-C or COUNT of them.\n",
 	.examples =
 		"schedmon stat\n"
 		"schedmon stat 1s 10\n"
-		"schedmon stat --prometheus -o "
-		"/var/lib/prometheus/node-exporter/schedmon.prom 15s\n",
+		"schedmon stat --prometheus -o node-exporter/schedmon.prom 15s\n",
 	.options = options,
 	.max_operands = 2,
 	.run = run_stat,

@@ -7,6 +7,8 @@
 
 #include "kernel/client.h"
 
+#define COUNTER(stats, id)	((stats)->counters[SCHEDMON_COUNTER_##id])
+
 struct stat_reading {
 	struct module_config config;
 	struct module_stats totals;

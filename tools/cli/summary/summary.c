@@ -2,7 +2,6 @@
 /* schedmon summary: who waited, what the CPUs did, what was lost, and what measuring cost. */
 #include "base/units.h"
 #include "cli/command.h"
-#include "cli/summary/facts.h"
 #include "cli/summary/summary.h"
 #include "output/json.h"
 #include "output/table.h"

@@ -1,9 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-only
-/* A frame of top as text, which is the same on a terminal and in a batch, or as JSON. */
+/* A frame of top as text, which is the same on a terminal and in a batch. */
 #include "base/units.h"
 #include "cli/top/top.h"
 #include "output/escape.h"
-#include "output/json.h"
 #include "output/table.h"
 
 /* The panels: columns of CPUs, and then the histogram. Each width includes the gap after it. */
@@ -14,10 +13,11 @@
 /* A narrower view leaves out the priority, and then the cgroup. */
 #define PRIORITY_FROM	100
 #define CGROUP_FROM	130
+/* Of the header, counted from 0. */
+#define COST_LINE	2
+#define HEADER_LINES	4
 /* A smaller share of a task's wait is not named. */
 #define LEAST_SHARE	0.02
-
-const char *const top_sort_names[] = { "tid", "name", "run", "wait", "waits", "p99", "max", NULL };
 
 /* The first are those of enum top_sort. */
 enum { FIELD_PRIORITY = NR_SORTS, FIELD_CGROUP, FIELD_DELAYS, NR_FIELDS };
@@ -39,36 +39,6 @@ static const char *const decade_names[INTERVAL_DECADES] = {
 	"< 10 us", "< 100 us", "< 1 ms", "< 10 ms", "< 100 ms", "< 1 s", "longer",
 };
 
-static u64 figure(const struct interval_task *task, enum top_sort column)
-{
-	const u64 figures[NR_SORTS] = {
-		task->tid, 0, task->run_ns, task->wait_ns, task->waits, task->wait_p99_ns,
-		task->wait_max_ns,
-	};
-
-	return figures[column];
-}
-
-static int compare_tasks(const void *left, const void *right, void *context)
-{
-	const struct interval_task *a = left, *b = right;
-	const struct top_view *view = context;
-	int order = compare_numbers(figure(b, view->sort), figure(a, view->sort));
-
-	if (view->sort == SORT_NAME)
-		order = strcasecmp(a->name, b->name);
-	else if (view->sort == SORT_TID)
-		order = -order;
-	return (view->reverse ? -order : order) ?: compare_numbers(a->tid, b->tid);
-}
-
-static void sort_tasks(struct interval *interval, const struct top_view *view)
-{
-	if (interval->tasks.nr)
-		qsort_r(interval->tasks.items, interval->tasks.nr, sizeof(struct interval_task),
-			compare_tasks, (void *)view);
-}
-
 static double share_of_time(const struct interval *interval, u64 ns)
 {
 	return (double)ns / max(interval->end_ns - interval->start_ns, 1ULL);
@@ -78,18 +48,6 @@ static u64 per_second(const struct interval *interval, u64 count)
 {
 	return share_of_time(interval, count) * NSEC_PER_SEC + 0.5;
 }
-
-static u64 count_switches(const struct interval *interval)
-{
-	u64 switches = 0;
-
-	array_for_each(cpu, &interval->cpus)
-		switches += cpu->switches;
-	return switches;
-}
-
-#define COST_LINE	2
-#define HEADER_LINES	4
 
 static void print_header(FILE *file, const struct top_frame *frame)
 {
@@ -105,7 +63,7 @@ static void print_header(FILE *file, const struct top_frame *frame)
 		duration_text(interval->end_ns - interval->start_ns), interval->cpus.nr,
 		plural(interval->cpus.nr),
 		share_text(share_of_time(interval, busy_ns) / max(interval->cpus.nr, (size_t)1)),
-		count_text(per_second(interval, count_switches(interval))));
+		count_text(per_second(interval, interval->switches)));
 
 	fprintf(file, "waits  %s/s", count_text(per_second(interval, interval->waits.count)));
 	if (interval->waits.count)
@@ -178,8 +136,7 @@ static int compare_cpus(const void *left, const void *right)
 static size_t print_panels(FILE *file, struct interval *interval, const struct top_view *view)
 {
 	size_t nr = interval->cpus.nr, lines = INTERVAL_DECADES;
-	size_t room =
-		(max(view->width, (size_t)CPU_WIDTH + DECADE_WIDTH) - DECADE_WIDTH) / CPU_WIDTH;
+	size_t room = (view->width - min(view->width, (size_t)DECADE_WIDTH)) / CPU_WIDTH;
 	size_t columns = max(min(room, DIV_ROUND_UP(nr, lines)), (size_t)1);
 
 	if (view->all_cpus)
@@ -231,15 +188,14 @@ static char *describe_delays(const struct interval_task *task)
 
 	for (int i = 0; i < INTERVAL_CULPRITS; i++) {
 		const struct interval_culprit *culprit = &task->culprits[i];
+		const char *name = *culprit->name ? culprit->name : "?";
 
-		delays[2 + i] =
-			(struct delay){ culprit->ns, "", *culprit->name ? culprit->name : "?" };
+		delays[2 + i] = (struct delay){ culprit->ns, "", name };
 	}
 	qsort(delays, ARRAY_SIZE(delays), sizeof(*delays), compare_delays);
 	for (int i = 0; i < INTERVAL_CULPRITS && delays[i].ns > LEAST_SHARE * task->wait_ns; i++)
 		fprintf(stream, "%s%.0f%% %s%s", i ? ", " : "",
-			100.0 * delays[i].ns / task->wait_ns,
-			delays[i].prefix, delays[i].name);
+			100.0 * delays[i].ns / task->wait_ns, delays[i].prefix, delays[i].name);
 	fclose(stream);
 	return text;
 }
@@ -311,111 +267,9 @@ struct top_layout top_print_text(FILE *file, struct top_frame *frame, const stru
 {
 	struct top_layout layout = { .cost = COST_LINE, .panels = HEADER_LINES };
 
-	sort_tasks(&frame->interval, view);
+	top_sort_tasks(&frame->interval, view);
 	print_header(file, frame);
 	layout.heading = layout.panels + print_panels(file, &frame->interval, view);
 	layout.nr_rows = print_tasks(file, &frame->interval, view);
 	return layout;
-}
-
-static struct json_object *cpu_json(const struct interval_cpu *cpu)
-{
-	struct json_object *object = json_new_object();
-
-	json_set(object, "cpu", json_u64(cpu->cpu));
-	json_set(object, "busy_ns", json_u64(cpu->busy_ns));
-	json_set(object, "idle_ns", json_u64(cpu->idle_ns));
-	json_set(object, "unknown_ns", json_u64(cpu->unknown_ns));
-	json_set(object, "queued_ns", json_u64(cpu->queued_ns));
-	json_set(object, "switches", json_u64(cpu->switches));
-	return object;
-}
-
-static struct json_object *blame_json(const struct interval_culprit *culprits)
-{
-	struct json_object *array = json_new_array();
-
-	for (int i = 0; i < INTERVAL_CULPRITS && culprits[i].ns; i++) {
-		struct json_object *object = json_new_object();
-
-		json_set(object, "tid", json_u64_if(culprits[i].tid, culprits[i].tid));
-		json_set(object, "name", json_text(*culprits[i].name ? culprits[i].name : NULL));
-		json_set(object, "ns", json_u64(culprits[i].ns));
-		json_append(array, object);
-	}
-	return array;
-}
-
-static struct json_object *task_json(const struct interval_task *task)
-{
-	static const char *const cause_keys[NR_CAUSES] = {
-		"throttled_ns", "contended_ns", "idle_cpu_ns", "unknown_ns",
-	};
-	struct json_object *object = json_new_object(), *causes = json_new_object();
-
-	json_set(object, "tid", json_u64(task->tid));
-	json_set(object, "pid", json_u64_if(task->pid, task->pid));
-	json_set(object, "name", json_text(*task->name ? task->name : NULL));
-	json_set(object, "cgroup", json_text(task->cgroup));
-	json_set(object, "policy", json_text(policy_name(task->policy)));
-	json_set(object, "priority", task->prio == PRIO_UNKNOWN ? NULL : json_s64(task->prio));
-	json_set(object, "switches", json_u64(task->switches));
-	json_set(object, "run_ns", json_u64(task->run_ns));
-	json_set(object, "wait_ns", json_u64(task->wait_ns));
-	json_set(object, "waits", json_u64(task->waits));
-	json_set(object, "wait_p99_ns", json_u64_if(task->waits, task->wait_p99_ns));
-	json_set(object, "wait_max_ns", json_u64_if(task->wait_max_ns, task->wait_max_ns));
-	json_set(object, "open_wait_ns", json_u64_if(task->open_ns, task->open_ns));
-	for (int cause = 0; cause < NR_CAUSES; cause++)
-		json_set(causes, cause_keys[cause], json_u64(task->causes.ns[cause]));
-	json_set(object, "causes", causes);
-	json_set(object, "throttled_by", json_text(task->throttled_by));
-	json_set(object, "blame", blame_json(task->culprits));
-	return object;
-}
-
-static struct json_object *histogram_json(const struct interval *interval)
-{
-	struct json_object *array = json_new_array();
-	u64 below_ns = FIRST_DECADE_NS;
-
-	for (int i = 0; i < INTERVAL_DECADES; i++, below_ns *= 10) {
-		struct json_object *object = json_new_object();
-
-		json_set(object, "below_ns", json_u64_if(i < INTERVAL_DECADES - 1, below_ns));
-		json_set(object, "waits", json_u64(interval->decades[i]));
-		json_append(array, object);
-	}
-	return array;
-}
-
-void top_print_json(FILE *file, struct top_frame *frame, const struct top_view *view)
-{
-	struct json_object *object = json_new_object(), *cost = json_new_object();
-	struct json_object *cpus = json_new_array(), *tasks = json_new_array();
-	struct interval *interval = &frame->interval;
-	const struct histogram *waits = &interval->waits;
-
-	sort_tasks(interval, view);
-	array_for_each(cpu, &interval->cpus)
-		json_append(cpus, cpu_json(cpu));
-	for (size_t i = 0; i < min(interval->tasks.nr, view->max_rows ?: SIZE_MAX); i++)
-		json_append(tasks, task_json(&interval->tasks.items[i]));
-	json_set(cost, "probe_ns", json_u64(frame->cost.probe_ns));
-	json_set(cost, "reader_ns", json_u64(frame->cost.reader_ns));
-
-	json_set(object, "start_ns", json_u64(interval->start_ns));
-	json_set(object, "duration_ns", json_u64(interval->end_ns - interval->start_ns));
-	json_set(object, "switches", json_u64(count_switches(interval)));
-	json_set(object, "lost", json_u64(interval->lost));
-	json_set(object, "gaps", json_u64(interval->gaps));
-	json_set(object, "cost", cost);
-	json_set(object, "waits", json_u64(waits->count));
-	json_set(object, "wait_p50_ns", json_u64_if(waits->count, histogram_percentile(waits, 50)));
-	json_set(object, "wait_p99_ns", json_u64_if(waits->count, histogram_percentile(waits, 99)));
-	json_set(object, "wait_max_ns", json_u64_if(interval->wait_max_ns, interval->wait_max_ns));
-	json_set(object, "histogram", histogram_json(interval));
-	json_set(object, "cpus", cpus);
-	json_set(object, "tasks", tasks);
-	json_write_line(file, object);
 }

@@ -8,8 +8,8 @@
 #include "base/outfile.h"
 #include "cli/command.h"
 #include "cli/common/attending.h"
+#include "cli/common/chosen.h"
 #include "cli/common/live_filter.h"
-#include "cli/common/reading.h"
 #include "cli/top/top.h"
 #include "kernel/live.h"
 
@@ -206,8 +206,7 @@ static const struct cli_option options[] = {
 	OPT_NUMBER(0, "top", "N", "threads in each batch (default: 15; 0 for all)", &max_rows, 0,
 		   U32_MAX),
 	OPT_CALLBACK(0, "json", NULL, "print each batch as a line of JSON", option_format, NULL),
-	OPT_NUMBER(0, "priority", "FIFO", "run at this real-time priority, 1 to 99", &priority, 1,
-		   99),
+	OPT_PRIORITY(&priority),
 	OPT_LIVE_FILTER,
 	OPT_END
 };
@@ -216,10 +215,9 @@ const struct command top_command = {
 	.name = "top",
 	.summary = "show who is waiting for a CPU now, and who delays them",
 	.description =
-		"A live view of the CPUs, the worst waiters and who delays them, the lengths of\n"
-		"waits, and what measuring costs. Press ? for the keys. Without a terminal "
-		"it prints\n"
-		"plain batches. Loads the module if need be.\n",
+		"Show the CPUs, the worst waiters and who delays them, the lengths of waits,\n"
+		"and what measuring costs, live. Press ? for the keys. Without a terminal,\n"
+		"print plain batches. The module is loaded if need be.\n",
 	.examples =
 		"schedmon top\n"
 		"schedmon top --cgroup /system.slice --sort max\n"

@@ -41,6 +41,8 @@ struct top_layout {
 	size_t nr_rows;			/* that match, printed or not */
 };
 
+void top_sort_tasks(struct interval *interval, const struct top_view *view);
+
 /* Both sort the frame's tasks. The text is printable, but may be wider than the view. */
 struct top_layout top_print_text(FILE *file, struct top_frame *frame, const struct top_view *view);
 void top_print_json(FILE *file, struct top_frame *frame, const struct top_view *view);

@@ -89,8 +89,7 @@ int watch_dir_prune(const char *dir, u64 max_bytes, const char *spared)
 	}
 	if (bytes > max_bytes)
 		pr_warn("%s holds %s, with no older snapshot left to delete (raise --max-size)",
-			dir,
-			size_text(bytes));
+			dir, size_text(bytes));
 	array_free(&own);
 	closedir(stream);
 	return 0;

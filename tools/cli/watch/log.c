@@ -53,7 +53,13 @@ void watch_report_stalls(const struct stalls *stalls)
 /* If why fails, it says so, and the snapshot is no worse for that. */
 static void print_verdict(const char *path, const struct filter_spec *filter, u64 slow_ns)
 {
-	why_print_file(stdout, path, filter, &(struct why_options){ slow_ns }, true);
+	struct why *why = why_new(&(struct why_options){ slow_ns });
+	struct reading reading;
+
+	if (!why_open(why, &reading, path, filter) && !reading_run(&reading))
+		why_print_brief(stdout, why);
+	reading_close(&reading);
+	why_free(why);
 }
 
 static void explain_stall(const struct schedmon_stall *stall, const char *path)

@@ -13,8 +13,8 @@
 #include "base/units.h"
 #include "cli/command.h"
 #include "cli/common/attending.h"
+#include "cli/common/chosen.h"
 #include "cli/common/live_filter.h"
-#include "cli/common/reading.h"
 #include "cli/watch/watch.h"
 #include "kernel/census.h"
 
@@ -303,8 +303,7 @@ static const struct cli_option options[] = {
 		     &cooldown_ns, 0),
 	OPT_SIZE(0, "max-size", "delete old snapshots to keep DIR under this (default: 256M)",
 		 &max_bytes, 4 << 10),
-	OPT_NUMBER(0, "priority", "FIFO", "run at this real-time priority, 1 to 99", &priority, 1,
-		   99),
+	OPT_PRIORITY(&priority),
 	OPT_LIVE_FILTER,
 	OPT_END
 };
@@ -312,11 +311,11 @@ static const struct cli_option options[] = {
 const struct command watch_command = {
 	.name = "watch",
 	.summary = "save and explain each long wait, as it happens",
+	.operands = "--threshold DURATION --dir DIR",
 	.description =
-		"Sleeps until a thread has waited for a CPU for longer than --threshold, "
-		"whether or\n"
-		"not it has got one since. Then saves a snapshot in DIR, and says why it waited.\n"
-		"SIGUSR1 saves one at once. Loads the module if need be.\n",
+		"Sleep until a thread has waited for a CPU for as long as --threshold, whether\n"
+		"or not it has got one since. Then save a snapshot in DIR, and say why it\n"
+		"waited. SIGUSR1 saves one at once. The module is loaded if need be.\n",
 	.examples =
 		"schedmon watch --threshold 5ms --dir stalls\n"
 		"schedmon watch --threshold 500us --dir stalls --comm 'audio*' --count 1\n"

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* The answer of schedmon why, for scripts. */
+#include "cli/common/causes.h"
 #include "cli/why/why.h"
-#include "output/json.h"
 #include "output/table.h"
 
 static const struct column blame_columns[] = {
@@ -56,16 +56,7 @@ static u32 trace_has(const struct why *why)
 
 static struct json_object *new_causes(const struct why *why, const struct causes *causes)
 {
-	struct json_object *object = json_new_object();
-
-	for (int cause = 0; cause < NR_CAUSES; cause++) {
-		bool known = cause != CAUSE_THROTTLED || trace_has(why) & TRACE_HAS_THROTTLING;
-		char *key = xasprintf("%s_ns", cause_names[cause]);
-
-		json_set(object, key, json_u64_if(known, causes->ns[cause]));
-		free(key);
-	}
-	return object;
+	return causes_json(causes, trace_has(why));
 }
 
 static void write_ledger(struct output *out, const struct why *why, const struct ledger *ledger)
@@ -266,6 +257,7 @@ void why_print_json(struct output *out, const struct why *why, const char *path)
 	const struct model *model = why->filter->observer.model;
 	u64 start_ns = filter_start_ns(why->filter);
 
+	json_begin_object(out, NULL);
 	json_write(out, "verdict", json_text(why->verdict));
 	json_write(out, "start_ns", json_u64(start_ns));
 	json_write(out, "duration_ns", json_u64(filter_end_ns(why->filter) - start_ns));
@@ -285,4 +277,5 @@ void why_print_json(struct output *out, const struct why *why, const char *path)
 	json_end(out);
 	if (why->options.follow_wakers)
 		write_wakers(out, why);
+	json_end(out);
 }

@@ -1,24 +1,14 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* The answer of schedmon why, for people. */
 #include "base/units.h"
-#include "cli/why/why.h"
+#include "cli/common/causes.h"
+#include "cli/why/text.h"
 #include "output/escape.h"
 #include "output/table.h"
 
 #define LINE_WIDTH	100
 #define LABEL_WIDTH	7
-#define MAX_ROWS	5
 #define MAX_TERMS	3
-
-#define cause_word(cause) ((cause) == CAUSE_IDLE_CPU ? "idle CPU" : cause_names[cause])
-
-struct page {
-	struct output out;
-	FILE *file;
-	const struct why *why;
-	const struct model *model;
-	size_t lead;			/* the subject that the verdict is about */
-};
 
 /* Escapes the text, and folds it at spaces into the column after @label. */
 static __printf(3, 4) void paragraph(const struct page *page, const char *label,
@@ -44,8 +34,7 @@ static __printf(3, 4) void paragraph(const struct page *page, const char *label,
 	free(text);
 }
 
-/* As --from takes it, to start a row. */
-static void print_moment(const struct page *page, u64 time_ns)
+void page_print_moment(const struct page *page, u64 time_ns)
 {
 	const struct model *model = page->model;
 	const char *moment = seconds_text(time_ns - model->start_ns, 6);
@@ -168,15 +157,14 @@ static void print_causes(struct page *page, const struct account *account)
 
 	fputc('\n', page->file);
 	for (int cause = 0; cause < NR_CAUSES; cause++) {
-		bool known = cause != CAUSE_THROTTLED ||
-			     page->model->info->has & TRACE_HAS_THROTTLING;
+		bool known = cause_is_recorded(cause, page->model->info->has);
 		u64 ns = account->all.causes.ns[cause];
 		char *who;
 
 		if (known && !ns)
 			continue;
 		who = known ? describe_cause(account, cause) : xstrdup("not recorded");
-		table_text(table, cause_word(cause));
+		table_text(table, cause_names[cause].word);
 		table_u64_if(table, known, ns);
 		put_share(table, ns, known ? account->all.wait_ns : 0);
 		put_share(table, account->slow.causes.ns[cause], known ? account->slow.wait_ns : 0);
@@ -265,7 +253,7 @@ static void print_terms(const struct page *page, const struct incident *incident
 
 	for (int cause = 0; cause < NR_CAUSES; cause++) {
 		if (cause != CAUSE_CONTENDED)
-			array_push(&terms, { cause_word(cause), incident->causes.ns[cause] });
+			array_push(&terms, { cause_names[cause].word, incident->causes.ns[cause] });
 	}
 	array_for_each(party, &incident->blame.parties)
 		array_push(&terms, { party->name, party->ns });
@@ -288,7 +276,7 @@ static void print_incidents(const struct page *page, const struct account *accou
 		if (incident != account->incidents.items && incident->wait_ns < account->slow_ns &&
 		    account->slow.waits)
 			break;
-		print_moment(page, incident->start_ns);
+		page_print_moment(page, incident->start_ns);
 		if (account->tasks.tasks.nr > 1)
 			fprintf(page->file, "tid %u  ", incident->task->tid);
 		fprintf(page->file, "%7s", duration_text(incident->wait_ns));
@@ -320,7 +308,7 @@ static void print_inversions(const struct page *page)
 	for (size_t i = 0; i < min(why->inversions.nr, (size_t)why->options.nr_incidents); i++) {
 		const struct inversion *inversion = &why->inversions.items[i];
 
-		print_moment(page, inversion->start_ns);
+		page_print_moment(page, inversion->start_ns);
 		fprintf(page->file, "%7s  %s slept on %s, which waited behind %s\n",
 			duration_text(inversion->ns), printable(task_text(inversion->waiter)),
 			printable(task_text(inversion->holder)),
@@ -333,7 +321,7 @@ static bool is_news(const struct page *page, const struct finding *finding)
 {
 	if (finding->kind == FINDING_YIELD_STORM)
 		return true;
-	if (finding->subject == page->lead)
+	if (finding->subject == page->why->lead)
 		return finding->kind > FINDING_IDLE_CPU;
 	return finding->subject != finding[-1].subject;
 }
@@ -359,7 +347,7 @@ static void print_other_subjects(const struct page *page)
 	for (size_t i = 0; i < page->why->nr_subjects; i++) {
 		const struct account *subject = page->why->subjects[i];
 
-		if (i == page->lead)
+		if (i == page->why->lead)
 			continue;
 		fprintf(page->file, nr_printed ? "%-*s" : "\n%-*s", LABEL_WIDTH,
 			nr_printed ? "" : "next");
@@ -368,80 +356,6 @@ static void print_other_subjects(const struct page *page)
 			duration_text(subject->waits.max));
 		nr_printed++;
 	}
-}
-
-static void print_link(const struct page *page, const struct link *link)
-{
-	u64 throttled_ns = link->causes.ns[CAUSE_THROTTLED], wait_ns = causes_sum(&link->causes);
-
-	fprintf(page->file, "    woken by %s, which ran %s", printable(task_text(link->task)),
-		duration_text(link->run_ns));
-	if (wait_ns)
-		fprintf(page->file, " and waited %s", duration_text(wait_ns));
-	if (throttled_ns > wait_ns / 2)
-		fputs(", mostly throttled", page->file);
-	else if (link->causes.ns[CAUSE_CONTENDED] > wait_ns / 2)
-		fprintf(page->file, ", longest behind %s", printable(task_text(link->culprit)));
-	fputc('\n', page->file);
-}
-
-static void print_chain(const struct page *page, const struct chain *chain)
-{
-	static const char *const origins[] = {
-		[ORIGIN_INTERRUPT] = "woken by an interrupt, such as a timer or I/O,",
-		[ORIGIN_UNKNOWN] = "woken by something that the trace does not show,",
-		[ORIGIN_TOO_FAR] = "woken through yet more tasks,",
-	};
-	u64 first_ns = chain->nr_links ? chain->links[chain->nr_links - 1].start_ns : chain->end_ns;
-
-	print_moment(page, chain->start_ns);
-	fprintf(page->file, "%s %s for %s\n", printable(task_text(chain->task)),
-		state_info[chain->state].reason == REASON_BLOCKED ? "was blocked" : "slept",
-		duration_text(chain->end_ns - chain->start_ns));
-	for (u32 i = 0; i < chain->nr_links; i++)
-		print_link(page, &chain->links[i]);
-	if (origins[chain->origin])
-		fprintf(page->file, "    %s %s into the sleep\n", origins[chain->origin],
-			duration_text(first_ns - chain->start_ns));
-}
-
-static void put_waker(struct table *table, const char *who, u64 sleeps, u64 ns)
-{
-	if (!sleeps)
-		return;
-	table_text(table, who);
-	table_u64(table, sleeps);
-	table_u64(table, ns);
-}
-
-static void print_wakers(struct page *page)
-{
-	static const struct column columns[] = {
-		{ NULL, "woken by" },
-		{ NULL, "sleeps", COLUMN_COUNT },
-		{ NULL, "slept", COLUMN_DURATION },
-	};
-	const struct why *why = page->why;
-	struct table *table;
-
-	if (!why->chains.nr) {
-		fputs("\nThe trace shows no sleep from its start to its wakeup.\n", page->file);
-		return;
-	}
-	fputc('\n', page->file);
-	table = table_open(&page->out, NULL, columns, ARRAY_SIZE(columns), 0);
-	for (size_t i = 0; i < min(why->wakers.parties.nr, (size_t)MAX_ROWS); i++) {
-		const struct party *party = &why->wakers.parties.items[i];
-
-		put_waker(table, party_text(party), party->count, party->ns);
-	}
-	put_waker(table, "an interrupt", why->by_interrupt.count, why->by_interrupt.ns);
-	put_waker(table, "not known", why->by_unknown.count, why->by_unknown.ns);
-	table_close(table);
-
-	fputs("\nlongest sleeps\n", page->file);
-	array_for_each(chain, &why->chains)
-		print_chain(page, chain);
 }
 
 static void print_advice(const struct page *page, const char *path)
@@ -461,18 +375,16 @@ void why_print_text(FILE *file, const struct why *why, const char *path)
 {
 	struct page page = { { file, OUTPUT_TEXT }, file, why, why->filter->observer.model };
 
-	if (why->findings.nr && why->findings.items->subject < why->nr_subjects)
-		page.lead = why->findings.items->subject;
-	print_who(&page, why->subjects[page.lead]);
+	print_who(&page, why->subjects[why->lead]);
 	print_span(&page);
 	fprintf(file, "%s\n", printable(why->verdict));
-	print_account(&page, why->subjects[page.lead]);
+	print_account(&page, why->subjects[why->lead]);
 	if (why->inversions.nr)
 		print_inversions(&page);
 	print_other_subjects(&page);
 	print_findings(&page);
 	if (why->options.follow_wakers)
-		print_wakers(&page);
+		page_print_wakers(&page);
 	print_advice(&page, path);
 }
 

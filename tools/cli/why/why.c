@@ -3,11 +3,9 @@
 #include "cli/command.h"
 #include "cli/why/why.h"
 #include "output/escape.h"
-#include "output/json.h"
 
+#define TEXT_INCIDENTS	3
 #define MAX_INCIDENTS	1000
-
-const char *const cause_names[NR_CAUSES] = { "throttled", "contended", "idle_cpu", "unknown" };
 
 static struct why_options chosen_options;
 static u64 top;
@@ -41,9 +39,10 @@ char *why_check_command(const struct check *check, const char *path)
 	return command;
 }
 
-int why_open(struct why *why, struct reading *reading, const char *path)
+int why_open(struct why *why, struct reading *reading, const char *path,
+	     const struct filter_spec *spec)
 {
-	if (reading_open(reading, path, READ_AGAIN))
+	if (reading_open_filtered(reading, path, READ_AGAIN, spec))
 		return -1;
 	why_survey(why, reading->filter);
 	if (reading_run(reading) || reading_rewind(reading))
@@ -52,24 +51,14 @@ int why_open(struct why *why, struct reading *reading, const char *path)
 	return 0;
 }
 
-int why_print_file(FILE *file, const char *path, const struct filter_spec *filter,
-		   const struct why_options *options, bool verdict_only)
+static void print_answer(struct output *out, const struct why *why, const char *path)
 {
-	struct filter_spec callers_filter = chosen_filter;
-	struct why *why = why_new(options);
-	struct reading reading;
-	int ret;
-
-	chosen_filter = *filter;
-	ret = why_open(why, &reading, path) ?: reading_run(&reading);
-	if (!ret && verdict_only)
-		why_print_brief(file, why);
-	else if (!ret)
-		why_print_text(file, why, path);
-	reading_close(&reading);
-	why_free(why);
-	chosen_filter = callers_filter;
-	return ret;
+	if (out->format == OUTPUT_JSON)
+		why_print_json(out, why, path);
+	else if (out->format == OUTPUT_CSV)
+		why_print_blame(out, &why->all->all.blame);
+	else
+		why_print_text(out->file, why, path);
 }
 
 static int run_why(int argc, char **argv)
@@ -78,21 +67,11 @@ static int run_why(int argc, char **argv)
 	struct why *why;
 	int ret;
 
-	chosen_options.nr_incidents = top;
-	if (chosen_format == OUTPUT_TEXT) {
-		chosen_options.nr_incidents = top ?: 3;
-		return why_print_file(stdout, argv[0], &chosen_filter, &chosen_options, false);
-	}
-
+	chosen_options.nr_incidents = top ?: chosen_format == OUTPUT_TEXT ? TEXT_INCIDENTS : 0;
 	why = why_new(&chosen_options);
-	ret = why_open(why, &reading, argv[0]) ?: reading_run(&reading);
-	if (!ret && chosen_format == OUTPUT_JSON) {
-		json_begin_object(&reading.output, NULL);
-		why_print_json(&reading.output, why, argv[0]);
-		json_end(&reading.output);
-	} else if (!ret) {
-		why_print_blame(&reading.output, &why->all->all.blame);
-	}
+	ret = why_open(why, &reading, argv[0], &chosen_filter) ?: reading_run(&reading);
+	if (!ret)
+		print_answer(&reading.output, why, argv[0]);
 	reading_close(&reading);
 	why_free(why);
 	return ret;

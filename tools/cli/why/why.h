@@ -11,17 +11,14 @@
  * The caller may add observers of its own, and then calls reading_run(). Even if this fails, it
  * ends with reading_close() and then why_free().
  */
-int why_open(struct why *why, struct reading *reading, const char *path);
+int why_open(struct why *why, struct reading *reading, const char *path,
+	     const struct filter_spec *spec);
 
-/* As schedmon why prints it, for the trace at @path. With @verdict_only, as why_print_brief(). */
-int why_print_file(FILE *file, const char *path, const struct filter_spec *filter,
-		   const struct why_options *options, bool verdict_only);
-
-/* Of a finished answer. The second writes the members of an object that is open. */
+/* Of a finished answer, for the trace at @path. */
 void why_print_text(FILE *file, const struct why *why, const char *path);
 void why_print_json(struct output *out, const struct why *why, const char *path);
 
-/* Only the member "advice". */
+/* Only the member "advice", of an object that is open. */
 void why_print_advice(struct output *out, const struct why *why, const char *path);
 
 /* Two labelled and indented lines: the verdict, and what the worst wait was made of. */
@@ -32,8 +29,5 @@ void why_print_blame(struct output *out, const struct shares *blame);
 
 /* The command line, quoted for a shell, which the caller frees; or NULL if there is no check. */
 char *why_check_command(const struct check *check, const char *path);
-
-/* By enum cause: "throttled", "contended", "idle_cpu", "unknown". */
-extern const char *const cause_names[NR_CAUSES];
 
 #endif

@@ -1,0 +1,23 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/* What the parts of why's text share. */
+#ifndef CLI_WHY_TEXT_H
+#define CLI_WHY_TEXT_H
+
+#include "cli/why/why.h"
+
+/* Of a list that has no limit of its own. */
+#define MAX_ROWS	5
+
+struct page {
+	struct output out;
+	FILE *file;
+	const struct why *why;
+	const struct model *model;
+};
+
+/* As --from takes it, to start a row. */
+void page_print_moment(const struct page *page, u64 time_ns);
+
+void page_print_wakers(struct page *page);
+
+#endif
