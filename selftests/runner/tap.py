@@ -10,6 +10,7 @@ TIMED_OUT = 124
 PLAN = re.compile(r"1\.\.(\d+)\s*(#.*)?$")
 CASE = re.compile(r"(not )?ok\b")
 SKIP = re.compile(r"#\s*SKIP\b", re.IGNORECASE)
+ALL_WELL = re.compile(r"ok\b|TAP version|1\.\.\d|# +(RUN|OK|Starting|Totals:) ")
 
 
 @dataclass
@@ -19,6 +20,10 @@ class Result:
     passed: int = 0
     failures: list[str] = field(default_factory=list)
     skips: list[str] = field(default_factory=list)
+
+    def evidence(self) -> list[str]:
+        """The output, less the lines that only say that all is well."""
+        return [line for line in self.output.splitlines() if not ALL_WELL.match(line)]
 
 
 def judge(name: str, output: str, status: int | None) -> Result:

@@ -27,6 +27,11 @@ def test_cases_are_counted_by_outcome():
     equal(counts("1..0 # SKIP why\n", tap.KSFT_SKIP), (0, 0, 1))
 
 
+def test_a_failure_is_shown_without_the_passes_around_it():
+    output = "TAP version 13\n1..2\n#  RUN  a\n#  OK  a\nok 1 a\n# got 3\nnot ok 2 b\n"
+    equal(tap.judge("test", output, 1).evidence(), ["# got 3", "not ok 2 b"])
+
+
 def test_a_missing_or_wrong_plan_fails():
     for output in "", "ok 1\n", "1..2\nok 1\n", "1..0\n", "1..1\nok 1\n1..1\n":
         equal(counts(output)[1], 1)
