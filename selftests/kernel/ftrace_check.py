@@ -1,17 +1,13 @@
-#!/usr/bin/env python3
 # SPDX-License-Identifier: GPL-2.0-only
 """Works out each task's figures from ftrace's text, sharing no code with schedmon."""
 
 import json
 import re
-import sys
 from collections import defaultdict
-from pathlib import Path
 
-sys.path.insert(0, str(Path(__file__).resolve().parents[1] / "tools"))
-from lib.harness import equal, main  # noqa: E402
+from lib.guest import OUT
+from lib.harness import equal, main
 
-FOLDER = Path(sys.argv.pop()).resolve()
 LINE = re.compile(r" ([\d.]+): sched_(\w+): (?:prev_comm=.* prev_pid=(\d+) .* prev_state=(\S+) "
                   r"==> .* next_pid=(\d+)|comm=.* pid=(\d+))")
 
@@ -21,7 +17,7 @@ def read_ftrace():
     tasks, since, waiting = defaultdict(lambda: [0, 0, 0]), {}, {}
     born = set()
     for time, event, prev, state, following, woken in LINE.findall(
-            (FOLDER / "ftrace.txt").read_text(errors="replace")):
+            (OUT / "ftrace.txt").read_text(errors="replace")):
         ns = int(time.replace(".", "")) * (1000 if "." in time else 1)
         if event == "switch":
             tasks[prev][0] += 1
@@ -37,7 +33,7 @@ def read_ftrace():
     return {int(tid): tasks[tid] for tid in born}
 
 
-SUMMARY = json.loads((FOLDER / "summary.json").read_text())
+SUMMARY = json.loads((OUT / "summary.json").read_text())
 THEIRS = read_ftrace()
 OURS = {task["tid"]: task for task in SUMMARY["tasks"]
         if task["tid"] in THEIRS and task["tid"] > SUMMARY["command_tid"]

@@ -2,12 +2,10 @@
 """Each tracer's recording of one run, in each of its forms, gives the same answer."""
 
 import subprocess
-import sys
-from pathlib import Path
 
+from lib.guest import OUT
 from lib.harness import equal, main, run_json
 
-FOLDER = Path(sys.argv.pop(1)).resolve()
 # What the threads of `patterns pipeline` do: 200 rounds of so many instructions.
 WORK_NS = {"source": 200 * 400_000, "filter": 200 * 900_000, "sink": 200 * 600_000}
 # Each tracer reads the clock in its own probe, after those of the others have run.
@@ -21,7 +19,7 @@ def threads(data):
 
 
 def agrees(data):
-    wanted, got = threads((FOLDER / "tracefs.txt").read_bytes()), threads(data)
+    wanted, got = threads((OUT / "tracefs.txt").read_bytes()), threads(data)
     for name in WORK_NS:
         for key in "tid", "switches", "preempted", "slept", "blocked", "waits", "unknown_waits":
             equal((name, key, got[name][key]), (name, key, wanted[name][key]))
@@ -36,35 +34,35 @@ def printed(*command):
 
 
 def test_tracefs_shows_the_work_that_was_done():
-    got = threads((FOLDER / "tracefs.txt").read_bytes())
+    got = threads((OUT / "tracefs.txt").read_bytes())
     for name, work_ns in WORK_NS.items():
         assert work_ns <= got[name]["run_ns"] <= work_ns * 1.1, got[name]
 
 
 def test_tracefs_latency_text():
-    agrees((FOLDER / "tracefs-latency.txt").read_bytes())
+    agrees((OUT / "tracefs-latency.txt").read_bytes())
 
 
 def test_trace_dat_of_an_instance():
-    agrees((FOLDER / "trace.dat").read_bytes())
+    agrees((OUT / "trace.dat").read_bytes())
 
 
 def test_trace_cmd_text():
     for options in [], ["-R"], ["-l"], ["-t", "-N"], ["--ts-diff"]:
-        agrees(printed("trace-cmd", "report", *options, "-i", FOLDER / "trace.dat"))
+        agrees(printed("trace-cmd", "report", *options, "-i", OUT / "trace.dat"))
 
 
 def test_perf_data():
-    agrees((FOLDER / "perf.data").read_bytes())
+    agrees((OUT / "perf.data").read_bytes())
 
 
 def test_perf_data_in_pipe_mode():
-    agrees((FOLDER / "pipe.data").read_bytes())
+    agrees((OUT / "pipe.data").read_bytes())
 
 
 def test_perf_script_text():
     for options in [], ["--header", "--ns", "-F", "+pid,+period,+ip,+sym"]:
-        agrees(printed("perf", "script", "-f", *options, "-i", FOLDER / "perf.data"))
+        agrees(printed("perf", "script", "-f", *options, "-i", OUT / "perf.data"))
 
 
 main(globals())

@@ -17,9 +17,15 @@ load ""
 echo freezer > /sys/power/pm_test
 echo 1 > /sys/module/suspend/parameters/pm_test_delay
 schedmon record -q -o suspend -- sh -c 'echo freeze > /sys/power/state; churn 1'
-check_equal "a suspend is a gap, after which recording goes on" \
-	"$(from_summary suspend '.gaps > 0 and .mismatched_switches == 0 and .out_of_order == 0 and
-		any(.tasks[]; .name == "churn") and all(.cpus[]; .unknown_ns > 900000000)')" true
+# That delay is a counted loop, which an emulated CPU may run at any speed.
+frozen_ns=$(dmesg | tr -d '[]' | awk '/Freezing user space/ && !start { start = $1 }
+	/Restarting tasks/ { printf "%.0f", ($1 - start) * 0.9e9; exit }')
+check_between "a suspend is a gap on each CPU, as long as the kernel says" \
+	"$(from_summary suspend '[.cpus[].unknown_ns] | min')" "$frozen_ns" \
+	"$(from_summary suspend .duration_ns)"
+check_equal "after which recording goes on" \
+	"$(from_summary suspend '[.gaps > 0, .mismatched_switches, .out_of_order,
+		any(.tasks[]; .name == "churn")] | tojson')" '[true,0,0,true]'
 
 mountpoint -q /sys/kernel/security || mount -t securityfs none /sys/kernel/security
 echo confidentiality > /sys/kernel/security/lockdown || bail_out "cannot lock the kernel down"

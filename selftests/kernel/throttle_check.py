@@ -1,39 +1,22 @@
 # SPDX-License-Identifier: GPL-2.0-only
 """Each thread's throttled time, as `schedmon why` gives it, against the kernel's own cpu.stat."""
 
-import sys
-from pathlib import Path
-
-sys.path.insert(0, str(Path(__file__).resolve().parents[1] / "tools"))
-from lib.answers import ask, near  # noqa: E402
-from lib.harness import equal, main, run_json  # noqa: E402
-
-FOLDER = Path(sys.argv.pop(1)).resolve()
+from lib.guest import OUT, ask_why, near
+from lib.harness import equal, main
 
 
 def kernel_throttled_ns(name):
-    stat = dict(line.split() for line in (FOLDER / f"{name}.stat").read_text().splitlines())
+    stat = dict(line.split() for line in (OUT / f"{name}.stat").read_text().splitlines())
     return int(stat["throttled_usec"]) * 1000
-
-
-def throttled_outside_life_ns(name, thread):
-    """A quota can strike between the starts of two threads, or between their ends."""
-    return run_json("query", f"""
-        WITH life AS (SELECT min(ts) AS born, max(ts + dur) AS died
-                      FROM thread_state JOIN thread USING (utid) WHERE name = '{thread}')
-        SELECT sum(dur - max(min(ts + dur, died) - max(ts, born), 0)) AS ns
-        FROM throttles, life""", FOLDER / f"{name}.data")[0]["ns"]
 
 
 def agrees(name, threads=1, quota_ns=2_000_000, period_ns=50_000_000):
     expected = kernel_throttled_ns(name)
     assert expected > 400_000_000, f"the quota hardly bit: {expected} ns"
     for number in range(threads):
-        why = ask(FOLDER, name, "--comm", f"worker-{number}")
+        why = ask_why(name, "--comm", f"worker-{number}")
         throttled = why["causes"]["throttled_ns"]
-        outside = throttled_outside_life_ns(name, f"worker-{number}")
-        assert outside < expected / 2
-        near(throttled + outside, expected)
+        near(throttled, expected)
         equal(why["quotas"], [{"cgroup": "/svc", "quota_ns": quota_ns, "period_ns": period_ns,
                                "ns": throttled}])
         equal(why["verdict"], "Slow waits come from the CPU quota of /svc.")
@@ -66,7 +49,7 @@ def test_a_removed_cgroup_keeps_its_name_and_its_time():
 
 def test_a_quota_that_is_never_reached_is_no_cause():
     equal(kernel_throttled_ns("ample"), 0)
-    why = ask(FOLDER, "ample", "--comm", "worker-0")
+    why = ask_why("ample", "--comm", "worker-0")
     equal((why["causes"]["throttled_ns"], why["quotas"], why["findings"]), (0, [], []))
 
 

@@ -3,43 +3,58 @@
 # guest: icount
 # Records threads under a quota. throttle_check.py compares their throttled time with cpu.stat.
 . "${0%/*}/lib/tap.sh"
+. "${0%/*}/lib/jobs.sh"
+. "${0%/*}/lib/module.sh"
 
 top=/sys/fs/cgroup
-svc=/sys/fs/cgroup/svc
+svc=$top/svc
 
-# record NAME CGROUP SCENE THREADS LENGTH: also saves the statistics of /svc.
-record() {
-	# shellcheck disable=SC2016
-	schedmon record -o "$OUT/$1.data" -- \
-		sh -c 'echo $$ >"$1/cgroup.procs" && shift && exec "$@"' \
-		sh "$2" trouble "$3" "$4" "$5" 2>/dev/null && cp "$svc/cpu.stat" "$OUT/$1.stat"
+# begin NAME CGROUP LIMIT SCENE THREADS: sets the limit on /svc once the threads are all at work.
+# So it throttles each of them for as long as it throttles the cgroup.
+begin() {
+	name=$1
+	schedmon record -q -o "$OUT/$name.data" &
+	recorder=$!
+	await_file "$OUT/$name.data"
+	in_cgroup "$2" trouble "$4" "$5" 1h &
+	workload=$!
+	sleep 0.02
+	echo "$3" >"$svc/cpu.max"
 }
 
-new_cgroup() {
-	mkdir "$svc" && echo "$1" >"$svc/cpu.max"
+# With no program run, so that no time passes.
+save_statistics() {
+	while read -r line; do
+		echo "$line"
+	done <"$svc/cpu.stat" >"$OUT/$name.stat"
 }
 
-# under NAME LIMIT SCENE THREADS LENGTH
+end() {
+	stop "$workload" KILL 2>/dev/null
+	stop "$recorder"
+}
+
+# under NAME CGROUP LIMIT SCENE THREADS: a throttle is counted when it ends, so the last is ended.
 under() {
-	new_cgroup "$2" && record "$1" "$svc" "$3" "$4" "$5" && rmdir "$svc"
+	begin "$@" && sleep 0.5 && echo max >"$svc/cpu.max" && save_statistics && end
 }
 
-under_parent() {
-	new_cgroup "2000 50000" && echo +cpu >"$svc/cgroup.subtree_control" && mkdir "$svc/web" &&
-		echo "40000 50000" >"$svc/web/cpu.max" && record parent "$svc/web" spin 1 500ms &&
+# limited NAME LIMIT SCENE THREADS
+limited() {
+	make_cgroup svc && under "$1" svc "$2" "$3" "$4" && rmdir "$svc"
+}
+
+limited_by_parent() {
+	make_cgroup svc && echo +cpu >"$svc/cgroup.subtree_control" &&
+		make_cgroup svc/web "40000 50000" && under parent svc/web "2000 50000" spin 1 &&
 		rmdir "$svc/web" "$svc"
 }
 
 # The spinner is moved out while it is throttled, and its cgroup is removed at once.
 # cpu.stat lacks the last throttle, of up to 80 ms, so the run is long enough to make that 2%.
 remove_throttled() {
-	new_cgroup "1000 20000" || return
-	# shellcheck disable=SC2016
-	schedmon record -o "$OUT/removed.data" -- sh -c '
-		sh -c "echo \$\$ >$1/cgroup.procs && exec trouble spin 1 4150ms" &
-		sleep 4.1
-		while read -r line; do echo "$line"; done <"$1/cpu.stat" >"$OUT/removed.stat"
-		echo $! >"$2/cgroup.procs" && rmdir "$1" && wait $!' sh "$svc" "$top" 2>/dev/null
+	make_cgroup svc && begin removed svc "1000 20000" spin 1 && sleep 4 && save_statistics &&
+		echo "$workload" >"$top/cgroup.procs" && rmdir "$svc" && sleep 0.02 && end
 }
 
 dying_cgroups() {
@@ -56,15 +71,15 @@ cgroups_are_freed() {
 }
 
 echo +cpu >$top/cgroup.subtree_control || skip_all "no cpu controller in cgroup version 2"
-insmod "$SCHEDMON_KO" || bail_out "the module does not load"
+load ""
 dying_before=$(dying_cgroups)
 
-check "a spinner" under spinner "2000 50000" spin 1 500ms
-check "a thread that sleeps often" under sleeper "2000 50000" nap 1 500ms
-check "several spinners" under spinners "2000 50000" spin 3 500ms
-check "several threads that sleep often" under sleepers "2000 50000" nap 3 500ms
-check "a quota that is never reached" under ample "45000 50000" sleep 1 10ms
-check "a limit on the parent" under_parent
+check "a spinner" limited spinner "2000 50000" spin 1
+check "a thread that sleeps often" limited sleeper "2000 50000" nap 1
+check "several spinners" limited spinners "2000 50000" spin 3
+check "several threads that sleep often" limited sleepers "2000 50000" nap 3
+check "a quota that is never reached" limited ample "45000 50000" nap 1
+check "a limit on the parent" limited_by_parent
 check "a throttled cgroup is removed" remove_throttled
 check "removed cgroups are freed" cgroups_are_freed
 finish

@@ -1,18 +1,12 @@
 # SPDX-License-Identifier: GPL-2.0-only
 """Each cause that why_test.sh planted must be found at its size, and not in its control."""
 
-import sys
-from pathlib import Path
-
-sys.path.insert(0, str(Path(__file__).resolve().parents[1] / "tools"))
-from lib.answers import MS, ask, finding, kinds, near  # noqa: E402
-from lib.harness import equal, main  # noqa: E402
-
-FOLDER = Path(sys.argv.pop(1)).resolve()
+from lib.guest import MS, ask_why, finding, kinds, near
+from lib.harness import equal, main
 
 
 def test_the_hog_is_blamed_and_not_the_decoy_that_ran_last():
-    why = ask(FOLDER, "decoy", "--comm", "victim", "--min", "1ms")
+    why = ask_why("decoy", "--comm", "victim", "--min", "1ms")
     equal(len(why["incidents"]), 5)
     for incident in why["incidents"]:
         blame = {row["name"]: row["ns"] for row in incident["blame"]}
@@ -23,14 +17,14 @@ def test_the_hog_is_blamed_and_not_the_decoy_that_ran_last():
 
 
 def test_a_healthy_workload_has_nothing_notable():
-    why = ask(FOLDER, "calm", "--comm", "worker-0")
+    why = ask_why("calm", "--comm", "worker-0")
     assert why["verdict"].startswith("Nothing notable"), why["verdict"]
     equal((why["findings"], why["advice"]), ([], []))
 
 
 def test_an_inversion_of_20_ms():
-    why = ask(FOLDER, "inversion")
-    tids = {name: ask(FOLDER, "inversion", "--comm", name)["tasks"][0]["tid"]
+    why = ask_why("inversion")
+    tids = {name: ask_why("inversion", "--comm", name)["tasks"][0]["tid"]
             for name in ("high", "low", "medium")}
     inversion, = why["inversions"]
     equal([inversion[f"{role}_tid"] for role in ("waiter", "holder", "preempter")],
@@ -41,29 +35,29 @@ def test_an_inversion_of_20_ms():
 
 
 def test_the_chain_of_wakers_shows_the_same_20_ms():
-    sleep = ask(FOLDER, "inversion", "--comm", "high", "--follow-wakers")["sleeps"][0]
+    sleep = ask_why("inversion", "--comm", "high", "--follow-wakers")["sleeps"][0]
     equal(sleep["chain"][0]["name"], "low")
     near(sleep["chain"][0]["wait_ns"], 20 * MS)
 
 
 def test_it_disappears_with_priority_inheritance():
-    why = ask(FOLDER, "inheritance")
+    why = ask_why("inheritance")
     equal(why["inversions"], [])
     assert "inversion" not in kinds(why)
 
 
 def test_starvation_behind_a_real_time_hog():
-    why = ask(FOLDER, "starvation", "--comm", "victim")
+    why = ask_why("starvation", "--comm", "victim")
     equal(kinds(why)[0], "starvation")
     near(finding(why, "starvation")["ns"], 120 * MS)
 
 
 def test_taking_turns_is_not_starvation():
-    assert "starvation" not in kinds(ask(FOLDER, "turns"))
+    assert "starvation" not in kinds(ask_why("turns"))
 
 
 def test_a_yield_storm_and_what_it_burns():
-    why = ask(FOLDER, "storm")
+    why = ask_why("storm")
     equal(kinds(why)[0], "yield_storm")
     near(finding(why, "yield_storm")["count"], 4 * 500, tolerance=0.01)
     # Each round is 20 us of work, and up to a quarter more in overshoot and system calls.
@@ -71,23 +65,23 @@ def test_a_yield_storm_and_what_it_burns():
 
 
 def test_sleeping_instead_is_no_storm():
-    assert "yield_storm" not in kinds(ask(FOLDER, "polite"))
+    assert "yield_storm" not in kinds(ask_why("polite"))
 
 
 def test_six_spinners_overload_one_cpu():
-    why = ask(FOLDER, "crowd", "--comm", "worker-*", "--min", "1ms")
+    why = ask_why("crowd", "--comm", "worker-*", "--min", "1ms")
     equal(kinds(why)[0], "overload")
     near(finding(why, "overload")["ns"], 5 * 60 * MS, tolerance=0.1)
     assert "about 6 on 1" in why["verdict"], why["verdict"]
 
 
 def test_one_hog_is_no_overload():
-    assert "overload" not in kinds(ask(FOLDER, "starvation", "--comm", "victim"))
+    assert "overload" not in kinds(ask_why("starvation", "--comm", "victim"))
 
 
 def test_a_quota_is_not_blamed_on_the_neighbour():
     for choice in ("--cgroup", "/svc", "--comm", "worker-0"), ():
-        why = ask(FOLDER, "quota-and-neighbour", *choice)
+        why = ask_why("quota-and-neighbour", *choice)
         assert why["verdict"].endswith("come from the CPU quota of /svc."), why["verdict"]
 
 

@@ -3,16 +3,9 @@
 # guest: cpus=2 append=isolcpus=1 kernels=6.12
 # Nothing is balanced to an isolated CPU, so threads that may use it wait while it is idle.
 . "${0%/*}/lib/tap.sh"
+. "${0%/*}/lib/module.sh"
 
-# record NAME COMMAND...
-record() {
-	name=$1
-	shift
-	check "$name is recorded" schedmon record -o "$OUT/$name.data" -- "$@" 2>/dev/null
-}
-
-insmod "$SCHEDMON_KO" || bail_out "the module does not load"
-
+load ""
 record allowed taskset -c 0,1 trouble spin 2 1s
 record pinned taskset -c 0 trouble spin 2 1s
 

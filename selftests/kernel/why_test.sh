@@ -3,16 +3,9 @@
 # guest: icount
 # Records each planted cause and its control, for why_check.py.
 . "${0%/*}/lib/tap.sh"
+. "${0%/*}/lib/module.sh"
 
-# record NAME COMMAND...
-record() {
-	name=$1
-	shift
-	check "$name is recorded" schedmon record -o "$OUT/$name.data" -- "$@" 2>/dev/null
-}
-
-insmod "$SCHEDMON_KO" || bail_out "the module does not load"
-
+load ""
 record decoy trouble decoy 1 3ms
 record calm trouble nap 1 10ms
 record inversion trouble invert 1 20ms

@@ -93,8 +93,8 @@ static void cast_pool(int fifo, void (*play)(void))
 		cast(name, fifo, play);
 		free(name);
 	}
-	if (fifo)
-		take_priority(fifo + 1);
+	/* Or the first to be cued could keep the others from their cues. */
+	take_priority(fifo + 1);
 	end_ns = clock_ns(CLOCK_MONOTONIC) + length_ns;
 	cue_all();
 }

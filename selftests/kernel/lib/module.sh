@@ -21,6 +21,13 @@ from_summary() {
 	schedmon summary --json "$1" | jq -r "$2"
 }
 
+# record NAME COMMAND...: to $OUT/NAME.data, for the test's checker.
+record() {
+	record_name=$1
+	shift
+	check "$record_name is recorded" schedmon record -q -o "$OUT/$record_name.data" -- "$@"
+}
+
 # await_file FILE: a recorder puts its file in place once it is recording.
 await_file() {
 	until [ -e "$1" ]; do

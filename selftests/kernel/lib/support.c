@@ -21,13 +21,23 @@ void must(bool worked, const char *what)
 	abort();
 }
 
+/* What an earlier test has killed may hold the module for a moment longer. */
+static void unload_module(void)
+{
+	for (int tries = 1000; syscall(SYS_delete_module, "schedmon", 0); sleep_ms(10)) {
+		if (errno == ENOENT)
+			return;
+		must(errno == EWOULDBLOCK && --tries, "rmmod");
+	}
+}
+
 void load_module(const char *parameters)
 {
 	const char *path = getenv("SCHEDMON_KO");
 	int fd = path ? open(path, O_RDONLY) : -1;
 
 	must(fd >= 0, "open $SCHEDMON_KO");
-	must(!syscall(SYS_delete_module, "schedmon", 0) || errno == ENOENT, "rmmod");
+	unload_module();
 	must(!syscall(SYS_finit_module, fd, parameters, 0), "insmod");
 	close(fd);
 }
