@@ -1,139 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only
-/* Each definition, and each mistake that other tools have made, with a known answer. */
-#include <linux/sched.h>
-
-#include "kselftest_harness.h"
-#include "analysis/groups.h"
-#include "lib/script.h"
-#include "model/history.h"
-
-enum { A = 10, B, C, HIGH = 4194303 };
-enum { ROOT = 1, SVC, WEB, BATCH };
-
-struct notes {
-	struct causes causes;
-	u64 blamed_ns;			/* for the waits of A */
-	u64 slept_ns;
-	u32 waker_tid, nr_changes;
-};
-
-#define fixture_data FIXTURE_DATA(model)
-
-FIXTURE(model) {
-	struct script *s;
-	struct model *model;
-	struct filter_spec spec;
-	struct filter filter;
-	struct totals totals;
-	struct observer observer;
-	u32 longest_queue;
-};
-
-static struct notes *notes_of(struct observer *observer, const struct task *task)
-{
-	return task_data(observer, task);
-}
-
-static void on_blame(void *observer, const struct slice *part)
-{
-	notes_of(observer, part->task)->blamed_ns += part->end_ns - part->start_ns;
-}
-
-static void on_wait(struct observer *observer, const struct wait *wait)
-{
-	struct notes *notes = notes_of(observer, wait->task);
-	struct causes causes = wait_causes(observer->model, wait);
-
-	if (!wait->known)
-		return;
-	for (int i = 0; i < NR_CAUSES; i++)
-		notes->causes.ns[i] += causes.ns[i];
-	notes->waker_tid = wakeup_waker(wait->wakeup) ? wait->wakeup->current->tid : 0;
-	if (wait->task->tid == A)
-		wait_blame(observer->model, wait, on_blame, observer);
-}
-
-static void on_sleep(struct observer *observer, const struct sleep *sleep)
-{
-	if (sleep->known)
-		notes_of(observer, sleep->task)->slept_ns += sleep->end_ns - sleep->start_ns;
-}
-
-static void on_change(struct observer *observer, struct task *task, unsigned int changed,
-		      const struct task *before)
-{
-	notes_of(observer, task)->nr_changes += !!(changed & CHANGED_PRIORITY);
-}
-
-static void on_queue(struct observer *observer, const struct cpu *cpu)
-{
-	fixture_data *self = container_of(observer, fixture_data, observer);
-
-	self->longest_queue = max(self->longest_queue, cpu->nr_waiting);
-}
-
-/* Two CPUs, idle from time 0. */
-FIXTURE_SETUP(model)
-{
-	self->s = script_new();
-	self->model = model_new(&self->s->source.info);
-	filter_attach(&self->filter, &self->spec, self->model, NULL);
-	totals_attach(&self->totals, &self->filter);
-	self->observer = (struct observer){
-		.wait = on_wait, .sleep = on_sleep, .change = on_change, .queue = on_queue,
-		.task_data_size = sizeof(struct notes), .needs_history = true,
-	};
-	model_observe(self->model, &self->observer);
-	for (int cpu = 0; cpu < 2; cpu++) {
-		at(self->s, 0, cpu);
-		running(self->s, TID_IDLE);
-	}
-}
-
-FIXTURE_TEARDOWN(model)
-{
-	model_free(self->model);
-	totals_free(&self->totals);
-	script_free(self->s);
-}
-
-static void end_at(fixture_data *self, u64 time_ns)
-{
-	at(self->s, time_ns, 0);
-	tick(self->s);
-	model_read(self->model, &self->s->source);
-	model_finish(self->model);
-}
-
-/* The @nth task, from 0, that began with @tid. */
-static struct task *life(fixture_data *self, u32 tid, int nth)
-{
-	model_for_each_task(task, self->model) {
-		if (task->first_tid == tid && task->seen && !nth--)
-			return task;
-	}
-	return NULL;
-}
-
-/* Each happens at a time and on a CPU. */
-#define AT(time, cpu, what, ...)	(at(self->s, time, cpu), what(self->s, __VA_ARGS__))
-#define SWITCH(time, cpu, tid, state)	AT(time, cpu, switch_to, tid, STATE_##state)
-#define WAKE(time, cpu, tid, target)	AT(time, cpu, waking, tid, target)
-#define TOTALS(tid)			task_totals(&self->totals, life(self, tid, 0))
-#define NOTES(tid)			notes_of(&self->observer, life(self, tid, 0))
-#define CAUSE(tid, cause)		NOTES(tid)->causes.ns[CAUSE_##cause]
-
-#define EXPECT_WAITS(tid, total_ns, nr_known, nr_unknown) do {		\
-	EXPECT_EQ(total_ns, TOTALS(tid)->waits.sum);			\
-	EXPECT_EQ(nr_known, TOTALS(tid)->waits.count);			\
-	EXPECT_EQ(nr_unknown, TOTALS(tid)->unknown_waits);		\
-} while (0)
-
-#define EXPECT_CPU(cpu, busy, idle, unknown) do {			\
-	EXPECT_EQ(busy, self->totals.cpus[cpu].busy_ns);		\
-	EXPECT_EQ(idle, self->totals.cpus[cpu].idle_ns);		\
-	EXPECT_EQ(unknown, self->totals.cpus[cpu].unknown_ns);		\
-} while (0)
+/* Slices, waits, causes and gaps: each definition and each known mistake, with its answer. */
+#include "lib/model_fixture.h"
 
 TEST_F(model, waits_start_at_a_waking_or_a_runnable_switch_out)
 {
@@ -318,6 +185,8 @@ TEST_F(model, a_wait_on_a_cpu_whose_state_is_not_known_has_an_unknown_cause)
 	EXPECT_EQ(4, CAUSE(A, CONTENDED));
 }
 
+enum { ROOT = 1, SVC, WEB, BATCH };
+
 /* A is in /svc/web and runs on CPU 0; C is in /svc and B in /batch, and both wait there. */
 static void set_up_cgroups(fixture_data *self)
 {
@@ -351,14 +220,49 @@ TEST_F(model, a_quota_comes_before_the_neighbour_for_all_queued_below_it)
 	EXPECT_EQ(20000, life(self, C, 0)->cgroup->quota_us);
 }
 
-TEST_F(model, a_throttle_holds_its_own_task_and_ends_when_that_runs)
+TEST_F(model, a_throttle_with_no_end_ends_when_its_own_task_runs)
 {
 	set_up_cgroups(self);
-	AT(30, 0, join_cgroup, A, BATCH);
 	SWITCH(50, 0, A, SLEEPING);
 	end_at(self, 110);
 	EXPECT_EQ(30, TOTALS(A)->throttled_ns);
 	EXPECT_EQ(30, TOTALS(C)->throttled_ns);
+}
+
+TEST_F(model, a_throttle_holds_its_own_task_though_its_cgroup_is_not_known)
+{
+	AT(0, 0, running, A);
+	SWITCH(20, 0, TID_IDLE, THROTTLED);
+	throttle(self->s, SVC, A);
+	AT(30, 0, join_cgroup, A, WEB);
+	SWITCH(50, 0, A, RUNNABLE);
+	end_at(self, 60);
+	EXPECT_EQ(30, TOTALS(A)->throttled_ns);
+}
+
+TEST_F(model, a_task_that_is_moved_out_leaves_its_siblings_throttled)
+{
+	set_up_cgroups(self);
+	AT(30, 0, join_cgroup, A, BATCH);
+	SWITCH(50, 0, A, SLEEPING);
+	SWITCH(90, 0, C, SLEEPING);
+	end_at(self, 110);
+	EXPECT_EQ(10, TOTALS(A)->throttled_ns);
+	EXPECT_EQ(20, CAUSE(A, CONTENDED));
+	EXPECT_EQ(70, TOTALS(C)->throttled_ns);
+	EXPECT_EQ(0, self->model->cpus[0]->throttles.nr);
+}
+
+TEST_F(model, a_throttle_ends_when_the_last_that_it_holds_is_moved_out)
+{
+	set_up_cgroups(self);
+	AT(30, 0, join_cgroup, A, BATCH);
+	AT(40, 0, join_cgroup, C, BATCH);
+	AT(50, 0, join_cgroup, HIGH, SVC);
+	waking(self->s, HIGH, 0);
+	end_at(self, 110);
+	EXPECT_EQ(20, TOTALS(C)->throttled_ns);
+	EXPECT_EQ(0, TOTALS(HIGH)->throttled_ns);
 }
 
 TEST_F(model, a_loss_ends_every_throttle)
@@ -441,106 +345,6 @@ TEST_F(model, an_event_before_its_cpus_last_is_counted_and_skipped)
 	EXPECT_EQ(20, TOTALS(A)->run_ns);
 }
 
-TEST_F(model, a_reused_tid_is_a_new_task_and_a_rename_is_not)
-{
-	AT(0, 0, identify, HIGH, HIGH, "before");
-	running(self->s, HIGH);
-	AT(5, 0, identify, HIGH, HIGH, "first-life");
-	add_event(self->s, EVENT_EXIT, HIGH, NULL, 0);
-	SWITCH(10, 0, B, DEAD);
-	AT(20, 0, forks, HIGH, HIGH, "second-life");
-	forks(self->s, HIGH, HIGH, "second-life");
-	SWITCH(30, 0, HIGH, SLEEPING);
-	end_at(self, 33);
-	ASSERT_NE(NULL, life(self, HIGH, 1));
-	EXPECT_EQ(NULL, life(self, HIGH, 2));
-	EXPECT_STREQ("first-life", life(self, HIGH, 0)->name);
-	EXPECT_STREQ("second-life", life(self, HIGH, 1)->name);
-	EXPECT_NE(life(self, HIGH, 0)->process, life(self, HIGH, 1)->process);
-	EXPECT_EQ(10, TOTALS(HIGH)->run_ns);
-	EXPECT_EQ(3, task_totals(&self->totals, life(self, HIGH, 1))->run_ns);
-}
-
-TEST_F(model, a_change_of_policy_alone_is_a_change)
-{
-	static const u8 policies[] = { SCHED_FIFO, SCHED_FIFO, SCHED_RR };
-	struct event *event;
-
-	AT(0, 0, running, A);
-	for (int i = 0; i < 3; i++) {
-		event = AT(i, 0, add_event, EVENT_PRIORITY, A, NULL, 0);
-		event->policy = policies[i];
-		event->prio = 49;
-	}
-	end_at(self, 10);
-	EXPECT_EQ(2, NOTES(A)->nr_changes);
-	EXPECT_STREQ("rr 50", priority_text(life(self, A, 0)->policy, life(self, A, 0)->prio));
-	EXPECT_STREQ("idle", priority_text(SCHED_IDLE, 130));
-	EXPECT_STREQ("nice 10", priority_text(SCHED_NORMAL, 130));
-}
-
-/* B, on CPU 0, is about to exec. Its leader A is exiting on CPU 1. */
-static void set_up_exec(fixture_data *self)
-{
-	AT(0, 0, identify, A, A, "leader");
-	identify(self->s, B, A, "thread");
-	running(self->s, B);
-	AT(0, 1, running, A);
-	add_event(self->s, EVENT_EXIT, A, NULL, 0);
-}
-
-static void finish_exec(struct __test_metadata *_metadata, fixture_data *self)
-{
-	struct event_identity exec = { .known = IDENTITY_NAME | IDENTITY_OLD_TID, .old_tid = B,
-				       .name = "program" };
-
-	self->s->current[0] = A;
-	AT(30, 0, add_event, EVENT_EXEC, A, &exec, sizeof(exec));
-	SWITCH(40, 0, TID_IDLE, SLEEPING);
-	end_at(self, 50);
-	EXPECT_EQ(0, self->model->mismatched_switches);
-	EXPECT_EQ(NULL, life(self, A, 1));
-	EXPECT_EQ(A, life(self, B, 0)->tid);
-	EXPECT_STREQ("program", life(self, B, 0)->name);
-	EXPECT_EQ(40, TOTALS(B)->run_ns);
-	EXPECT_EQ(TASK_DEAD, life(self, A, 0)->status);
-	EXPECT_EQ(10, TOTALS(A)->run_ns);
-}
-
-TEST_F(model, an_exec_gives_a_thread_its_leaders_tid)
-{
-	set_up_exec(self);
-	SWITCH(10, 1, TID_IDLE, DEAD);
-	finish_exec(_metadata, self);
-}
-
-TEST_F(model, a_switch_can_show_the_exec_first)
-{
-	set_up_exec(self);
-	SWITCH(10, 1, TID_IDLE, DEAD);
-	AT(20, 0, identify, A, A, "thread");
-	SWITCH(20, 0, C, PREEMPTED)->current = A;
-	SWITCH(20, 0, A, SLEEPING);
-	finish_exec(_metadata, self);
-}
-
-TEST_F(model, the_leader_can_die_under_the_threads_old_tid)
-{
-	set_up_exec(self);
-	SWITCH(10, 1, TID_IDLE, DEAD)->current = B;
-	finish_exec(_metadata, self);
-}
-
-TEST_F(model, a_living_leader_in_a_threads_place_is_a_mismatch)
-{
-	AT(0, 0, identify, A, A, "leader");
-	identify(self->s, B, A, "thread");
-	running(self->s, B);
-	SWITCH(20, 0, C, SLEEPING)->current = A;
-	end_at(self, 30);
-	EXPECT_EQ(1, self->model->mismatched_switches);
-}
-
 TEST_F(model, a_starving_task_is_blamed_exactly_in_bounded_memory)
 {
 	const u64 rounds = 4 * HISTORY_EXACT_SLICES;
@@ -556,49 +360,6 @@ TEST_F(model, a_starving_task_is_blamed_exactly_in_bounded_memory)
 	EXPECT_EQ(3 * rounds, NOTES(C)->blamed_ns);
 	EXPECT_EQ(10 * rounds - 1, CAUSE(A, CONTENDED));
 	EXPECT_LT(self->model->history_size, 4 * HISTORY_EXACT_SLICES);
-}
-
-TEST_F(model, a_live_view_sees_open_waits_and_can_forget_the_dead)
-{
-	struct task *task;
-
-	AT(0, 0, running, C);
-	SWITCH(5, 0, B, DEAD);
-	WAKE(10, 0, A, 0);
-	SWITCH(20, 0, HIGH, DEAD);
-	AT(30, 0, add_event, EVENT_TICK, TID_UNKNOWN, NULL, 0);
-	model_read(self->model, &self->s->source);
-	model_forget_dead(self->model, 30);
-
-	task = model_task_by_tid(self->model, A);
-	EXPECT_EQ(10, model_open_wait(self->model, task).start_ns);
-	EXPECT_EQ(30, model_open_wait(self->model, task).end_ns);
-	EXPECT_EQ(task, model_task(self->model, task->utid));
-	EXPECT_EQ(NULL, life(self, C, 0));
-	end_at(self, 30);
-	EXPECT_EQ(10, NOTES(B)->blamed_ns);
-}
-
-TEST_F(model, a_pool_is_the_threads_of_a_process_that_differ_by_a_number)
-{
-	static const char *const names[] = { "java", "GC Thread#0", "GC Thread#12", "GC Thread#1" };
-	struct groups pools, processes;
-
-	for (int i = 0; i < 4; i++) {
-		AT(i, 0, identify, A + i, i < 3 ? A : A + i, names[i]);
-		waking(self->s, A + i, 0);
-	}
-	end_at(self, 10);
-	groups_build(&pools, &self->totals, BY_POOL);
-	groups_build(&processes, &self->totals, BY_PROCESS);
-	ASSERT_EQ(3, pools.list.nr);
-	EXPECT_STREQ("GC Thread#*", pools.list.items[0].name);
-	EXPECT_EQ(9 + 8, pools.list.items[0].totals->waits.sum);
-	ASSERT_EQ(2, processes.list.nr);
-	EXPECT_STREQ("java", processes.list.items[0].name);
-	EXPECT_EQ(3, processes.list.items[0].nr_tasks);
-	groups_free(&pools);
-	groups_free(&processes);
 }
 
 TEST_HARNESS_MAIN

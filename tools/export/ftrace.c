@@ -51,11 +51,6 @@ static enum task_state plain_state(enum task_state state)
 	return state >= STATE_UNKNOWN ? STATE_SLEEPING : state;
 }
 
-static bool is_wakeup(const struct event *event)
-{
-	return event->type >= EVENT_WAKING && event->type <= EVENT_WAKEUP_NEW;
-}
-
 static bool has_line(const struct excerpt_event *from)
 {
 	const struct event *event = &from->event;
@@ -69,8 +64,14 @@ static bool has_line(const struct excerpt_event *from)
 		return event->from_cpu < MAX_CPUS && event->target_cpu < MAX_CPUS;
 	case EVENT_IDENTITY:
 		return from->changed & CHANGED_NAME;
+	case EVENT_WAKING ... EVENT_WAKEUP_NEW:
+		return event->target_cpu < MAX_CPUS;
+	case EVENT_FORK:
+	case EVENT_EXEC:
+	case EVENT_EXIT:
+		return true;
 	default:
-		return is_wakeup(event) ? event->target_cpu < MAX_CPUS : event->type <= EVENT_EXIT;
+		return false;
 	}
 }
 
@@ -89,9 +90,9 @@ static struct event as_line(const struct excerpt_event *from)
 		line.prio = event->prio >= -1 ? event->prio : prio_of(from->tasks.task);
 	if (event->type == EVENT_SWITCH)
 		line.state = plain_state(event->state);
-	if (is_wakeup(event))
+	if (is_wakeup_type(event->type))
 		line.context = event->context < CONTEXT_UNKNOWN ? event->context : CONTEXT_TASK;
-	if (is_wakeup(event) || event->type == EVENT_MIGRATE)
+	if (is_wakeup_type(event->type) || event->type == EVENT_MIGRATE)
 		line.target_cpu = event->target_cpu;
 	if (event->type == EVENT_MIGRATE)
 		line.from_cpu = event->from_cpu;
@@ -106,7 +107,7 @@ static void write_header(FILE *file, const struct event *line, const struct task
 		snprintf(tgid, sizeof(tgid), "%7u", current->process->pid);
 	fprintf(file, "%16s-%-7u (%s) [%03u] d.%c.. %5llu.%09llu: ",
 		line->current == TID_IDLE ? "<idle>" : comm_of(current), line->current, tgid,
-		line->cpu, is_wakeup(line) ? ".sh"[line->context] : '.',
+		line->cpu, is_wakeup_type(line->type) ? ".sh"[line->context] : '.',
 		line->time_ns / NSEC_PER_SEC, line->time_ns % NSEC_PER_SEC);
 }
 

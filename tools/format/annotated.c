@@ -41,7 +41,7 @@ static bool parse_kernel_line(struct span line, struct event *event)
 		event->prio = point.task.prio;
 	if (point.type == EVENT_SWITCH)
 		event->state = dialect_state(&(struct dialect){}, &point);
-	else if (point.type <= EVENT_WAKEUP_NEW)
+	else if (is_wakeup_type(point.type))
 		event->context = point.context;
 	return true;
 }

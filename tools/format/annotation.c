@@ -304,7 +304,7 @@ bool annotation_parse_with(struct span text, struct event *event)
 
 	if (!parse_members(text, event_members, event))
 		return false;
-	if (event->type >= EVENT_WAKING && event->type <= EVENT_WAKEUP_NEW)
+	if (is_wakeup_type(event->type))
 		return event->context <= CONTEXT_UNKNOWN;
 	if (event->type == EVENT_AFFINITY)
 		return parse_mask(text, event);

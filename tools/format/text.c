@@ -130,7 +130,7 @@ static void take_event(struct text *text, const struct text_header *header,
 	if (!kind) {
 		text->tail_size = min(span_size(header->fields), sizeof(text->tail));
 		memcpy(text->tail, header->fields.end - text->tail_size, text->tail_size);
-	} else if (kind->type >= EVENT_WAKING && kind->type <= EVENT_WAKEUP_NEW) {
+	} else if (is_wakeup_type(kind->type)) {
 		name_waker(point, header->comm);
 	}
 	if (!kind || text_parse_fields(kind, header->fields, point))

@@ -93,6 +93,12 @@ static void update_waiters(struct model *model, struct cpu *cpu)
 		task_update_throttle(model, sleeper);
 }
 
+static void add_witness(struct throttle *throttle, struct task *task)
+{
+	array_push(&throttle->witnesses, task);
+	task->nr_witnessed++;
+}
+
 void start_throttle(struct model *model, struct cpu *cpu, struct cgroup *cgroup, struct task *task)
 {
 	struct throttle *throttle = throttle_of(cpu, cgroup);
@@ -105,8 +111,7 @@ void start_throttle(struct model *model, struct cpu *cpu, struct cgroup *cgroup,
 		throttle->start_ns = model->now_ns;
 	}
 	if (task && !is_witness(throttle, task)) {
-		array_push(&throttle->witnesses, task);
-		task->nr_witnessed++;
+		add_witness(throttle, task);
 		task_update_throttle(model, task);
 	}
 	if (is_new)
@@ -139,6 +144,37 @@ void end_witnessed_throttles(struct model *model, const struct task *task)
 		for (size_t i = cpu->throttles.nr; i--;) {
 			if (is_witness(&cpu->throttles.items[i], task))
 				remove_throttle(model, cpu, &cpu->throttles.items[i]);
+		}
+	}
+}
+
+/* The throttle may have no event for its end, so the waiters that it still holds now tell that. */
+static void replace_witness(struct model *model, struct cpu *cpu, struct throttle *throttle,
+			    struct task *task)
+{
+	array_for_each(witness, &throttle->witnesses) {
+		if (*witness == task)
+			*witness = throttle->witnesses.items[--throttle->witnesses.nr];
+	}
+	task->nr_witnessed--;
+	cpu_for_each_waiter(waiter, cpu) {
+		if (!is_witness(throttle, waiter) &&
+		    cgroup_within(waiter->cgroup, throttle->cgroup))
+			add_witness(throttle, waiter);
+	}
+	if (!throttle->witnesses.nr)
+		remove_throttle(model, cpu, throttle);
+}
+
+void escape_throttles(struct model *model, struct task *task)
+{
+	model_for_each_cpu(cpu, model) {
+		for (size_t i = cpu->throttles.nr; i--;) {
+			struct throttle *throttle = &cpu->throttles.items[i];
+
+			if (is_witness(throttle, task) &&
+			    !cgroup_within(task->cgroup, throttle->cgroup))
+				replace_witness(model, cpu, throttle, task);
 		}
 	}
 }

@@ -74,10 +74,7 @@ static inline struct task *current_task(struct model *model, struct cpu *cpu, u3
 {
 	if (tid == TID_UNKNOWN)
 		return NULL;
-	if (cpu && cpu->current &&
-	    (cpu->current->bound_tid == tid || cpu->current->first_tid == tid))
-		return cpu->current;
-	return task_on(model, cpu, tid);
+	return cpu && is_running(model, cpu, tid) ? cpu->current : task_on(model, cpu, tid);
 }
 
 static inline void note_priority(struct model *model, struct task *task, u8 policy, s16 prio)
@@ -124,8 +121,8 @@ static inline struct task *switch_in(struct model *model, struct cpu *cpu,
 		next->prio = event->prio;
 		next->policy = event->policy;
 	} else if (likely(next)) {
-		if (unlikely(next->status == TASK_RUNNING))
-			next = displaced_leader(model, next) ?: next;
+		if (unlikely(next->status != TASK_WAITING || next->cpu != cpu->id))
+			next = task_meant(model, next, event);
 		note_priority(model, next, event->policy, event->prio);
 		task_enters(model, next, cpu);
 	}
@@ -157,10 +154,13 @@ static struct task *find_running(struct model *model, struct cpu *cpu, u32 tid)
 static inline struct task *wake(struct model *model, const struct event *event,
 				struct task *current)
 {
-	struct task *task = get_task(model, event->tid);
+	struct task *task = map_get(&model->live_tasks, event->tid);
 
-	if (unlikely(!task))
-		return NULL;
+	if (unlikely(!task || task->cpu != event->target_cpu)) {
+		task = task_meant(model, task, event) ?: get_task(model, event->tid);
+		if (!task)
+			return NULL;
+	}
 	/* Neither the death of the tid's last owner nor this one's fork was recorded. */
 	if (unlikely(event->type == EVENT_WAKEUP_NEW && task->lived)) {
 		struct event_identity identity = { .known = task->named ? IDENTITY_NAME : 0 };
@@ -211,12 +211,17 @@ static void lose(struct model *model, struct cpu *lossy, const struct event_loss
 	end_all_throttles(model);
 }
 
-static struct task *apply_to_task(struct model *model, const struct event *event)
+static struct task *apply_to_task(struct model *model, const struct event *event,
+				  struct task *current)
 {
-	struct task *task = get_task(model, event->tid);
+	bool of_itself = current && !current->idle && event->tid == event->current;
+	struct task *task = of_itself ? current : get_task(model, event->tid);
 
 	if (!task)
 		return NULL;
+	if (event->type == EVENT_MIGRATE)
+		task = task_meant(model, task, event);
+
 	if (event->type == EVENT_MIGRATE && get_cpu(model, event->target_cpu))
 		task_migrates(model, task, event->from_cpu, model->cpus[event->target_cpu]);
 	else if (event->type == EVENT_EXIT)
@@ -254,7 +259,7 @@ static __out_of_line struct event_tasks apply_rare(struct model *model, struct c
 	struct event_tasks tasks = {};
 
 	/* This never makes a task, so that utids do not depend on who observes. */
-	if (cpu && cpu->current && cpu->current->bound_tid == event->current)
+	if (cpu && event->current != TID_UNKNOWN && is_running(model, cpu, event->current))
 		tasks.current = cpu->current;
 	else if (cpu && event->current == TID_IDLE)
 		tasks.current = cpu->idle;
@@ -275,7 +280,7 @@ static __out_of_line struct event_tasks apply_rare(struct model *model, struct c
 	case EVENT_IDENTITY:
 	case EVENT_PRIORITY:
 	case EVENT_AFFINITY:
-		tasks.task = apply_to_task(model, event);
+		tasks.task = apply_to_task(model, event, tasks.current);
 		break;
 	case EVENT_CGROUP:
 	case EVENT_THROTTLE:
@@ -333,7 +338,7 @@ static inline void feed_one(struct model *model, const struct event *event)
 		model->switches++;
 		tasks.current = switch_out(model, cpu, event);
 		tasks.task = switch_in(model, cpu, event);
-	} else if (event->type >= EVENT_WAKING && event->type <= EVENT_WAKEUP_NEW) {
+	} else if (is_wakeup_type(event->type)) {
 		tasks.current = current_task(model, cpu, event->current);
 		tasks.task = wake(model, event, tasks.current);
 	} else {
@@ -342,32 +347,37 @@ static inline void feed_one(struct model *model, const struct event *event)
 	notify(model, event, event, &tasks);
 }
 
+/* What each event needs of a task or a CPU is at its start. */
+static __always_inline void fetch_start(const void *object)
+{
+	__builtin_prefetch(object);
+	__builtin_prefetch(object + CACHE_LINE);
+}
+
 /*
- * With many tasks, nearly every event misses the cache: first in the map, and then in the task. So
- * both are fetched ahead, the map's entry twice as far.
+ * With many tasks, nearly every event misses the cache: first in the map and the CPU, and then in
+ * the tasks that they point to. So all are fetched ahead, the first two twice as far.
  */
 static __always_inline void fetch_ahead(const struct model *model, const struct event *event)
 {
 	const struct map *map = &model->live_tasks;
 	const struct event *soon = event + FETCH_DISTANCE, *later = soon + FETCH_DISTANCE;
 	const struct cpu *cpu = soon->cpu < MAX_CPUS ? model->cpus[soon->cpu] : NULL;
-	const char *task = map_get(map, soon->tid);
-	const char *current = cpu ? (const char *)cpu->current : NULL;
+	const void *task = map_get(map, soon->tid), *current = cpu ? cpu->current : NULL;
 
 	__builtin_prefetch(&map->entries[map_home(map, later->tid)]);
-	if (later->cpu < MAX_CPUS)
-		__builtin_prefetch(model->cpus[later->cpu]);
-	if (!task)
+	if (later->cpu < MAX_CPUS && model->cpus[later->cpu])
+		fetch_start(model->cpus[later->cpu]);
+	if (!task || !current)
 		return;
-	__builtin_prefetch(task);
-	__builtin_prefetch(task + CACHE_LINE);
+	fetch_start(task);
+	fetch_start(current);
 	if (soon->type != EVENT_SWITCH)
 		return;
 	for (size_t offset = sizeof(struct task); offset < model->task_size; offset += CACHE_LINE) {
 		__builtin_prefetch(task + offset);
-		__builtin_prefetch((current ?: task) + offset);
+		__builtin_prefetch(current + offset);
 	}
-	__builtin_prefetch(current);
 }
 
 void model_feed(struct model *model, const struct event *events, size_t nr)

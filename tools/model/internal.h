@@ -28,9 +28,7 @@ struct task *add_task(struct model *model, u32 tid);
 struct task *start_life(struct model *model, u32 tid);
 void end_life(struct model *model, struct task *task);
 struct task *fork_task(struct model *model, struct task *parent, const struct event *event);
-struct task *exec_task(struct model *model, struct cpu *cpu, const struct event *event);
-bool follow_exec(struct model *model, struct task *running, u32 tid);
-struct task *displaced_leader(struct model *model, struct task *running);
+void report_changes(struct model *model, struct task *task, const struct task *before);
 void set_identity(struct model *model, struct task *task, const struct event_identity *identity);
 void set_priority(struct model *model, struct task *task, u8 policy, s16 prio,
 		  const struct event_priority *asked);
@@ -43,6 +41,13 @@ static inline struct task *get_task(struct model *model, u32 tid)
 		return NULL;
 	return map_get(&model->live_tasks, tid) ?: start_life(model, tid);
 }
+
+/* exec.c: a thread that swaps tids with its leader */
+struct task *exec_task(struct model *model, struct cpu *cpu, const struct event *event);
+/* An event on its CPU calls @running by another @tid. Returns true if a swap explains that. */
+bool follow_exec(struct model *model, struct task *running, u32 tid);
+/* Of a switch-in, wakeup or migration: @named, who has the tid and may be NULL, but for a swap. */
+struct task *task_meant(struct model *model, struct task *named, const struct event *event);
 
 /* status.c: a task's way between running, waiting and sleeping. @task is never idle. */
 void task_enters(struct model *model, struct task *task, struct cpu *cpu);
@@ -74,6 +79,8 @@ struct cgroup *describe_cgroup(struct model *model, const struct event_cgroup *d
 void start_throttle(struct model *model, struct cpu *cpu, struct cgroup *cgroup, struct task *task);
 void end_throttle(struct model *model, struct cpu *cpu, const struct cgroup *cgroup);
 void end_witnessed_throttles(struct model *model, const struct task *task);
+/* @task has been moved to another cgroup, so its running will not mean that they have ended. */
+void escape_throttles(struct model *model, struct task *task);
 void end_all_throttles(struct model *model);
 struct cgroup *find_throttle(const struct cpu *cpu, const struct task *task);
 

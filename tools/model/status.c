@@ -273,10 +273,15 @@ void task_leaves(struct model *model, struct task *task, struct cpu *cpu, enum t
 	}
 }
 
+static inline struct wakeup wakeup_of(const struct model *model, const struct event *event,
+				      struct task *current)
+{
+	return (struct wakeup){ model->now_ns, current, event->cpu, event->context };
+}
+
 void task_woken(struct model *model, struct task *task, const struct event *event,
 		struct task *current)
 {
-	struct wakeup wakeup = { model->now_ns, current, event->cpu, event->context };
 	bool second_half = event->type == EVENT_WAKEUP && task->waking_unpaired;
 	struct cpu *cpu;
 
@@ -284,7 +289,11 @@ void task_woken(struct model *model, struct task *task, const struct event *even
 	task->waking_unpaired = event->type == EVENT_WAKING;
 	if (second_half)
 		return;
-	notify(model, wakeup, task, &wakeup, event);
+	if (has_listeners(model, wakeup)) {
+		struct wakeup wakeup = wakeup_of(model, event, current);
+
+		notify(model, wakeup, task, &wakeup, event);
+	}
 	if (unlikely(task->status == TASK_WAITING)) {
 		if (wait_is_known(model, task))
 			return;
@@ -292,7 +301,8 @@ void task_woken(struct model *model, struct task *task, const struct event *even
 		task_lose_track(model, task);
 	}
 
-	task->wakeup = wakeup;
+	/* Not copied from the stack: a wide load would stall behind all the earlier stores. */
+	task->wakeup = wakeup_of(model, event, current);
 	if (task->status == TASK_RUNNING || (task == current && task->status == TASK_UNKNOWN)) {
 		task->woken_on_cpu = true;
 		return;

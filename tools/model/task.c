@@ -66,7 +66,7 @@ static void set_process(struct model *model, struct task *task, u32 pid)
 	process->nr_tasks++;
 }
 
-static void report_changes(struct model *model, struct task *task, const struct task *before)
+void report_changes(struct model *model, struct task *task, const struct task *before)
 {
 	unsigned int changed = 0;
 
@@ -85,6 +85,8 @@ static void report_changes(struct model *model, struct task *task, const struct 
 	    task->ns_tid != before->ns_tid)
 		changed |= CHANGED_IDS;
 
+	if (changed & CHANGED_CGROUP && before->cgroup && task->nr_witnessed)
+		escape_throttles(model, task);
 	if (changed & CHANGED_CGROUP)
 		task_update_throttle(model, task);
 	if (changed)
@@ -203,91 +205,6 @@ struct task *fork_task(struct model *model, struct task *parent, const struct ev
 	return task;
 }
 
-/*
- * An exec from a thread that is not its process's leader kills the leader and swaps tids with it.
- * The leader, if it has yet to make its last switch, does so under the thread's old tid.
- */
-static void take_leader_tid(struct model *model, struct task *thread, u32 tid)
-{
-	struct task *holder = model_task_by_tid(model, tid), before = *thread;
-
-	map_remove(&model->live_tasks, thread->bound_tid);
-	if (holder && holder->lived) {
-		holder->bound_tid = thread->bound_tid;
-		holder->exiting = true;
-		map_put(&model->live_tasks, holder->bound_tid, holder);
-	} else if (holder) {
-		/* If it appeared after the leader's death, it was the thread under its new tid. */
-		if (holder->named && thread->process && holder != thread->process->leader) {
-			memcpy(thread->name, holder->name, TASK_NAME_SIZE);
-			thread->named = true;
-		}
-		end_life(model, holder);
-	}
-	thread->tid = tid;
-	thread->bound_tid = tid;
-	map_put(&model->live_tasks, tid, thread);
-	if (thread->process) {
-		thread->process->leader = thread;
-		map_put(&model->live_processes, thread->process->pid, thread->process);
-	}
-	report_changes(model, thread, &before);
-}
-
-/* Whether @task can have swapped tids with its leader, which is known to be exiting or dead. */
-static bool may_have_replaced_leader(const struct task *task)
-{
-	const struct task *leader = task && task->process ? task->process->leader : NULL;
-
-	return leader && leader != task && leader->exiting && !task->exiting;
-}
-
-/* @running leaves its CPU under another @tid. Returns true if an exec explains that. */
-bool follow_exec(struct model *model, struct task *running, u32 tid)
-{
-	struct task *thread = model_task_by_tid(model, tid);
-
-	if (may_have_replaced_leader(running) && tid == running->process->pid && tid != TID_IDLE)
-		thread = running;
-	else if (!may_have_replaced_leader(thread) || thread->process->leader != running ||
-		 running->status == TASK_DEAD || running->bound_tid != thread->process->pid)
-		return false;
-	take_leader_tid(model, thread, thread->process->pid);
-	return true;
-}
-
-/* @running seems to enter a second CPU. Returns its leader, if an exec means that it is that. */
-struct task *displaced_leader(struct model *model, struct task *running)
-{
-	struct task *leader = may_have_replaced_leader(running) ? running->process->leader : NULL;
-
-	if (!leader || leader->status != TASK_WAITING)
-		return NULL;
-	take_leader_tid(model, running, leader->bound_tid);
-	return leader;
-}
-
-struct task *exec_task(struct model *model, struct cpu *cpu, const struct event *event)
-{
-	const struct event_identity *identity = event->identity;
-	struct task *running = cpu ? cpu->current : NULL, *thread = NULL, *task;
-
-	if (event->tid == TID_IDLE || event->tid == TID_UNKNOWN)
-		return NULL;
-	if (identity && identity->known & IDENTITY_OLD_TID)
-		thread = model_task_by_tid(model, identity->old_tid);
-	else if (running && running->process && running->process->pid == event->tid)
-		thread = running;
-	if (thread && !thread->exiting && thread->bound_tid != event->tid &&
-	    !(running && running->bound_tid == event->tid))
-		take_leader_tid(model, thread, event->tid);
-
-	task = get_task(model, event->tid);
-	if (identity)
-		set_identity(model, task, identity);
-	return task;
-}
-
 bool is_kernel_thread(const struct model *model, const struct task *task)
 {
 	static const char *const prefixes[] = {
@@ -296,7 +213,7 @@ bool is_kernel_thread(const struct model *model, const struct task *task)
 		"kswapd", "khugepaged", "jbd2/",
 	};
 
-	if (task->kthread || model->info->has & TRACE_HAS_POLICY)
+	if (task->kthread || is_from_module(model->info))
 		return task->kthread;
 	for (size_t i = 0; i < ARRAY_SIZE(prefixes); i++) {
 		if (!strncmp(task->name, prefixes[i], strlen(prefixes[i])))

@@ -70,6 +70,11 @@ enum event_type {
 	EVENT_OTHER,		/* not a scheduler event: counts towards the totals */
 };
 
+static inline bool is_wakeup_type(enum event_type type)
+{
+	return type >= EVENT_WAKING && type <= EVENT_WAKEUP_NEW;
+}
+
 /* The source made this event up from what it knows: it is left out of the count of events. */
 #define EVENT_F_IMPLIED		BIT(0)
 

@@ -56,6 +56,12 @@ struct trace_info {
 	size_t nr_probe_costs;
 };
 
+/* Recorded by schedmon, in whatever format it now is. No other tracer tells the policy. */
+static inline bool is_from_module(const struct trace_info *info)
+{
+	return info->has & TRACE_HAS_POLICY;
+}
+
 struct source {
 	/*
 	 * Points @events at the next batch, which stays valid until the next call. Returns its
