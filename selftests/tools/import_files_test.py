@@ -3,6 +3,7 @@
 """Other tracers' files as people save them: wrapped, compressed, damaged, or no trace at all."""
 
 import gzip
+import json
 import os
 import random
 import struct
@@ -34,12 +35,28 @@ def test_line_ends_and_titles_change_nothing():
     equal([task["wait_ns"] for task in wanted["tasks"]], [30000, 0])
     for data in [*(CLEAN.replace(b"\n", end) for end in (b"\r\n", b"\r", b"\r\r\n", b"\n\n \n",
                                                          b"  \n")),
-                 b"\xef\xbb\xbf" + CLEAN, b"\xef\xbb\xbf" + text(EVENTS), CLEAN.rstrip(),
+                 b"\xef\xbb\xbf" + CLEAN, b"\xef\xbb\xbf" + text(EVENTS),
                  b"My trace, 12:30:01\n$ cat /sys/kernel/tracing/trace\n" + CLEAN,
                  b"capturing trace... done\nTRACE:\n" + CLEAN,
                  b"version = 6\nCPU 1 is empty\ncpus=2\n" + text(EVENTS)]:
         equal(figures(data), wanted)
         equal(run("summary", "-", stdin=data).err, "")
+
+
+def warning_and_verdict(data, **options):
+    result = run("summary", "--json", "-", stdin=data, **options)
+    return result.err, json.loads(result.out)["incomplete"]
+
+
+def test_text_that_is_cut_short_is_read_with_a_warning():
+    equal(figures(CLEAN.rstrip()), figures(CLEAN))
+    for data in CLEAN[:-1], CLEAN[:-2]:
+        equal(warning_and_verdict(data), ("schedmon: warning: standard input may be cut short: "
+                                          "line 6, its last, has no newline\n", False))
+    page = b'<html>\n<script class="trace-data" type="application/text">\n' + CLEAN
+    equal(warning_and_verdict(page), ("schedmon: warning: standard input is cut short: "
+                                      "it ends within its trace, at line 8\n", True))
+    equal(warning_and_verdict(page + b"</script>\n</html>"), ("", False))
 
 
 def test_a_page_gives_its_trace_and_not_its_viewer():
@@ -115,7 +132,10 @@ def test_no_damage_to_a_trace_dat_is_a_crash():
         assert result.returncode == 0 or result.err.startswith("schedmon: "), result.err
 
 
-PIPE_MODE = b"PERFILE2" + struct.pack("<Q", 16) + bytes(100)
+PIPE_MODE = b"PERFILE2" + struct.pack("<Q", 16) + b"".join([
+    struct.pack("<IHHII", 66, 0, 16, 24, 0) + bytes(24),    # the events' formats, after a record
+    struct.pack("<IHH", 9, 0, 40) + bytes(32),              # a sample
+    struct.pack("<IHH", 68, 0, 8)])                         # the end of a round
 
 
 def stand_in_for_perf(script):
@@ -133,6 +153,15 @@ def test_perf_gets_the_file_and_never_its_name():
     equal(figures(b"", "--", name, **options)["events"], 4)
     equal(Path("input").read_bytes(), PIPE_MODE)
     assert "injected" not in Path("arguments").read_text() and not Path("injected").exists()
+
+
+def test_perfs_pipe_mode_that_is_cut_within_an_event_is_read_with_a_warning():
+    options = stand_in_for_perf("cat text")
+    equal(warning_and_verdict(PIPE_MODE, **options), ("", False))
+    for missing in 1, 9, 44, 50:
+        equal(warning_and_verdict(PIPE_MODE[:-missing], **options),
+              ("schedmon: warning: standard input is cut short: "
+               "reading up to its last whole event\n", True))
 
 
 def test_failures_of_perf_are_explained():

@@ -155,6 +155,19 @@ int flush_checked(FILE *file, const char *name)
 	return -1;
 }
 
+int write_all(int fd, const void *data, size_t size)
+{
+	while (size) {
+		ssize_t written = TEMP_FAILURE_RETRY(write(fd, data, size));
+
+		if (written < 0)
+			return -1;
+		data += written;
+		size -= written;
+	}
+	return 0;
+}
+
 int open_scratch_file(void)
 {
 	const char *directory = getenv("TMPDIR") ?: "/tmp";

@@ -32,6 +32,9 @@ void outfile_abort(struct outfile *out);
 /* Flushes @file, and reports it under @name if any write to it has failed. */
 int flush_checked(FILE *file, const char *name);
 
+/* As write(), but of all @size bytes. Returns 0, or -1 with errno set and nothing reported. */
+int write_all(int fd, const void *data, size_t size);
+
 /* Returns the descriptor of a new, nameless file in $TMPDIR. */
 int open_scratch_file(void);
 

@@ -8,6 +8,7 @@ ifeq ($(filter PROTOBUF,$(FEATURES)),)
 OBJECTS := $(filter-out $(OBJ)/export/perfetto%,$(OBJECTS))
 else
 PERFETTO := $(OBJ)/export/perfetto.pb-c
+PERFETTO_USERS := $(filter $(OBJ)/export/perfetto%,$(OBJECTS))
 OBJECTS += $(PERFETTO).o
 
 $(PERFETTO).c $(PERFETTO).h &: export/perfetto.proto
@@ -19,6 +20,6 @@ $(PERFETTO).o: $(PERFETTO).c $(OBJ)/flags
 	$(call say,CC,$@)
 	$(Q)$(CC) $(TOOLS_CFLAGS) -c -o $@ $<
 
-$(OBJ)/export/perfetto.o: | $(PERFETTO).h
-$(OBJ)/export/perfetto.o $(PERFETTO).o: private TOOLS_CFLAGS += -I$(OBJ)
+$(PERFETTO_USERS): | $(PERFETTO).h
+$(PERFETTO_USERS) $(PERFETTO).o: private TOOLS_CFLAGS += -I$(OBJ)
 endif

@@ -111,6 +111,19 @@ static void write_header(FILE *file, const struct event *line, const struct task
 		line->time_ns / NSEC_PER_SEC, line->time_ns % NSEC_PER_SEC);
 }
 
+/* Only task_newtask can tell a thread from a process, and it must tell one or the other. */
+static void write_fork(FILE *file, const struct event *line, const struct task *parent,
+		       const struct task *child)
+{
+	if (child->process)
+		fprintf(file, "task_newtask: pid=%u comm=%s clone_flags=%x oom_score_adj=0\n",
+			line->tid, comm_of(child),
+			child->process->pid == line->tid ? 0 : CLONE_THREAD);
+	else
+		fprintf(file, "sched_process_fork: comm=%s pid=%u child_comm=%s child_pid=%u\n",
+			comm_of(parent), line->current, comm_of(child), line->tid);
+}
+
 static void write_fields(FILE *file, const struct event *line, const struct excerpt_event *from)
 {
 	const struct task *task = from->tasks.task, *current = from->tasks.current;
@@ -137,15 +150,7 @@ static void write_fields(FILE *file, const struct event *line, const struct exce
 			comm, line->tid, prio_of(task), line->from_cpu, line->target_cpu);
 		break;
 	case EVENT_FORK:
-		if (task->process)
-			fprintf(file,
-				"task_newtask: pid=%u comm=%s clone_flags=%x oom_score_adj=0\n",
-				line->tid, comm,
-				task->process->pid == line->tid ? 0 : CLONE_THREAD);
-		else
-			fprintf(file,
-				"sched_process_fork: comm=%s pid=%u child_comm=%s child_pid=%u\n",
-				comm_of(current), line->current, comm, line->tid);
+		write_fork(file, line, current, task);
 		break;
 	case EVENT_EXEC:
 		/* The file is not known. Its name begins as the task's now does. */

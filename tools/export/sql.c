@@ -112,11 +112,9 @@ void put_word(struct inserter *to, const char *word)
 
 void put_name(struct inserter *to, const char *bytes)
 {
-	if (bytes)
-		put_cell(to,
-			 (struct cell){ CELL_NAME, .text = xstrdup(escape(ESCAPE_UTF8, bytes)) });
-	else
-		put_null(to);
+	char *text = bytes ? xstrdup(escape(ESCAPE_UTF8, bytes)) : NULL;
+
+	put_cell(to, (struct cell){ text ? CELL_NAME : CELL_NULL, .text = text });
 }
 
 static bool is_in_word(char c)

@@ -28,15 +28,15 @@ static void put_waker(struct inserter *to, const struct span *span)
 static void fill_sched(struct inserter *to, const struct rows *rows)
 {
 	array_for_each(span, &rows->slices) {
+		const struct state_info *state = &state_info[span->state];
 		bool ended = span->state != STATE_UNKNOWN;
 
 		put_place(to, span, true);
 		put_number(to, span->utid);
-		put_word(to, ended ? state_info[span->state].letters : NULL);
+		put_word(to, ended ? state->letters : NULL);
 		put_number_if(to, span->prio != PRIO_UNKNOWN, span->prio);
 		put_word(to, policy_name(span->policy));
-		put_word(to,
-			 ended && span->utid != IDLE_UTID ? state_info[span->state].word : NULL);
+		put_word(to, ended && span->utid != IDLE_UTID ? state->word : NULL);
 	}
 }
 

@@ -6,6 +6,10 @@
 #define RUNNING_COLUMN	offsetof(struct schedmon_record, running)
 #define TID_COLUMN	offsetof(struct schedmon_record, tid)
 
+/* Shuffles that interleave the bytes of two vectors. */
+#define LOW_HALVES	0, 16, 1, 17, 2, 18, 3, 19, 4, 20, 5, 21, 6, 22, 7, 23
+#define HIGH_HALVES	8, 24, 9, 25, 10, 26, 11, 27, 12, 28, 13, 29, 14, 30, 15, 31
+
 /* The compiler makes SSE2 or NEON of these, and plain code where there is neither. */
 typedef u8 vector __attribute__((__vector_size__(NR_COLUMNS), __aligned__(1), __may_alias__));
 
@@ -23,12 +27,9 @@ static inline void transpose(vector rows[NR_COLUMNS])
 
 #pragma GCC unroll 8
 		for (int i = 0; i < NR_COLUMNS / 2; i++) {
-			mixed[2 * i] = __builtin_shufflevector(rows[i], rows[i + 8], 0, 16, 1, 17,
-					2,
-					18, 3, 19, 4, 20, 5, 21, 6, 22, 7, 23);
+			mixed[2 * i] = __builtin_shufflevector(rows[i], rows[i + 8], LOW_HALVES);
 			mixed[2 * i + 1] = __builtin_shufflevector(rows[i], rows[i + 8],
-					8, 24, 9, 25,
-					10, 26, 11, 27, 12, 28, 13, 29, 14, 30, 15, 31);
+								   HIGH_HALVES);
 		}
 #pragma GCC unroll 16
 		for (int i = 0; i < NR_COLUMNS; i++)

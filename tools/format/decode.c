@@ -110,12 +110,12 @@ static void decode_throttle(struct event *event, const void *data, size_t size)
 {
 	const struct schedmon_throttle *record = data;
 	struct event_cgroup *cgroup = xzalloc(sizeof(*cgroup) + 1);
+	bool starts = record->head.type == SCHEDMON_REC_THROTTLE;
 
 	cgroup->id = record->cgroup_id;
 	cgroup->quota_us = record->quota_us;
 	cgroup->period_us = record->period_us;
-	decode_target(event, record->head.type == SCHEDMON_REC_THROTTLE ? EVENT_THROTTLE :
-									  EVENT_UNTHROTTLE,
+	decode_target(event, starts ? EVENT_THROTTLE : EVENT_UNTHROTTLE,
 		      SCHEDMON_INFO_CPU(record->head.info));
 	event->cgroup = cgroup;
 }
@@ -218,6 +218,7 @@ static size_t decode_run(const struct run *run, const struct schedmon_record *he
 		.cpu = run->cpu, .target_cpu = CPU_UNKNOWN, .from_cpu = CPU_UNKNOWN,
 		.prio = PRIO_UNKNOWN, .policy = POLICY_UNKNOWN,
 	};
+	/* Records of no CPU all go to decode_rare(), which refuses those that need one. */
 	u8 type_mask = run->cpu == CPU_UNKNOWN ? 0 : UINT8_MAX;
 	u64 time_ns = run->start_ns;
 	size_t used = 0;

@@ -81,8 +81,7 @@ static int move_window(struct import *import)
 
 	if (dialect_is_shifted(&import->translator.dialect) && !import->warned_of_shift) {
 		pr_warn("%s is from a kernel that reports each state as the next "
-			"(S for R, D for S): "
-			"that is corrected", import->source.info.name);
+			"(S for R, D for S): that is corrected", import->source.info.name);
 		import->warned_of_shift = true;
 	}
 	return 0;

@@ -147,15 +147,9 @@ static void make_room(struct buffer *buffer, size_t wanted)
 
 static int write_copy(const struct input *input, int fd, const u8 *bytes, size_t size)
 {
-	while (size) {
-		ssize_t done = TEMP_FAILURE_RETRY(write(fd, bytes, size));
-
-		if (done < 0)
-			return pr_err("cannot keep a temporary copy of %s: %s (set TMPDIR)",
-				      input->name, errno_text(errno));
-		bytes += done;
-		size -= done;
-	}
+	if (write_all(fd, bytes, size))
+		return pr_err("cannot keep a temporary copy of %s: %s (set TMPDIR)", input->name,
+			      errno_text(errno));
 	return 0;
 }
 
@@ -263,8 +257,9 @@ static int step_zstd(struct input *input)
 		return 0;
 	ret = ZSTD_decompressStream(input->zstd, &to, &from);
 	if (ZSTD_getErrorCode(ret) == ZSTD_error_frameParameter_windowTooLarge)
-		return pr_err("%s: its zstd window is over the limit of %d MiB (%s)", input->name,
-			      1 << (INPUT_MAX_WINDOW_LOG - 20), "decompress it first");
+		return pr_err("%s: its zstd window is over the limit of %d MiB "
+			      "(decompress it first)",
+			      input->name, 1 << (INPUT_MAX_WINDOW_LOG - 20));
 	if (ZSTD_isError(ret))
 		return pr_err("%s: its zstd data is damaged: %s", input->name,
 			      ZSTD_getErrorName(ret));
@@ -299,8 +294,9 @@ static ssize_t decompress(struct input *input)
 	input->bytes_out += input->plain.end - before;
 	if (input->bytes_out > INPUT_FREE_BYTES &&
 	    input->bytes_out / INPUT_MAX_RATIO > input->bytes_in - buffered(&input->packed))
-		return pr_err("%s expands beyond the limit of %d times its size (%s)", input->name,
-			      INPUT_MAX_RATIO, "if it really is a trace, decompress it first");
+		return pr_err("%s expands beyond the limit of %d times its size "
+			      "(if it really is a trace, decompress it first)",
+			      input->name, INPUT_MAX_RATIO);
 	return input->plain.end - before;
 }
 

@@ -218,8 +218,7 @@ static int read_file_header(struct input *input)
 		return pr_err("the header of %s is damaged", input_name(input));
 	if (header.version != FILE_VERSION)
 		return pr_err("%s has format version %u, and this schedmon reads only %u "
-			      "(upgrade it)",
-			      input_name(input), header.version, FILE_VERSION);
+			      "(upgrade it)", input_name(input), header.version, FILE_VERSION);
 	if (header.incompatible & ~FILE_KNOWN_INCOMPATIBLE)
 		return pr_err("%s needs features (%#x) that this schedmon lacks (upgrade it)",
 			      input_name(input), header.incompatible & ~FILE_KNOWN_INCOMPATIBLE);

@@ -7,7 +7,7 @@
 #include "format/input.h"
 #include "trace/source.h"
 
-/* Events that can wait for a watermark: 512 MiB of them, and several seconds of any machine's. */
+/* Events that can wait for a watermark: 640 MiB of them, and several seconds of any machine's. */
 #define NATIVE_MAX_PENDING	(16 << 20)
 
 struct source *native_open(struct input *input);

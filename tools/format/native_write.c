@@ -1,22 +1,13 @@
 // SPDX-License-Identifier: GPL-2.0-only
-#include <unistd.h>
-
 #include "base/error.h"
+#include "base/outfile.h"
 #include "format/native_write.h"
 
-static int write_all(struct native_writer *writer, const void *data, size_t size)
+static int write_bytes(struct native_writer *writer, const void *data, size_t size)
 {
-	while (size) {
-		ssize_t written = write(writer->fd, data, size);
-
-		if (written < 0 && errno == EINTR)
-			continue;
-		if (written < 0)
-			return pr_errno("cannot write %s", writer->name);
-		writer->bytes += written;
-		data += written;
-		size -= written;
-	}
+	if (write_all(writer->fd, data, size))
+		return pr_errno("cannot write %s", writer->name);
+	writer->bytes += size;
 	return 0;
 }
 
@@ -33,8 +24,8 @@ static int write_chunk(struct native_writer *writer, enum chunk_type type)
 	};
 
 	header.crc = chunk_crc(&header, offsetof(struct chunk_header, crc));
-	return write_all(writer, &header, sizeof(header)) ?:
-	       write_all(writer, payload, header.size);
+	return write_bytes(writer, &header, sizeof(header)) ?:
+	       write_bytes(writer, payload, header.size);
 }
 
 static int write_text(struct native_writer *writer, enum chunk_type type, char *text)
@@ -51,7 +42,7 @@ int native_write_start(struct native_writer *writer, int fd, const char *name,
 
 	*writer = (struct native_writer){ .fd = fd, .name = name };
 	header.crc = chunk_crc(&header, offsetof(struct file_header, crc));
-	return write_all(writer, &header, sizeof(header)) ?:
+	return write_bytes(writer, &header, sizeof(header)) ?:
 	       write_text(writer, CHUNK_START, notes_format_start(info, settings));
 }
 

@@ -44,13 +44,10 @@ static int spawn(struct producer *producer, int file, int (*run)(void))
 	return pid < 0 ? -1 : ends[0];
 }
 
-int producer_start(struct producer *producer, const char *what, struct input *input,
-		   int (*run)(void))
+int producer_start(struct producer *producer, const char *what, int file, int (*run)(void))
 {
-	int file = input_as_file(input), output = -1;
+	int output = -1;
 
-	if (file < 0)
-		return -1;
 	*producer = (struct producer){ what, .errors_fd = open_scratch_file() };
 	if (producer->errors_fd >= 0)
 		output = spawn(producer, file, run);

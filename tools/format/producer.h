@@ -14,11 +14,10 @@ struct producer {
 };
 
 /*
- * The child calls @run, which returns its exit status, with @input as a regular file on its
- * standard input. Returns a descriptor of its standard output, or -1 after reporting.
+ * The child calls @run, which returns its exit status, with @file as its standard input. Closes
+ * @file, and returns a descriptor of the child's standard output, or -1 after reporting.
  */
-int producer_start(struct producer *producer, const char *what, struct input *input,
-		   int (*run)(void));
+int producer_start(struct producer *producer, const char *what, int file, int (*run)(void));
 
 /*
  * Call at the end of its output. If it failed, the first line of its standard error is reported:

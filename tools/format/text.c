@@ -239,11 +239,12 @@ static int finish(struct text *text)
 	if (!text->recognised)
 		return format_refuse(text->lines.input);
 	if (info->skipped_lines && !text->import.has_scheduling)
-		return pr_err("%s has no scheduler events that can be read: line %llu is %s",
-			      info->name, text->first_bad_line,
-			      "not as tracefs, 'trace-cmd report' or 'perf script' prints them");
+		return pr_err("%s has no scheduler events that can be read: line %llu is not as "
+			      "tracefs, 'trace-cmd report' or 'perf script' prints them",
+			      info->name, text->first_bad_line);
 	text_warn_of_skipped(&text->lines, info->skipped_lines, text->first_bad_line);
-	info->incomplete |= input_cut_short(text->lines.input);
+	if (text->import.has_scheduling && !info->incomplete)
+		info->incomplete = text_warn_if_cut(&text->lines);
 	return 0;
 }
 
@@ -263,9 +264,9 @@ static int text_fetch(struct import *import)
 	}
 	if (unlikely(header.in_ticks)) {
 		if (!text->lines.in_trace && text_find_kind(header.event))
-			return pr_err("%s: the times, from line %llu, are not in seconds (%s)",
-				      import->source.info.name, text->lines.number,
-				      "record with the trace clock local or mono");
+			return pr_err("%s: the times, from line %llu, are not in seconds "
+				      "(record with the trace clock local or mono)",
+				      import->source.info.name, text->lines.number);
 		take_other_line(text, line);
 		return 1;
 	}

@@ -164,6 +164,25 @@ void text_warn_of_skipped(const struct text_lines *lines, u64 nr, u64 first_numb
 			nr == 1 ? "at" : "the first at", first_number);
 }
 
+bool text_warn_if_cut(const struct text_lines *lines)
+{
+	const char *name = input_name(lines->input);
+
+	/* The input has warned of that itself. */
+	if (input_cut_short(lines->input))
+		return true;
+	if (lines->in_page && !lines->in_markup) {
+		pr_warn("%s is cut short: it ends within its trace, at line %llu", name,
+			lines->number);
+		return true;
+	}
+	/* An editor may have taken the newline and nothing else, so this is only a doubt. */
+	if (!lines->in_page && lines->mid_line)
+		pr_warn("%s may be cut short: line %llu, its last, has no newline", name,
+			lines->number);
+	return false;
+}
+
 void text_lines_free(struct text_lines *lines)
 {
 	array_free(&lines->unescaped);

@@ -31,6 +31,8 @@ struct text_lines {
 int text_next_line(struct text_lines *lines, struct span *line);
 /* Says nothing if @nr is 0. */
 void text_warn_of_skipped(const struct text_lines *lines, u64 nr, u64 first_number);
+/* Call at the end. Returns whether it is certain that the text was cut short. */
+bool text_warn_if_cut(const struct text_lines *lines);
 void text_lines_free(struct text_lines *lines);
 
 #endif

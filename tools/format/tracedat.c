@@ -252,15 +252,18 @@ static void tracedat_release(struct import *import)
 struct source *tracedat_open(struct input *input)
 {
 	struct producer producer;
-	int fd = producer_start(&producer, "libtracecmd", input, dump);
 	struct tracedat *tracedat;
+	int fd = input_as_file(input);
 
+	if (fd >= 0)
+		fd = producer_start(&producer, "libtracecmd", fd, dump);
 	if (fd < 0)
 		return NULL;
 	tracedat = xzalloc(sizeof(*tracedat));
 	import_init(&tracedat->import, input_name(input), "trace.dat");
 	tracedat->import.fetch = tracedat_fetch;
 	tracedat->import.release = tracedat_release;
+	tracedat->import.source.info.incomplete = input_cut_short(input);
 	tracedat->input = input;
 	tracedat->producer = producer;
 	tracedat->points = xcheck(fdopen(fd, "r"));
