@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* schedmon map: what ran where, with a column for each CPU and a symbol for each thread. */
+#include "analysis/occupancy.h"
 #include "base/error.h"
 #include "base/units.h"
 #include "cli/command.h"
@@ -11,136 +12,18 @@
 #define LETTERS		26
 #define MAX_CELLS	10000000
 
-/* Each task's data. */
-struct label {
-	u32 number;			/* from 1, in the order in which they are first shown */
-	u64 run_ns;			/* in the interval that is being summed */
-};
-
-/* From @start_ns, a CPU shows @task, which is NULL in a gap. */
-struct cell {
-	u64 start_ns, length_ns;
-	u64 run_ns;			/* how much of that it really ran */
-	struct task *task;
-	u16 cpu;
-	u32 order;
-};
-
-struct cells {
-	ARRAY(struct cell) list;
-};
-
 struct cpu_map {
-	struct observer observer;
 	struct reading reading;
-	struct cells cells;
+	struct occupancy occupancy;
+	u32 *labels;			/* by utid; from 1, in the order in which they are shown */
 	u32 nr_labels;
 };
 
 static u64 interval_ns;
 
-static struct label *label_of(const struct cpu_map *map, const struct task *task)
-{
-	return task_data(&map->observer, task);
-}
-
 static bool is_chosen(const struct cpu_map *map, const struct task *task)
 {
-	return task && !task->idle && filter_task(map->reading.filter, task);
-}
-
-/* A gap is found only afterwards, so nothing can be printed until the end. */
-static void on_slice(struct observer *observer, const struct slice *whole)
-{
-	struct cpu_map *map = container_of(observer, struct cpu_map, observer);
-	struct slice slice = *whole;
-
-	if (filter_slice(map->reading.filter, &slice))
-		array_push(&map->cells.list, {
-			slice.start_ns, slice.end_ns - slice.start_ns,
-			slice.end_ns - slice.start_ns,
-			slice.task, slice.cpu, map->cells.list.nr
-		});
-}
-
-static int compare_by_time(const void *left, const void *right)
-{
-	const struct cell *a = left, *b = right;
-
-	return compare_numbers(a->start_ns, b->start_ns) ?: compare_numbers(a->cpu, b->cpu) ?:
-	       compare_numbers(a->order, b->order);
-}
-
-static int compare_by_cpu(const void *left, const void *right)
-{
-	const struct cell *a = left, *b = right;
-
-	return compare_numbers(a->cpu, b->cpu) ?: compare_by_time(a, b);
-}
-
-/*
- * Gives @cell to whoever had most of it, where a chosen thread beats any that the filter leaves
- * out. @slice is the first of its CPU that overlaps it. Returns the first that outlasts it.
- */
-static const struct cell *sum_interval(struct cpu_map *map, struct cell *cell,
-				       const struct cell *slice)
-{
-	const struct cell *first = slice, *limit = map->cells.list.items + map->cells.list.nr;
-	u64 end_ns = cell->start_ns + cell->length_ns, gap_ns = 0;
-	bool by_task = map->reading.filter->by_task;
-
-	for (; slice < limit && slice->cpu == cell->cpu && slice->start_ns < end_ns; slice++) {
-		u64 *run_ns = slice->task ? &label_of(map, slice->task)->run_ns : &gap_ns;
-		int rank = by_task ? is_chosen(map, slice->task) - is_chosen(map, cell->task) : 0;
-
-		*run_ns += min(slice->start_ns + slice->length_ns, end_ns) -
-			   max(slice->start_ns, cell->start_ns);
-		if (rank > 0 || (!rank && *run_ns > cell->run_ns)) {
-			cell->task = slice->task;
-			cell->run_ns = *run_ns;
-		}
-	}
-	for (const struct cell *done = first; done < slice; done++) {
-		if (done->task)
-			label_of(map, done->task)->run_ns = 0;
-	}
-	return slice - (slice > first && slice[-1].start_ns + slice[-1].length_ns > end_ns);
-}
-
-/* Replaces the slices by a cell for each CPU and interval. */
-static int sum_intervals(struct cpu_map *map)
-{
-	u64 from_ns = filter_start_ns(map->reading.filter),
-	    to_ns = filter_end_ns(map->reading.filter);
-	const struct cell *slice, *limit;
-	struct cells sums = {};
-	u64 nr_cpus = 0;
-
-	model_for_each_cpu(cpu, map->reading.model)
-		nr_cpus += filter_cpu(map->reading.filter, cpu->id);
-	if ((to_ns - from_ns) / interval_ns > MAX_CELLS / (nr_cpus ?: 1))
-		return pr_err("that is more than %s cells "
-			      "(use a longer --interval, or --from and --to)",
-			      count_text(MAX_CELLS));
-	if (!map->cells.list.nr)
-		return 0;
-
-	array_sort(&map->cells.list, compare_by_cpu);
-	limit = map->cells.list.items + map->cells.list.nr;
-	for (slice = map->cells.list.items; slice < limit;) {
-		u16 cpu = slice->cpu;
-
-		for (u64 start_ns = from_ns; start_ns < to_ns; start_ns += interval_ns) {
-			array_push(&sums.list, { start_ns, min(interval_ns, to_ns - start_ns),
-						 .cpu = cpu });
-			slice = sum_interval(map, array_last(&sums.list), slice);
-		}
-		while (slice < limit && slice->cpu == cpu)
-			slice++;
-	}
-	array_free(&map->cells.list);
-	map->cells = sums;
-	return 0;
+	return occupancy_shows(&map->occupancy, task);
 }
 
 /* A0 to Z0, then A1... */
@@ -154,15 +37,16 @@ static const char *symbol_of(const struct cpu_map *map, const struct task *task,
 			     char text[SYMBOL_SIZE])
 {
 	if (is_chosen(map, task))
-		return format_symbol(text, label_of(map, task)->number);
+		return format_symbol(text, map->labels[task->utid]);
 	return !task ? "?" : task->idle ? "." : "-";
 }
 
 static void give_labels(struct cpu_map *map)
 {
-	array_for_each(cell, &map->cells.list) {
-		if (is_chosen(map, cell->task) && !label_of(map, cell->task)->number)
-			label_of(map, cell->task)->number = ++map->nr_labels;
+	map->labels = xcalloc(map->reading.model->tasks.nr + 1, sizeof(*map->labels));
+	array_for_each(cell, &map->occupancy.list) {
+		if (is_chosen(map, cell->task) && !map->labels[cell->task->utid])
+			map->labels[cell->task->utid] = ++map->nr_labels;
 	}
 }
 
@@ -175,7 +59,7 @@ static void print_rows(struct cpu_map *map)
 	struct table *table = table_open(&map->reading.output, NULL, columns, ARRAY_SIZE(columns),
 					 0);
 
-	array_for_each(cell, &map->cells.list) {
+	array_for_each(cell, &map->occupancy.list) {
 		const struct task *task = cell->task;
 		bool chosen = is_chosen(map, task);
 
@@ -218,7 +102,7 @@ static void print_line(struct cpu_map *map, struct line *line, u64 time_ns)
 	model_for_each_cpu(cpu, model) {
 		const struct task *task = line->cpus[cpu->id].task;
 
-		if (!is_chosen(map, task) || label_of(map, task)->number <= line->nr_explained)
+		if (!is_chosen(map, task) || map->labels[task->utid] <= line->nr_explained)
 			continue;
 		line->nr_explained++;
 		printf("%s%s = %s (%u)", separator, symbol_of(map, task, text),
@@ -247,15 +131,16 @@ static void print_text(struct cpu_map *map)
 	}
 	putchar('\n');
 
-	array_for_each(cell, &map->cells.list) {
-		const struct cell *next = cell == array_last(&map->cells.list) ? NULL : cell + 1;
+	array_for_each(cell, &map->occupancy.list) {
+		bool ends_line = cell == array_last(&map->occupancy.list) ||
+				 cell[1].start_ns != cell->start_ns || cell[1].cpu == cell->cpu;
 		bool notable = !filter->by_task || is_chosen(map, cell->task) ||
 			       is_chosen(map, line->cpus[cell->cpu].task);
 
 		line->cpus[cell->cpu].task = cell->task;
 		line->cpus[cell->cpu].starts = !interval_ns && notable && cell->task;
 		news |= notable || interval_ns;
-		if (news && (!next || next->start_ns != cell->start_ns || next->cpu == cell->cpu)) {
+		if (news && ends_line) {
 			print_line(map, line, cell->start_ns);
 			news = false;
 		}
@@ -263,29 +148,44 @@ static void print_text(struct cpu_map *map)
 	free(line);
 }
 
+/* Of a finished reading. */
+static int check_size(const struct filter *filter)
+{
+	u64 nr_intervals = (filter_end_ns(filter) - filter_start_ns(filter)) / interval_ns;
+	u64 nr_cpus = 0;
+
+	model_for_each_cpu(cpu, filter->observer.model)
+		nr_cpus += filter_cpu(filter, cpu->id);
+	if (nr_intervals <= MAX_CELLS / (nr_cpus ?: 1))
+		return 0;
+	return pr_err("that is more than %s cells (use a longer --interval, or --from and --to)",
+		      count_text(MAX_CELLS));
+}
+
+/* A gap is found only afterwards, so nothing can be printed until the end. */
+static int read_map(struct cpu_map *map, const char *path)
+{
+	struct reading *reading = &map->reading;
+
+	if (reading_open(reading, path, interval_ns ? READ_PREVIEW : 0) ||
+	    (interval_ns && check_size(reading->earlier->filter)))
+		return -1;
+	occupancy_attach(&map->occupancy, reading->filter, interval_ns);
+	return reading_run(reading);
+}
+
 static int run_map(int argc, char **argv)
 {
-	struct cpu_map map = {
-		.observer = { .slice = on_slice, .task_data_size = sizeof(struct label) },
-	};
-	int ret;
+	struct cpu_map map = {};
+	int ret = read_map(&map, argv[0]);
 
-	ret = reading_open(&map.reading, argv[0], 0);
-	if (ret)
-		goto close;
-	model_observe(map.reading.model, &map.observer);
-	ret = reading_run(&map.reading) ?: interval_ns ? sum_intervals(&map) : 0;
-	if (ret)
-		goto close;
-
-	array_sort(&map.cells.list, compare_by_time);
-	if (chosen_format == OUTPUT_TEXT)
+	if (!ret && chosen_format == OUTPUT_TEXT)
 		print_text(&map);
-	else
+	else if (!ret)
 		print_rows(&map);
-close:
 	reading_close(&map.reading);
-	array_free(&map.cells.list);
+	occupancy_free(&map.occupancy);
+	free(map.labels);
 	return ret;
 }
 

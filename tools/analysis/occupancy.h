@@ -1,0 +1,38 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/* An observer that lists who had each CPU: in each slice, or for most of each interval. */
+#ifndef ANALYSIS_OCCUPANCY_H
+#define ANALYSIS_OCCUPANCY_H
+
+#include "analysis/filter.h"
+
+/* From @start_ns, a CPU is given to @task, which is NULL in a gap. */
+struct tenure {
+	u64 start_ns, length_ns;
+	u64 run_ns;			/* how much of that it really had */
+	const struct task *task;
+	u16 cpu;
+	u32 order;			/* among those that start together */
+};
+
+struct occupancy {
+	struct observer observer;
+	const struct filter *filter;
+	u64 interval_ns;
+	ARRAY(struct tenure) list;	/* after model_finish(): by time, and then by CPU */
+	struct contest *contests;	/* with an interval, MAX_CPUS of them */
+};
+
+/*
+ * With an @interval_ns of 0, lists slices. Otherwise a chosen thread wins an interval from any that
+ * the filter leaves out, so that must be final from the first event.
+ */
+void occupancy_attach(struct occupancy *occupancy, const struct filter *filter, u64 interval_ns);
+void occupancy_free(struct occupancy *occupancy);
+
+/* Whether @task, which may be NULL, is a thread that the filter chooses. */
+static inline bool occupancy_shows(const struct occupancy *occupancy, const struct task *task)
+{
+	return task && !task->idle && filter_task(occupancy->filter, task);
+}
+
+#endif
