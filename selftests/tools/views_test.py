@@ -38,6 +38,12 @@ def test_queues_choose_a_round_interval():
     fails("queues", "-i", "1ns", "trace", saying="100,000 intervals")
 
 
+def test_queues_allow_fewer_intervals_on_many_cpus():
+    trace = Scenario(cpus=100).save(20)
+    fails("queues", "-i", "1us", trace, saying="10,000 intervals")
+    equal(len(run("queues", "--csv", "-i", "1us", "--cpu", 99, trace).out.splitlines()), 20_001)
+
+
 def test_queues_with_a_filter():
     [cpu] = run_json("queues", "--cpu", "1", "--from", "3ms", "--to", "16ms",
                      quota_and_hog())["cpus"]
@@ -98,6 +104,14 @@ def test_map_gives_an_interval_to_whoever_ran_longest():
     equal(run("map", "--csv", "-i", "20ms", "--comm", "worker", "trace").out.splitlines()[1:],
           [f"{START},{20 * MS},1,busy,2,101,worker,{2 * MS}"])
     fails("map", "-i", "1ns", "trace", saying="--interval")
+
+
+def test_map_adds_up_the_turns_in_an_interval_and_cuts_the_last():
+    s = Scenario()
+    for ms, tid in (0, 1), (2, 2), (5, 1), (7, 3), (8, 2):
+        s.switch(ms, 0, "R", tid)
+    equal([(row["tid"], row["run_ns"] / MS, row["duration_ns"] / MS)
+           for row in run_json("map", "-i", "8ms", s.save(19))], [(1, 4, 8), (2, 8, 8), (2, 3, 3)])
 
 
 def test_map_has_a_symbol_for_every_thread():

@@ -9,6 +9,7 @@
 
 struct cpu_queue {
 	ARRAY(struct queue_figures) intervals;
+	bool chosen;
 	/* What has held since @since_ns. */
 	u64 since_ns;
 	u64 crowded_ns;			/* queues.crowded_ns then */
@@ -26,9 +27,18 @@ static struct queues *queues_of(struct observer *observer)
 
 static struct cpu_queue *get_queue(struct queues *queues, u16 cpu)
 {
-	if (!queues->cpus[cpu])
-		queues->cpus[cpu] = xzalloc(sizeof(struct cpu_queue));
-	return queues->cpus[cpu];
+	struct cpu_queue *queue = queues->cpus[cpu];
+
+	if (likely(queue))
+		return queue;
+	queue = xzalloc(sizeof(*queue));
+	queue->chosen = filter_cpu(queues->filter, cpu);
+	queues->cpus[cpu] = queue;
+	queues->nr_chosen += queue->chosen;
+	if (queue->chosen && !queues->automatic)
+		queues->max_intervals = min(queues->max_intervals,
+					    (size_t)QUEUES_MAX_FIGURES / queues->nr_chosen);
+	return queue;
 }
 
 static size_t interval_of(const struct queues *queues, u64 time_ns)
@@ -40,6 +50,8 @@ static struct queue_figures *figures_at(struct queues *queues, struct cpu_queue 
 {
 	size_t index = interval_of(queues, time_ns);
 
+	if (!queue->chosen)
+		return &queues->discarded;
 	while (queue->intervals.nr <= index)
 		array_add(&queue->intervals);
 	return &queue->intervals.items[index];
@@ -115,15 +127,22 @@ static void settle_all(struct queues *queues)
 	}
 }
 
+/* Lengthens the intervals until there are few enough before @end_ns. */
+static void make_room(struct queues *queues, u64 end_ns)
+{
+	size_t limit = queues->max_intervals * (queues->automatic ? MERGE_FACTOR : 1);
+
+	while (end_ns > queues->start_ns && interval_of(queues, end_ns - 1) >= limit)
+		merge_intervals(queues, MERGE_FACTOR, SIZE_MAX);
+}
+
 static void catch_up(struct queues *queues)
 {
 	u64 now_ns = min(queues->observer.model->now_ns, queues->filter->to_ns);
-	size_t limit = queues->max_intervals * (queues->automatic ? MERGE_FACTOR : 1);
 
 	if (now_ns <= queues->now_ns)
 		return;
-	while (interval_of(queues, now_ns - 1) >= limit)
-		merge_intervals(queues, MERGE_FACTOR, SIZE_MAX);
+	make_room(queues, now_ns);
 	while (queues->now_ns < now_ns) {
 		u64 end_ns = interval_end(queues, queues->now_ns, U64_MAX);
 
@@ -267,6 +286,7 @@ static void on_end(struct observer *observer)
 
 	catch_up(queues);
 	settle_all(queues);
+	make_room(queues, queues->now_ns);
 	last = queues->now_ns > queues->start_ns ? interval_of(queues, queues->now_ns - 1) : 0;
 	while (last / *factor >= queues->max_intervals)
 		factor++;

@@ -14,6 +14,9 @@
 
 #include "analysis/filter.h"
 
+/* Of intervals of a given length, over all the chosen CPUs. */
+#define QUEUES_MAX_FIGURES	1000000
+
 /* A queue's length leaves out the running task, and the tasks that a quota holds back. */
 struct queue_figures {
 	u64 busy_ns, idle_ns, unknown_ns;	/* together, the length of the interval */
@@ -32,12 +35,14 @@ struct queues {
 	/* Final after model_finish(). The last interval may be shorter than the others. */
 	u64 start_ns, interval_ns;
 	size_t nr_intervals;
+	size_t max_intervals;		/* lower than was asked for, if there are many CPUs */
 	bool has_balance;
 
 	/* The observer's own. */
-	size_t max_intervals;
 	bool automatic;
 	struct cpu_queue **cpus;
+	u32 nr_chosen;			/* of those, by the filter */
+	struct queue_figures discarded;	/* of the rest */
 	u32 nr_crowded;			/* busy CPUs with a queue */
 	u64 crowded_ns;			/* for how long there has been one, up to @now_ns */
 	u64 now_ns;
@@ -52,7 +57,7 @@ void queues_attach(struct queues *queues, const struct filter *filter, u64 inter
 		   size_t max_intervals);
 void queues_free(struct queues *queues);
 
-/* For one of the model's CPUs. */
+/* For one of the model's CPUs that the filter chooses. */
 const struct queue_figures *queues_at(const struct queues *queues, u16 cpu, size_t interval);
 struct queue_figures queues_total(const struct queues *queues, u16 cpu);
 

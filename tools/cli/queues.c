@@ -128,6 +128,15 @@ static void print_json(struct output *out, const struct queues *queues)
 	json_end(out);
 }
 
+static int report_too_many(const struct queues *queues)
+{
+	return pr_err("that is more than %s intervals "
+		      "(try --interval %lluus, %sor --from and --to)",
+		      count_text(queues->max_intervals),
+		      DIV_ROUND_UP(queues->interval_ns, NSEC_PER_USEC),
+		      queues->max_intervals < MAX_INTERVALS ? "--cpu, " : "");
+}
+
 static int run_queues(int argc, char **argv)
 {
 	struct queues queues = {};
@@ -144,10 +153,7 @@ static int run_queues(int argc, char **argv)
 		goto close;
 
 	if (interval_ns && queues.interval_ns != interval_ns)
-		ret = pr_err("that is more than %s intervals "
-			     "(try --interval %lluus, or --from and --to)",
-			     count_text(MAX_INTERVALS),
-			     DIV_ROUND_UP(queues.interval_ns, NSEC_PER_USEC));
+		ret = report_too_many(&queues);
 	else if (chosen_format == OUTPUT_JSON)
 		print_json(&reading.output, &queues);
 	else if (chosen_format == OUTPUT_CSV)
@@ -161,7 +167,7 @@ close:
 }
 
 static const struct cli_option options[] = {
-	OPT_DURATION('i', "interval", "the length of a row (default: for up to 20 on each CPU)",
+	OPT_DURATION('i', "interval", "the time that a row covers (default: at most 20 rows a CPU)",
 		     &interval_ns, 1),
 	OPT_JSON,
 	OPT_CSV,
