@@ -1,6 +1,8 @@
 # SPDX-License-Identifier: GPL-2.0-only
 """What is in the snapshots that watch_test.sh saved."""
 
+import json
+
 from lib.guest import MS, OUT, near, task
 from lib.harness import equal, main, run_json
 
@@ -32,6 +34,22 @@ def test_a_stall_that_was_found_in_a_flood_is_too():
 def test_so_is_an_open_wait():
     starved, = (each for each in snapshot("open")["tasks"] if each["cgroup"] == "/starved")
     assert starved["throttled_ns"] >= 200 * MS, starved
+
+
+def test_the_log_as_json():
+    caught, by_hand, skipped = map(json.loads, (OUT / "json.out").read_text().splitlines())
+    equal([(entry["event"], entry["stalls"]) for entry in (caught, by_hand, skipped)],
+          [("snapshot", 1), ("snapshot", 0), ("skipped", 1)])
+    equal(list(caught["stall"]),
+          ["tid", "pid", "name", "cgroup", "cpu", "start_ns", "wait_ns", "open"])
+    equal(list(caught["file"]), ["path", "duration_ns", "events", "bytes"])
+    near(caught["stall"]["wait_ns"], 10 * MS, 0.02)
+    near(caught["why"]["causes"]["contended_ns"], 10 * MS, 0.02)
+    equal(caught["why"]["blame"][0]["name"], "hog")
+    assert "hog" in caught["why"]["verdict"], caught
+    equal((by_hand["stall"], skipped["unchecked"]), (None, 0))
+    near(skipped["stall"]["wait_ns"], 7 * MS, 0.02)
+    assert caught["unix_time_ns"] < skipped["unix_time_ns"]
 
 
 main(globals())

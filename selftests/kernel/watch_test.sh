@@ -50,6 +50,14 @@ check "SIGUSR1 fires it, even in a cooldown" eventually grep -q 'by hand' /tmp/l
 check "SIGTERM ends it cleanly" stop $watcher
 check_equal "each snapshot is a file" "$(find /tmp/limited -type f | wc -l)" 3
 
+start_watch json --json --threshold 5ms --comm victim --cooldown 1000h
+stall victim hog 10ms
+eventually test -s /tmp/json.out
+stall victim hog 7ms
+kill -USR1 $watcher
+eventually grep -q '"stall": *null' /tmp/json.out
+stop $watcher
+
 # Each of the victim's stalls wakes the watchers, which then wait behind the hog too.
 sh -c 'exec schedmon watch --threshold 2ms --dir /tmp/self --pid $$' >/tmp/self.out 2>/tmp/self.err &
 self=$!

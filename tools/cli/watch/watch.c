@@ -34,6 +34,7 @@ enum phase { LISTENING, LINGERING, COOLING };
 
 struct watch {
 	struct device *device;
+	const struct watch_log *log;
 	struct census census;
 	int signal_fd;
 	enum phase phase;
@@ -84,7 +85,7 @@ static void consider(struct watch *watch, const struct schedmon_stall *stall, co
 
 	if (stall_start_ns(stall) + threshold_ns <= watch->saved_until_ns) {
 		if (stall->task.head.tid == watch->followed_tid && !stall_is_open(stall)) {
-			watch_report_end(stall);
+			watch->log->ended(stall, cgroup);
 			watch->followed_tid = 0;
 		}
 	} else if (watch->phase == COOLING) {
@@ -170,7 +171,7 @@ static int start_listening(struct watch *watch)
 static void report_skipped(struct watch *watch)
 {
 	if (watch->skipped.nr_ended || watch->nr_unchecked)
-		watch_report_skipped(&watch->skipped, watch->nr_unchecked);
+		watch->log->skipped(&watch->skipped, watch->nr_unchecked);
 	watch->skipped = (struct stalls){};
 	watch->nr_unchecked = 0;
 }
@@ -185,11 +186,8 @@ static int save(struct watch *watch)
 
 	err = snapshot_save(watch->device, path, since_ns, &saved) ?:
 	      watch_dir_prune(dir, max_bytes, path);
-	watch_report_stalls(&watch->caught);
-	if (!err) {
-		watch_report_snapshot(&watch->caught, path, &saved);
-		watch->nr_saved++;
-	}
+	watch->log->snapshot(&watch->caught, path, err ? NULL : &saved);
+	watch->nr_saved += !err;
 	if (!err && caught) {
 		const struct schedmon_stall *longest = &watch->caught.longest;
 
@@ -255,7 +253,7 @@ static int keep_watch(struct watch *watch)
 	if (take_priority(priority) || live_filter_prepare(watch->device) ||
 	    watch_dir_prepare(dir) || start_listening(watch))
 		return -1;
-	pr_info("watching for waits over %s, to save in %s", duration_text(threshold_ns), dir);
+	pr_info("watching for waits over %s, to save in %s", round_text(threshold_ns), dir);
 	do {
 		sleep_until_needed(watch);
 		err = act(watch) ?: flush_checked(stdout, "standard output");
@@ -266,7 +264,7 @@ static int keep_watch(struct watch *watch)
 
 static int check_usage(void)
 {
-	if (!threshold_ns || !dir || !*dir)
+	if (!threshold_ns || !dir)
 		return pr_err("watch needs --threshold DURATION and --dir DIR");
 	if (threshold_ns > SCHEDMON_MAX_THRESHOLD_NS)
 		return pr_err("--threshold must be at most 1h");
@@ -284,6 +282,7 @@ static int run_watch(int argc, char **argv)
 	watch.device = watch.signal_fd < 0 ? NULL : device_open(true);
 	if (!watch.device)
 		return -1;
+	watch.log = chosen_format == OUTPUT_JSON ? &watch_json_log : &watch_text_log;
 	watch.census.client = watch.device->client;
 	err = keep_watch(&watch);
 	census_free(&watch.census);
@@ -303,6 +302,7 @@ static const struct cli_option options[] = {
 		     &cooldown_ns, 0),
 	OPT_SIZE(0, "max-size", "delete old snapshots to keep DIR under this (default: 256M)",
 		 &max_bytes, 4 << 10),
+	OPT_CALLBACK(0, "json", NULL, "print each entry as a line of JSON", option_format, NULL),
 	OPT_PRIORITY(&priority),
 	OPT_LIVE_FILTER,
 	OPT_END

@@ -1,8 +1,9 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
-/* The parts of watch: its folder, its search of the rings, and its report. */
+/* The parts of watch: its folder, its search of the rings, and its log. */
 #ifndef CLI_WATCH_H
 #define CLI_WATCH_H
 
+#include "analysis/why.h"
 #include "kernel/snapshot.h"
 
 /* Makes the folder if need be, and checks that it can be written. */
@@ -39,12 +40,31 @@ static inline bool stall_is_open(const struct schedmon_stall *stall)
 	return stall->flags & SCHEDMON_STALL_OPEN;
 }
 
-/* These print to standard output. With no stalls, the snapshot was asked for by hand. */
-void watch_report_stalls(const struct stalls *stalls);
-void watch_report_snapshot(const struct stalls *stalls, const char *path,
-			   const struct snapshot_result *saved);
-void watch_report_end(const struct schedmon_stall *stall);
-/* @nr_unchecked may or may not have passed the filter. */
-void watch_report_skipped(const struct stalls *stalls, u64 nr_unchecked);
+/* Whether the snapshot goes back to the start of the longest stall, if there is one. */
+static inline bool watch_can_explain(const struct stalls *stalls,
+				     const struct snapshot_result *saved)
+{
+	return !stalls->longest.wait_ns || stall_start_ns(&stalls->longest) >= saved->start_ns;
+}
+
+/*
+ * Visits why's answer on the longest stall, or else on the whole snapshot at @path. If why fails it
+ * says so, and the snapshot is no worse for that.
+ */
+void watch_explain(const struct stalls *stalls, const char *path,
+		   void (*visit)(const struct why *why, void *context), void *context);
+
+/* Each prints an entry on standard output. */
+struct watch_log {
+	/* With no stalls, it was asked for by hand. @saved is NULL if it could not be written. */
+	void (*snapshot)(const struct stalls *stalls, const char *path,
+			 const struct snapshot_result *saved);
+	/* Of a wait that was still open in the last snapshot. */
+	void (*ended)(const struct schedmon_stall *stall, const char *cgroup);
+	/* @nr_unchecked may or may not have passed the filter. */
+	void (*skipped)(const struct stalls *stalls, u64 nr_unchecked);
+};
+
+extern const struct watch_log watch_text_log, watch_json_log;
 
 #endif

@@ -1,13 +1,10 @@
 // SPDX-License-Identifier: GPL-2.0-only
-/* What watch prints. It is a log: each entry starts with the time, and goes on indented. */
+/* watch's log for people. Each entry starts with the time, and goes on indented. */
 #include "base/clock.h"
 #include "base/units.h"
 #include "cli/watch/watch.h"
 #include "cli/why/why.h"
 #include "output/escape.h"
-
-/* The module dates a stall by another reading of the clock than the trace does. */
-#define MARGIN_NS	NSEC_PER_MSEC
 
 static void begin_entry(void)
 {
@@ -35,7 +32,7 @@ static void print_longest(const struct stalls *stalls)
 	       duration_text(stall->wait_ns), stall->cpu);
 }
 
-void watch_report_stalls(const struct stalls *stalls)
+static void print_stalls(const struct stalls *stalls)
 {
 	u64 nr_others = stalls->nr_ended - !stall_is_open(&stalls->longest);
 
@@ -50,55 +47,39 @@ void watch_report_stalls(const struct stalls *stalls)
 	putchar('\n');
 }
 
-/* If why fails, it says so, and the snapshot is no worse for that. */
-static void print_verdict(const char *path, const struct filter_spec *filter, u64 slow_ns)
+static void print_answer(const struct why *why, void *context)
 {
-	struct why *why = why_new(&(struct why_options){ slow_ns });
-	struct reading reading;
-
-	if (!why_open(why, &reading, path, filter) && !reading_run(&reading))
-		why_print_brief(stdout, why);
-	reading_close(&reading);
-	why_free(why);
+	why_print_brief(stdout, why);
 }
 
-static void explain_stall(const struct schedmon_stall *stall, const char *path)
+static void log_snapshot(const struct stalls *stalls, const char *path,
+			 const struct snapshot_result *saved)
 {
-	struct filter_spec filter = {
-		.from = { true, true, stall_start_ns(stall) - MARGIN_NS },
-		.to = { !stall_is_open(stall), true, stall->time_ns + MARGIN_NS },
-	};
-
-	array_push(&filter.tids, stall->task.head.tid);
-	print_verdict(path, &filter, stall->wait_ns / 2);
-	printf("  more   schedmon why --tid %u %s%s\n", stall->task.head.tid,
-	       *path == '-' ? "-- " : "", escape(ESCAPE_SHELL, path));
-	array_free(&filter.tids);
-}
-
-void watch_report_snapshot(const struct stalls *stalls, const char *path,
-			   const struct snapshot_result *saved)
-{
+	print_stalls(stalls);
+	if (!saved)
+		return;
 	printf("  saved  %s: %s, %s events, %s\n", printable(path),
 	       duration_text(saved->end_ns - saved->start_ns), count_text(saved->events),
 	       size_text(saved->bytes));
 	fflush(stdout);
-	if (!stalls->longest.wait_ns)
-		print_verdict(path, &chosen_filter, 0);
-	else if (stall_start_ns(&stalls->longest) < saved->start_ns)
+	if (!watch_can_explain(stalls, saved)) {
 		puts("  why    Not known: the rings had overwritten its start (raise buffer_kb).");
-	else
-		explain_stall(&stalls->longest, path);
+		return;
+	}
+	watch_explain(stalls, path, print_answer, NULL);
+	if (stalls->longest.wait_ns)
+		printf("  more   schedmon why --tid %u %s%s\n", stalls->longest.task.head.tid,
+		       *path == '-' ? "-- " : "", escape(ESCAPE_SHELL, path));
 }
 
-void watch_report_end(const struct schedmon_stall *stall)
+static void log_ended(const struct schedmon_stall *stall, const char *cgroup)
 {
 	begin_entry();
 	print_task(stall);
 	printf(" runs again, after %s\n", duration_text(stall->wait_ns));
 }
 
-void watch_report_skipped(const struct stalls *stalls, u64 nr_unchecked)
+static void log_skipped(const struct stalls *stalls, u64 nr_unchecked)
 {
 	begin_entry();
 	printf("skipped %s stall%s in the cooldown", count_text(stalls->nr_ended),
@@ -111,3 +92,5 @@ void watch_report_skipped(const struct stalls *stalls, u64 nr_unchecked)
 	}
 	putchar('\n');
 }
+
+const struct watch_log watch_text_log = { log_snapshot, log_ended, log_skipped };
