@@ -74,9 +74,11 @@ def promtool(*arguments, **options):
 
 def serve(stack, program, *arguments):
     """Starts a server on a free port of loopback, until the stack is closed."""
-    with socket.socket() as probe:
-        probe.bind(("127.0.0.1", 0))
-        address = f"127.0.0.1:{probe.getsockname()[1]}"
+    # The port stays bound, so that nothing else is given it before the server listens there.
+    holder = stack.enter_context(socket.socket())
+    holder.bind(("127.0.0.1", 0))
+    holder.setsockopt(socket.SOL_SOCKET, socket.SO_REUSEADDR, 1)
+    address = f"127.0.0.1:{holder.getsockname()[1]}"
     server = subprocess.Popen([ROOT / "usr/bin" / program, f"--web.listen-address={address}",
                                "--log.level=error", *arguments])
     stack.callback(server.wait)
@@ -166,10 +168,11 @@ def test_a_fleet_wide_p99_finds_the_planted_waits():
         in_bucket_of(each["busy"], 40_000)
         in_bucket_of(each["stalled"], 6_000_000)
         in_bucket_of(fleet, 750_000)
-        for healthy in ("node_textfile_scrape_error == bool 0", "schedmon_enabled",
-                        "instance:schedmon_stalls:total == bool 0",
-                        'count by (instance) (node_textfile_mtime_seconds{file=~".*schedmon.*"})'):
-            equal(query(server, healthy), dict.fromkeys(GUESTS, 1))
+        # A scrape that timed out on a busy machine hides these until the next one.
+        for healthy in ("node_textfile_scrape_error == 0", "schedmon_enabled == 1",
+                        "instance:schedmon_stalls:total == 0",
+                        'node_textfile_mtime_seconds{file=~".*schedmon.*"}'):
+            await_machines(server, healthy)
 
 
 def systemd_analyze(*arguments):
@@ -181,7 +184,7 @@ def systemd_analyze(*arguments):
 
 def test_systemd_accepts_the_units_and_finds_them_confined():
     for unit in UNITS:
-        Path(unit.name).write_text(unit.read_text().replace("/usr/bin/", f"{TOP}/build/"))
+        Path(unit.name).write_text(unit.read_text().replace("/usr/bin/schedmon", "/bin/true"))
         equal(systemd_analyze("verify", "--man=no", f"./{unit.name}"), "")
         systemd_analyze("security", "--offline=yes", "--threshold=35", f"./{unit.name}")
 

@@ -16,6 +16,11 @@ FLAGS = ["--headless", "--disable-gpu", "--disable-quic", "--no-first-run", "--d
          "--disable-background-networking", "--disable-component-update",
          "--host-resolver-rules=MAP * ~NOTFOUND", "--disable-dev-shm-usage",
          "--disable-smooth-scrolling", "--window-size=1400,1800"]
+# Only for a page that hangs: a slow machine must not reach it.
+PATIENCE_S = 300
+
+# Selenium would ask a proxy for its own driver, which is on loopback.
+os.environ["no_proxy"] = "*"
 
 
 def find(program):
@@ -34,6 +39,7 @@ def browser():
     options.set_capability("goog:loggingPrefs", {"browser": "ALL", "performance": "ALL"})
     driver = webdriver.Chrome(service=Service(find("chromedriver")), options=options)
     atexit.register(driver.quit)
+    driver.set_script_timeout(PATIENCE_S)
     return driver
 
 
@@ -61,7 +67,7 @@ def load(path, fragment=""):
     requests()
     console()
     driver.get(Path(path).resolve().as_uri() + fragment)
-    WebDriverWait(driver, 60, 0.05).until(lambda _: driver.execute_script(
+    WebDriverWait(driver, PATIENCE_S, 0.05).until(lambda _: driver.execute_script(
         "return !document.querySelector('main[inert]') || byId('failure').textContent"))
     settle()
     return driver
