@@ -6,6 +6,10 @@ _schedmon_offer() {
 	mapfile -t COMPREPLY < <(compgen -W "$1" -- "$cur")
 }
 
+_schedmon_commands() {
+	"$1" --help 2>/dev/null | sed -nE '/^Commands:/,/^$/ s/^  ([a-z-]+).*/\1/p'
+}
+
 # Prints each option in a command's help, and the name of its argument if it takes one.
 _schedmon_options() {
 	"$@" --help 2>/dev/null | sed -nE \
@@ -20,8 +24,10 @@ _schedmon() {
 	command=("${words[0]}")
 	if [[ ${words[0]} != *-replay ]]; then
 		if ((cword == 1)); then
-			_schedmon_offer "--help --version $("${command[@]}" --help 2>/dev/null |
-				sed -nE '/^Commands:/,/^$/ s/^  ([a-z-]+).*/\1/p')"
+			_schedmon_offer "--help --version $(_schedmon_commands "${words[0]}")"
+			return
+		elif [[ ${words[1]} == help ]]; then
+			_schedmon_offer "$(_schedmon_commands "${words[0]}")"
 			return
 		fi
 		command+=("${words[1]}")

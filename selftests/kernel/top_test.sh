@@ -45,6 +45,8 @@ check_equal "of the chosen threads" "$(grep -cE '^ *[0-9]+  (schedmon|rcu_)' /tm
 check_fails "a CPU must exist" 1 "CPUs end at" schedmon top --cpu 4000
 check_fails "a name that nothing has is pointed out" 0 "no thread matches" \
 	schedmon top -d 10ms -n 1 --comm nobody
+unshare -p -f --mount-proc schedmon top -d 0.2 -n 3 --pid 1 >/tmp/contained
+check "a pid is that of the caller's namespace" grep -qE '^ *[0-9]+  schedmon ' /tmp/contained
 
 # A top that is stopped is overrun, and so loses the birth of a thread.
 schedmon top --json -d 0.2 --comm newcomer >/tmp/overrun 2>/dev/null &

@@ -46,6 +46,13 @@ def test_causes_are_compared_within_the_filter():
     assert "totals are not scaled" in run("diff", *traces).err
 
 
+def test_a_cause_that_one_trace_does_not_record_has_no_change():
+    Path("import").write_text(Path(quota_and_hog()).read_text().replace(" has=127 ", " has=0 "))
+    for old, throttled in ("trace", "0"), ("import", "-"):
+        causes = run("diff", "--comm", "server", old, "trace").out.split("by cause\n")[1]
+        equal(causes.splitlines()[1].split()[:2], ["server", throttled])
+
+
 def test_text_and_csv():
     result = run("diff", "--comm", "server", *slower())
     equal(result.err, "")
@@ -88,6 +95,7 @@ def test_a_gate_does_not_pass_by_mistake():
     fails("diff", "--fail-if", "sevrer: wait > 1ms", *traces, saying="applies to nothing")
     fails("diff", "--fail-if", "fresh: wait > +1%", *traces, saying="both traces")
     fails("diff", "--fail-if", "latency > 1ms", *traces, status=2, saying="wait_p99")
+    fails("diff", "--comm", "gone", *traces, saying="no task in new is named 'gone'")
     fails("diff", "old", "missing", saying="missing")
     fails("diff", "old", status=2, saying="OLD NEW")
     fails("diff", "-", "-", status=2, saying="standard input")

@@ -128,6 +128,7 @@ TEST_F(filter, a_cgroup_takes_in_those_below_it)
 	EXPECT_STREQ("157", chosen(self, "--cgroup /svc"));
 	EXPECT_STREQ("157", chosen(self, "--cgroup svc/web/"));
 	EXPECT_STREQ("157", chosen(self, "--cgroup /sys/fs/cgroup/s*"));
+	EXPECT_STREQ("157", chosen(self, "--cgroup /sys/fs/cgroup"));
 	EXPECT_SAYS("--cgroup /sv", "nearest: /svc/web");
 }
 

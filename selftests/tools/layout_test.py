@@ -18,7 +18,7 @@ def test_each_folder_includes_only_from_those_before_it():
             equal((path.name, used - {"uapi", *order[:rank + 1]}), (path.name, set()))
 
 
-def test_each_command_has_a_man_page_with_all_its_options():
+def test_each_command_has_a_man_page_with_its_options_and_no_others():
     common = (DOCUMENTATION / "man/schedmon.rst").read_text()
     commands = re.findall(r"^  ([a-z]+)   ", run("--help").out, re.M)
     assert len(commands) >= 16, commands
@@ -26,6 +26,9 @@ def test_each_command_has_a_man_page_with_all_its_options():
         page = (DOCUMENTATION / f"man/schedmon-{command}.rst").read_text()
         options = re.findall(r"^ +(?:-\w, )?(--[a-z-]+)", run(command, "--help").out, re.M)
         equal((command, [word for word in options if word not in page + common]), (command, []))
+        described = " ".join(re.findall(r"^-.*(?=\n    \S)", page, re.M))
+        equal((command, set(re.findall(r"--[a-z-]+", described)) - set(options)), (command, set()))
+        assert f"**schedmon-{command}**" in common, f"schedmon.rst does not list {command}"
 
 
 def test_the_readme_links_to_every_page():

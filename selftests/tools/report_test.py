@@ -301,6 +301,14 @@ def test_an_import_says_what_is_not_recorded():
     assert "not recorded" in column("causes", "who")
 
 
+def test_migrations_that_were_not_recorded_are_not_zero():
+    Path("moved").write_bytes(switch(0, 0, IDLE, b"R", HOG) + switch(1, 0, HOG, b"R", VICTIM)
+                              + switch(2, 1, IDLE, b"R", HOG))
+    report(trace="moved")
+    assert "Not recorded: moved in, net." in text("#cpus")
+    assert "yielded, moved." in text("#threads")
+
+
 def test_a_loss_is_a_gap():
     report(lost=range(70, 80))
     assert "At least 40 events were lost, in 1 gap" in text("#notices")

@@ -4,10 +4,13 @@
 
 import csv
 import io
+import json
+import re
 import subprocess
 from pathlib import Path
 
 from lib.harness import TOP, Skip, equal, fails, main, run, run_json
+from lib.scenario import MS, Scenario
 
 
 def trace(hog="hog"):
@@ -84,6 +87,44 @@ def test_a_check_survives_the_shell_and_names_stay_text():
                            check=True).stdout.decode().split("\0")[:-1]
     equal(words, ["schedmon", "replay", "--set", "a'$(b)\\*\x1b\\[2J:nice=19", "--", "-my trace"])
     run("replay", "--dry-run", *words[2:])
+
+
+def test_culprits_of_one_name_are_told_apart():
+    s = Scenario()
+    s.task(1, "victim")
+    s.task(2, "twin", pid=1)
+    s.task(3, "twin")
+    s.switch(0, 0, "R", 2)
+    s.wake(0, 0, 1, 0, "hardirq")
+    s.switch(3, 0, "S", 3)
+    s.switch(5, 0, "S", 1)
+    assert "= 3.00 ms twin (2) + 2.00 ms twin (3)\n" in run("why", "--tid", 1, s.save(6)).out
+
+
+def test_a_line_does_not_end_between_a_figure_and_its_unit():
+    for length in range(1, 16):
+        text = run("why", "-", stdin=trace("h" * length)).out
+        assert not re.search(r"\d\n +ms\b", text) and max(map(len, text.splitlines())) <= 100, text
+
+
+def test_the_figures_are_of_the_thread_that_the_verdict_is_about():
+    """Nothing is known of the longest wait, so the verdict is about another thread."""
+    s = Scenario()
+    for tid, name in enumerate(["unseen", "victim", "hog"], 1):
+        s.task(tid, name)
+    s.switch(0, 0, "R", 3)
+    s.wake(0, 0, 1, 1, "hardirq")
+    s.wake(0, 0, 2, 0, "hardirq")
+    s.switch(20, 0, "S", 2)
+    s.current[1] = 0
+    s.switch(50, 1, "R", 1)
+    why = run_json("why", s.save(51))
+    equal([picked["name"] for picked in why["picked"]], ["unseen", "victim"])
+    assert why["verdict"].startswith("Slow waits of victim"), why["verdict"]
+    assert run("why", "trace").out.startswith("victim (2)")
+    page = run("report", "-o", "-", "trace").out
+    subject = json.loads(re.search(r'id="data".*?>(.*?)</script>', page, re.S)[1])["subject"]
+    equal((subject["who"][0]["name"], subject["wait_ns"]), ("victim", 20 * MS))
 
 
 def test_bad_input_gets_one_line():

@@ -39,11 +39,12 @@ static void suggest(struct suggestions *best, u64 distance, const char *text)
 	}
 }
 
-static int report(const struct suggestions *best, const char *problem, const char *wanted)
+static int report(const struct model *model, const struct suggestions *best, const char *verb,
+		  const char *wanted)
 {
-	return pr_err("%s %s%s%s%s%s%s%s", problem, wanted, best->nr ? "; nearest: " : "",
-		      best->texts[0], best->nr > 1 ? ", " : "", best->texts[1],
-		      best->nr > 2 ? ", " : "", best->texts[2]);
+	return pr_err("no task in %s %s %s%s%s%s%s%s%s", model->info->name, verb, wanted,
+		      best->nr ? "; nearest: " : "", best->texts[0], best->nr > 1 ? ", " : "",
+		      best->texts[1], best->nr > 2 ? ", " : "", best->texts[2]);
 }
 
 /* Levenshtein's, without regard to case. */
@@ -118,7 +119,7 @@ static int report_id(const struct model *model, bool by_pid, u32 wanted)
 		suggest(&best, distance, text);
 	}
 	snprintf(text, sizeof(text), "%s %u", kind, wanted);
-	return report(&best, "no task in the trace has", text);
+	return report(model, &best, "has", text);
 }
 
 static int report_text(const struct model *model, bool by_cgroup, const char *glob)
@@ -143,8 +144,7 @@ static int report_text(const struct model *model, bool by_cgroup, const char *gl
 		return pr_err("--cgroup: %s does not record cgroups ('schedmon record' does)",
 			      model->info->name);
 	snprintf(text, sizeof(text), "'%s'", printable(glob));
-	return report(&best, by_cgroup ? "no task in the trace is in the cgroup" :
-					 "no task in the trace is named", text);
+	return report(model, &best, by_cgroup ? "is in the cgroup" : "is named", text);
 }
 
 static int check_tasks(const struct filter *filter)
@@ -175,21 +175,22 @@ static int check_tasks(const struct filter *filter)
 		return report_text(model, false, spec->comms.items[0]);
 	if (missing & BIT(FILTER_CGROUP))
 		return report_text(model, true, spec->cgroups.items[0]);
-	return report(&best, "no task in the trace matches", "all of the filters at once");
+	return report(model, &best, "matches", "all of the filters at once");
 }
 
 static int check_cpus(const struct filter *filter)
 {
+	const struct model *model = filter->observer.model;
 	struct cpulist present = {};
 	char *list;
 
-	model_for_each_cpu(cpu, filter->observer.model) {
+	model_for_each_cpu(cpu, model) {
 		if (filter_cpu(filter, cpu->id))
 			return 0;
 		cpulist_add(&present, cpu->id);
 	}
 	list = format_cpulist(present.words, ARRAY_SIZE(present.words));
-	pr_err("--cpu: the trace has none of those CPUs, only %s", list);
+	pr_err("--cpu: %s has none of those CPUs, only %s", model->info->name, list);
 	free(list);
 	return -1;
 }
@@ -201,8 +202,8 @@ static int check_time(const struct filter *filter)
 	if ((!filter->spec->from.given && !filter->spec->to.given) ||
 	    filter_start_ns(filter) < filter_end_ns(filter))
 		return 0;
-	return pr_err("--from and --to leave nothing of the trace, which lasts %s: @%ss to @%ss",
-		      duration_text(model->now_ns - model->start_ns),
+	return pr_err("--from and --to leave nothing of %s, which lasts %s: @%ss to @%ss",
+		      model->info->name, duration_text(model->now_ns - model->start_ns),
 		      seconds_text(model->start_ns, 6), seconds_text(model->now_ns, 6));
 }
 

@@ -4,7 +4,6 @@
 
 #include "base/error.h"
 #include "base/outfile.h"
-#include "base/parse.h"
 #include "cli/command.h"
 #include "cli/common/reading.h"
 #include "export/excerpt.h"
@@ -72,44 +71,35 @@ static int export_rt_app(struct reading *reading, struct outfile *out)
 	return ret;
 }
 
-static const struct export_format {
-	const char *name;
+enum { FORMAT_NONE = -1, FORMAT_PERFETTO, FORMAT_FTRACE, FORMAT_SQLITE, FORMAT_RT_APP };
+
+/* In that order. */
+static const char *const format_names[] = { "perfetto", "ftrace", "sqlite", "rt-app", NULL };
+
+static const struct {
 	int (*write)(struct reading *reading, struct outfile *out);
 	unsigned int reading_flags;
 	bool binary;
 } formats[] = {
-	{ "perfetto", export_perfetto, READ_CHOOSE_FIRST, true },
-	{ "ftrace", export_ftrace, READ_CHOOSE_FIRST },
-	{ "sqlite", export_sqlite, READ_CHOOSE_FIRST, true },
-	{ "rt-app", export_rt_app },
+	[FORMAT_PERFETTO] = { export_perfetto, READ_CHOOSE_FIRST, true },
+	[FORMAT_FTRACE] = { export_ftrace, READ_CHOOSE_FIRST },
+	[FORMAT_SQLITE] = { export_sqlite, READ_CHOOSE_FIRST, true },
+	[FORMAT_RT_APP] = { export_rt_app },
 };
 
-static const struct export_format *format;
+static int format = FORMAT_NONE;
 static const char *out_path;
-
-static int option_export_format(const struct cli_option *option, const char *what, const char *text)
-{
-	const char *names[ARRAY_SIZE(formats) + 1] = {};
-	int index;
-
-	for (size_t i = 0; i < ARRAY_SIZE(formats); i++)
-		names[i] = formats[i].name;
-	index = parse_choice(what, text, names);
-	if (index < 0)
-		return -1;
-	format = &formats[index];
-	return 0;
-}
 
 static int check_usage(const char *trace_path)
 {
-	if (!format || !out_path)
+	if (format == FORMAT_NONE || !out_path)
 		return pr_err("export needs %s (see 'schedmon export --help')",
-			      format ? "-o OUT" : "--format FORMAT");
-	if (!strcmp(out_path, "-"))
-		return format->binary && isatty(STDOUT_FILENO) ?
-		       pr_err("%s is not text: name a file with -o", format->name) : 0;
-	return check_not_the_trace(out_path, trace_path);
+			      format == FORMAT_NONE ? "--format FORMAT" : "-o OUT");
+	if (strcmp(out_path, "-"))
+		return check_not_the_trace(out_path, trace_path);
+	if (formats[format].binary && isatty(STDOUT_FILENO))
+		return pr_err("%s is not text: name a file with -o", format_names[format]);
+	return 0;
 }
 
 static int run_export(int argc, char **argv)
@@ -122,8 +112,8 @@ static int run_export(int argc, char **argv)
 		return STATUS_USAGE;
 	if (outfile_open(&out, out_path))
 		return -1;
-	ret = reading_open(&reading, argv[0], format->reading_flags) ?:
-	      format->write(&reading, &out);
+	ret = reading_open(&reading, argv[0], formats[format].reading_flags) ?:
+	      formats[format].write(&reading, &out);
 	reading_close(&reading);
 	if (!ret)
 		return outfile_commit(&out);
@@ -132,7 +122,7 @@ static int run_export(int argc, char **argv)
 }
 
 static const struct cli_option options[] = {
-	OPT_CALLBACK('f', "format", "FORMAT", "one of those above", option_export_format, NULL),
+	OPT_CHOICE('f', "format", "what to write", &format, format_names),
 	OPT_STRING('o', "output", "OUT", "the file to write, or - for standard output", &out_path),
 	OPT_FILTER,
 	OPT_END

@@ -41,14 +41,15 @@ static int option_comm(const struct cli_option *option, const char *what, const 
 /* Takes a cgroup's directory too, and a path without its first slash. */
 static int option_cgroup(const struct cli_option *option, const char *what, const char *text)
 {
-	static const char mount[] = "/sys/fs/cgroup/";
+	static const char mount[] = "/sys/fs/cgroup";
+	size_t length = strlen(mount);
 
 	if (!*text)
 		return pr_err("%s: the path is empty", what);
-	if (!strncmp(text, mount, strlen(mount)))
-		text += strlen(mount);
-	array_push(&chosen_filter.cgroups, xasprintf("%s%s", strchr("/*", *text ?: ' ') ? "" : "/",
-						     text));
+	if (!strncmp(text, mount, length) && (!text[length] || text[length] == '/'))
+		text += length;
+	array_push(&chosen_filter.cgroups,
+		   xasprintf("%s%s", *text == '/' || *text == '*' ? "" : "/", text));
 	return 0;
 }
 

@@ -9,6 +9,7 @@
 #include "cli/common/options.h"
 
 #define HELP_COLUMN	28
+#define ARGUMENT_SIZE	80
 #define FIRST_LONG_CODE	256
 
 /* A table and its groups, as getopt_long() wants them. */
@@ -102,16 +103,49 @@ static const struct cli_option *find_option(const struct parser *parser, int cod
 	return NULL;
 }
 
+/* "FILE", or "auto|name|pool". */
+static const char *format_argument(char text[ARGUMENT_SIZE], const struct cli_option *option)
+{
+	size_t length = 0;
+
+	if (!option->choices)
+		return option->argument;
+	for (const char *const *choice = option->choices; *choice; choice++) {
+		snprintf(text + length, ARGUMENT_SIZE - length, "%s%s", length ? "|" : "", *choice);
+		length = strlen(text);
+	}
+	return text;
+}
+
+#define argument_text(option)	format_argument((char [ARGUMENT_SIZE]) {}, option)
+
+/* getopt_long() takes the start of a name, and does not say if it fits none or several. */
+static int report_unknown(const struct parser *parser, const char *word, const char *command)
+{
+	int length = strcspn(word, "=");
+	const char *first = NULL;
+
+	array_for_each(option, &parser->options) {
+		if (length <= 2 || strncmp((*option)->name, word + 2, length - 2))
+			continue;
+		if (first)
+			return pr_err("option '%.*s' is ambiguous: it could be --%s or --%s",
+				      length, word, first, (*option)->name);
+		first = (*option)->name;
+	}
+	return pr_err("unknown option '%s' (see 'schedmon %s --help')", word, command);
+}
+
 static int report_misuse(const struct parser *parser, char **argv)
 {
 	const struct cli_option *option = find_option(parser, optopt);
+	const char letter[] = { '-', optopt, '\0' };
 
-	if (option && option->argument)
-		return pr_err("--%s needs a value: %s", option->name, option->argument);
-	if (option)
-		return pr_err("--%s takes no value", option->name);
-	return pr_err("unknown option '%s' (see 'schedmon %s --help')",
-		      optopt ? (char []){ '-', optopt, '\0' } : argv[optind - 1], argv[0]);
+	if (!option)
+		return report_unknown(parser, optopt ? letter : argv[optind - 1], argv[0]);
+	if (option->argument)
+		return pr_err("--%s needs a value: %s", option->name, argument_text(option));
+	return pr_err("--%s takes no value", option->name);
 }
 
 static int run_parser(const struct parser *parser, int argc, char **argv)
@@ -161,7 +195,7 @@ static void print_option(const struct cli_option *option)
 
 	width += printf("--%s", option->name);
 	if (option->argument)
-		width += printf(" %s", option->argument);
+		width += printf(" %s", argument_text(option));
 	if (width > HELP_COLUMN - 2) {
 		putchar('\n');
 		width = 0;

@@ -31,9 +31,9 @@ struct cli_option {
 	{ letter, name, "DURATION", help, option_duration, POINTER_TO(u64, value), lowest }
 #define OPT_SIZE(letter, name, help, value, lowest) \
 	{ letter, name, "SIZE", help, option_size, POINTER_TO(u64, value), lowest }
-/* Stores an index into @list, which ends with NULL. */
-#define OPT_CHOICE(letter, name, argument, help, value, list) \
-	{ letter, name, argument, help, option_choice, POINTER_TO(int, value), .choices = list }
+/* Stores an index into @list, which ends with NULL, and which --help shows as the argument. */
+#define OPT_CHOICE(letter, name, help, value, list) \
+	{ letter, name, "CHOICE", help, option_choice, POINTER_TO(int, value), .choices = list }
 #define OPT_CALLBACK(letter, name, argument, help, parse, value) \
 	{ letter, name, argument, help, parse, value }
 #define OPT_GROUP(heading, table)	{ .help = heading, .group = table }

@@ -106,8 +106,7 @@ static int option_rule(const struct cli_option *option, const char *what, const 
 static const struct cli_option options[] = {
 	OPT_CALLBACK(0, "fail-if", "RULE", "exit with 3 if any name breaks this; may be repeated",
 		     option_rule, NULL),
-	OPT_CHOICE(0, "by", "MATCH", "match by name, by pool, or auto (the default)", &matching,
-		   matching_names),
+	OPT_CHOICE(0, "by", "how to match threads (default: auto)", &matching, matching_names),
 	OPT_NUMBER('n', "top", "N", "rows of text to show (default: 10; 0 for all)", &top, 0,
 		   U32_MAX),
 	OPT_JSON,

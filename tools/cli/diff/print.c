@@ -52,7 +52,8 @@ struct value {
 
 static bool is_recorded(const struct comparison *comparison, enum side side, int figure)
 {
-	return cause_is_recorded(figure - FIRST_CAUSE, comparison->readings[side].info->has);
+	return figures[figure].table != IN_CAUSES ||
+	       cause_is_recorded(figure - FIRST_CAUSE, comparison->readings[side].info->has);
 }
 
 static struct value value_of(const struct comparison *comparison, const struct diff_row *row,
@@ -92,7 +93,7 @@ static void put_figure(struct table *table, int figure, struct value old, struct
 	if (figures[figure].look == AS_CHANGE) {
 		snprintf(text, sizeof(text), "%c%s", new.amount < old.amount ? '-' : '+',
 			 value_text(figure, change));
-		table_text(table, !old.known && !new.known ? NULL : change.amount ? text : "0");
+		table_text(table, change.amount ? text : "0");
 		return;
 	}
 	table_text(table, value_text(figure, old));
@@ -115,7 +116,13 @@ static void put_text_row(struct table *table, const struct comparison *compariso
 {
 	table_text(table, row == &comparison->diff.total ? "(all)" : name_of(row));
 	for (int figure = 0; figure < NR_FIGURES; figure++) {
-		if (figures[figure].table == which)
+		if (figures[figure].table != which)
+			continue;
+		/* A name that a trace lacks counts as 0 there, but a cause that it lacks cannot. */
+		if (!is_recorded(comparison, SIDE_OLD, figure) ||
+		    !is_recorded(comparison, SIDE_NEW, figure))
+			table_null(table);
+		else
 			put_figure(table, figure, value_of(comparison, row, SIDE_OLD, figure),
 				   value_of(comparison, row, SIDE_NEW, figure));
 	}

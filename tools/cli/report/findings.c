@@ -119,7 +119,7 @@ static struct json_object *new_finding(const struct why *why, const struct findi
 void print_report_findings(struct output *out, const struct why *why, const char *path)
 {
 	json_write(out, "verdict", json_text(why->verdict));
-	json_write(out, "subject", new_subject(why->subjects[0]));
+	json_write(out, "subject", new_subject(why->subjects[why->lead]));
 	print_incidents(out, why);
 	json_begin_array(out, "findings");
 	for (size_t i = 0; i < min(why->findings.nr, (size_t)REPORT_FINDINGS); i++)

@@ -252,8 +252,7 @@ close:
 }
 
 static const struct cli_option options[] = {
-	OPT_CHOICE(0, "by", "GROUP", "a row for each thread (the default), process, cgroup or pool",
-		   &grouping, grouping_names),
+	OPT_CHOICE(0, "by", "a row for each of these (default: thread)", &grouping, grouping_names),
 	OPT_NUMBER('n', "top", "N", "rows of text to show (default: 15; 0 for all)", &top, 0,
 		   U32_MAX),
 	OPT_JSON,

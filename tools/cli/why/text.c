@@ -1,5 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* The answer of schedmon why, for people. */
+#include <ctype.h>
+
 #include "base/units.h"
 #include "cli/common/causes.h"
 #include "cli/why/text.h"
@@ -9,6 +11,18 @@
 #define LINE_WIDTH	100
 #define LABEL_WIDTH	7
 #define MAX_TERMS	3
+
+/* How much of @text goes on a line. It ends at a space, but not between a figure and its unit. */
+static size_t line_length(const char *text, size_t width)
+{
+	size_t fitting = text_fit(text, width);
+
+	for (size_t length = fitting; length; length--) {
+		if (!text[length] || (text[length] == ' ' && !isdigit((u8)text[length - 1])))
+			return length;
+	}
+	return fitting + strcspn(text + fitting, " ");
+}
 
 /* Escapes the text, and folds it at spaces into the column after @label. */
 static __printf(3, 4) void paragraph(const struct page *page, const char *label,
@@ -23,11 +37,8 @@ static __printf(3, 4) void paragraph(const struct page *page, const char *label,
 	text = xvasprintf(format, arguments);
 	va_end(arguments);
 	for (rest = printable(text); *rest; rest += strspn(rest, " "), label = "") {
-		size_t length = text_fit(rest, LINE_WIDTH - indent);
-		const char *space = rest[length] ? memrchr(rest, ' ', length + 1) : NULL;
+		size_t length = line_length(rest, LINE_WIDTH - indent);
 
-		length = space && space > rest ? (size_t)(space - rest) :
-						 length + strcspn(rest + length, " ");
 		fprintf(page->file, "%-*s%.*s\n", indent, label, (int)length, rest);
 		rest += length;
 	}
@@ -236,6 +247,7 @@ static void print_blame(struct page *page, const struct account *account)
 struct term {
 	const char *name;
 	u64 ns;
+	const struct party *party;	/* NULL for a cause */
 };
 
 static int compare_terms(const void *left, const void *right)
@@ -243,6 +255,15 @@ static int compare_terms(const void *left, const void *right)
 	const struct term *a = left, *b = right;
 
 	return compare_numbers(b->ns, a->ns) ?: strcmp(a->name, b->name);
+}
+
+static bool has_namesake(const struct term terms[MAX_TERMS], const struct term *term)
+{
+	for (const struct term *other = terms; other < terms + MAX_TERMS; other++) {
+		if (other != term && !strcmp(other->name, term->name))
+			return true;
+	}
+	return false;
 }
 
 /* "= 76.3 ms throttled + 11.6 ms stress-ng-cpu" */
@@ -256,12 +277,15 @@ static void print_terms(const struct page *page, const struct incident *incident
 			array_push(&terms, { cause_names[cause].word, incident->causes.ns[cause] });
 	}
 	array_for_each(party, &incident->blame.parties)
-		array_push(&terms, { party->name, party->ns });
+		array_push(&terms, { party->name, party->ns, party });
 	array_sort(&terms, compare_terms);
 	for (size_t i = 0; i < MAX_TERMS && terms.items[i].ns > incident->wait_ns / 100; i++) {
-		fprintf(page->file, " %c %s %s", i ? '+' : '=', duration_text(terms.items[i].ns),
-			printable(terms.items[i].name));
-		rest_ns -= terms.items[i].ns;
+		const struct term *term = &terms.items[i];
+		bool in_full = term->party && has_namesake(terms.items, term);
+
+		fprintf(page->file, " %c %s %s", i ? '+' : '=', duration_text(term->ns),
+			printable(in_full ? party_text(term->party) : term->name));
+		rest_ns -= term->ns;
 	}
 	if (rest_ns > incident->wait_ns / 100)
 		fprintf(page->file, " %c %s others", rest_ns < incident->wait_ns ? '+' : '=',
@@ -390,7 +414,7 @@ void why_print_text(FILE *file, const struct why *why, const char *path)
 
 void why_print_brief(FILE *file, const struct why *why)
 {
-	const struct account *account = why->subjects[0];
+	const struct account *account = why->subjects[why->lead];
 	struct page page = { .file = file };
 
 	fprintf(file, "  why    %s\n", printable(why->verdict));

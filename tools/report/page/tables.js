@@ -26,7 +26,7 @@ function threadTable() {
 		["switches", "switches", CELL.count],
 		["preempted", "preempted", CELL.count],
 		["yielded", "yielded", CELL.count, some("yielded")],
-		["moved", "migrations", CELL.count],
+		["moved", "migrations", CELL.count, some("migrations")],
 	], trace.tasks, {
 		sortedBy: "waited",
 		choose: task => timeline.jump({ title: "Thread", utid: task.utid }),
@@ -34,6 +34,9 @@ function threadTable() {
 }
 
 function cpuTable() {
+	const net = cpu => cpu.migrations_in - cpu.migrations_out;
+	const recorded = trace.cpus.some(cpu => cpu.migrations_in !== null);
+
 	return makeTable("cpus", [
 		["CPU", "cpu", CELL.id],
 		["busy", "busy_ns", CELL.duration],
@@ -44,7 +47,7 @@ function cpuTable() {
 		["longest queue", "max_waiting", CELL.count],
 		["idle while others waited", "idle_while_waiting_ns", CELL.duration],
 		["switches", "switches", CELL.count],
-		["moved in, net", cpu => cpu.migrations_in - cpu.migrations_out, CELL.signed],
+		["moved in, net", net, CELL.signed, { recorded }],
 	], trace.cpus.map((cpu, i) => ({ ...cpu, ...trace.queues[i] })));
 }
 
