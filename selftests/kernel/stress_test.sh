@@ -46,11 +46,11 @@ check "a storm of forks, renames and execs runs on an overfull task table" \
 	schedmon record -q -o storm -- sh -c 'relay 60 batch 600 1 > /dev/null; churn 4'
 check "the misses are counted" test "$(counter task_misses)" -gt 0
 check_equal "nothing is lost" "$(from_summary storm .lost)" 0
-# A known limit, in Documentation/module.rst: such a storm now and then leaves a task with no name.
-check_between "nearly every task has its name" \
-	"$(from_summary storm '[.tasks[] | select(.name == null)] | length')" 0 3
-check_between "every life is a task of its own" \
-	"$(from_summary storm '[.tasks[] | select(.name // "" | test("churn|^exe$"))] | length')" 62 69
+check_equal "every task has its name" \
+	"$(from_summary storm '[.tasks[] | select(.name == null)] | length')" 0
+# The parent, and four rounds of four processes of four threads.
+check_equal "every life is a task of its own" \
+	"$(from_summary storm '[.tasks[] | select(.name // "" | test("churn|^exe$"))] | length')" 65
 
 load buffer_kb=64
 echo +cpu > $CGROUP/cgroup.subtree_control
