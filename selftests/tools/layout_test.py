@@ -18,6 +18,13 @@ def test_each_folder_includes_only_from_those_before_it():
             equal((path.name, used - {"uapi", *order[:rank + 1]}), (path.name, set()))
 
 
+def test_the_guide_names_only_files_that_exist():
+    paths = re.findall(r"``((?:uapi|module|tools|selftests)/[a-z_/.]*)``",
+                       (DOCUMENTATION / "hacking.rst").read_text())
+    assert len(paths) > 20, paths
+    equal([path for path in paths if not (TOP / path).exists()], [])
+
+
 def test_each_command_has_a_man_page_with_its_options_and_no_others():
     common = (DOCUMENTATION / "man/schedmon.rst").read_text()
     commands = re.findall(r"^  ([a-z]+)   ", run("--help").out, re.M)
