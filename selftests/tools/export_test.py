@@ -3,6 +3,7 @@
 """schedmon export: ftrace text read back, Perfetto's format decoded, and SQLite opened."""
 
 import os
+import re
 import resource
 import sqlite3
 from pathlib import Path
@@ -69,6 +70,24 @@ def test_ftrace_of_other_tools_traces_reads_back():
         equal(summary(export("ftrace", trace)), summary(trace))
 
 
+def test_a_switch_has_the_same_state_in_every_view():
+    letters = {"R": "R", "R+": "R+", "yield": "R", "quota": "R", "S": "S", "D": "D", "io": "D",
+               "X": "X"}
+    s = Scenario()
+    s.task(1, "a")
+    for turn, state in enumerate(letters):
+        s.switch(2 * turn + 1, 0, "R", 1)
+        s.switch(2 * turn + 2, 0, state, 0)
+    trace = s.save(100)
+    rows = run_json("query", "SELECT end_state FROM sched WHERE utid", trace)
+    lines = Path(export("ftrace", trace)).read_text()
+    for view in ([row["end_state"] for row in run_json("timeline", trace) if row["end_state"]],
+                 [row["end_state"] for row in rows],
+                 re.findall(r"prev_pid=1 \S+ prev_state=(\S+)", lines),
+                 [row[-1] for row in perfetto.slices(perfetto.decode(export("perfetto", trace)))]):
+        equal(view, list(letters.values()))
+
+
 def test_ftrace_has_the_kernels_lines():
     lines = Path(without_comments(export("ftrace", quota_and_hog()))).read_text().splitlines()
     equal(lines[:2], [
@@ -101,8 +120,9 @@ def test_awkward_names_do_not_break_ftrace_lines():
 def test_ftrace_as_users_save_it():
     expected = summary(export("ftrace", quota_and_hog()))
     text = Path("out").read_bytes()
-    Path("saved").write_bytes(b"\xef\xbb\xbf$ cat out\r\n" + text.replace(b"\n", b"\r\n\r\n"))
-    equal(summary("saved"), expected)
+    for end in b"\r\n\r\n", b"\r":
+        Path("saved").write_bytes((b"\xef\xbb\xbf$ cat out\n" + text).replace(b"\n", end))
+        equal(summary("saved"), expected)
 
 
 def test_damaged_ftrace_is_reported():

@@ -2,10 +2,13 @@
 # SPDX-License-Identifier: GPL-2.0-only
 """Other tracers' files as people save them: wrapped, compressed, damaged, or no trace at all."""
 
+import bz2
 import gzip
 import json
+import lzma
 import os
 import random
+import shutil
 import struct
 import subprocess
 from pathlib import Path
@@ -111,6 +114,14 @@ def test_what_cannot_be_read_is_refused_with_the_cause():
                         (CLEAN.replace(b"0.0000", b"123456"), "not in seconds"),
                         (CLEAN.replace(b"pid=", b"id="), "can be read: line 3")]:
         fails("summary", "-", stdin=data, saying=cause)
+
+
+def test_archives_and_other_compressions_are_named_as_that():
+    Path("trace").write_bytes(CLEAN)
+    archives = [Path(shutil.make_archive("all", kind, base_dir="trace")).read_bytes()
+                for kind in ("zip", "tar", "gztar")]
+    for data in *archives, lzma.compress(CLEAN), bz2.compress(CLEAN):
+        fails("summary", "-", stdin=data, saying="unpack it first")
 
 
 def test_limits():

@@ -274,6 +274,21 @@ def test_a_thread_that_execs_stays_one_task():
         equal(summary(data)["mismatched_switches"], 0)
 
 
+def test_a_leader_that_dies_after_the_swap_of_tids_keeps_its_name():
+    leader, thread = Task(b"a", 11, tgid=11), Task(b"t", 12, tgid=11)
+    displaced, new = leader._replace(tid=12), Task(b"ls", 11, tgid=11)
+    events = [switch(0, 0, IDLE, R, leader), switch(0, 1, IDLE, R, thread),
+              waking(0, 1, thread, leader, 0), about("sched_process_exit", 1, 0, leader, leader),
+              switch(2, 0, leader, R, IDLE), switch(3, 0, IDLE, R, displaced),
+              switch(4, 0, displaced, DEAD, IDLE), switch(5, 1, thread._replace(tid=11), R, IDLE),
+              switch(6, 1, IDLE, R, thread._replace(tid=11)),
+              Event(7, 1, new, "sched_process_exec", {"filename": b"ls", "pid": 11, "old_pid": 12}),
+              switch(9, 1, new, S, IDLE)]
+    data = text(events, "tgid")
+    equal(lives(data), [(11, 11, "a", 3000, 1000), (11, 11, "ls", 8000, 1000)])
+    equal(summary(data)["mismatched_switches"], 0)
+
+
 def test_priorities_follow_inheritance_and_changes_on_the_cpu():
     def setprio(us, current, old, new):
         return Event(us, 0, current, "sched_pi_setprio",

@@ -7,13 +7,21 @@
 
 #define NR_PAIRS	50
 
+static u64 error_midway_ns(const struct clockmap *map, const struct schedmon_clock *a,
+			   const struct schedmon_clock *b)
+{
+	u64 mapped_ns = clockmap_ns(map, a->epoch, (a->ticks + b->ticks) / 2);
+
+	return llabs((s64)(mapped_ns - (a->ns + b->ns) / 2));
+}
+
 TEST(the_map_passes_through_its_pairs_and_never_goes_back)
 {
 	for (u64 seed = 0; seed < 200; seed++) {
-		u64 random = seed,
-		    khz = seed % 2 ? 25000 : 2000000 + random_below(&random, 2000000);
-		struct schedmon_clock pairs[NR_PAIRS],
-				      pair = { 1 << 30, 50 * NSEC_PER_SEC, 1, khz };
+		u64 random = seed;
+		u64 khz = seed % 2 ? 25000 : 2000000 + random_below(&random, 2000000);
+		struct schedmon_clock pair = { 1 << 30, 50 * NSEC_PER_SEC, 1, khz };
+		struct schedmon_clock pairs[NR_PAIRS];
 		struct clockmap map = {};
 		u64 last_ns = 0;
 
@@ -35,10 +43,8 @@ TEST(the_map_passes_through_its_pairs_and_never_goes_back)
 				last_ns = clockmap_ns(&map, 1, ticks);
 			}
 			if (i)
-				ASSERT_LE(llabs((s64)(clockmap_ns(&map, 1, (pairs[i - 1].ticks +
-								   pairs[i].ticks) / 2) -
-						      (pairs[i - 1].ns + pairs[i].ns) / 2)),
-					  2 + (s64)(NSEC_PER_MSEC / khz));
+				ASSERT_LE(error_midway_ns(&map, &pairs[i - 1], &pairs[i]),
+					  2 + NSEC_PER_MSEC / khz);
 		}
 		clockmap_free(&map);
 	}

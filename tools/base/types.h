@@ -35,9 +35,7 @@ typedef __s64 s64;
 #define likely(x)	__builtin_expect(!!(x), 1)
 #define unlikely(x)	__builtin_expect(!!(x), 0)
 
-#define __maybe_unused	__attribute__((__unused__))
 #define __noreturn	__attribute__((__noreturn__))
-#define __packed	__attribute__((__packed__))
 #define __out_of_line	__attribute__((__noinline__))
 #define fallthrough	__attribute__((__fallthrough__))
 

@@ -172,7 +172,9 @@ static void annotated_close(struct source *source)
 
 bool annotated_probe(const u8 *start, size_t size)
 {
-	return memmem(start, size, "\n" ANNOTATION_FIRST, strlen("\n" ANNOTATION_FIRST));
+	struct span text = { (const char *)start, (const char *)start + size };
+
+	return span_find(text, "\n" ANNOTATION_FIRST) || span_find(text, "\r" ANNOTATION_FIRST);
 }
 
 struct source *annotated_open(struct input *input)

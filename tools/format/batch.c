@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include "format/batch.h"
 
-void batch_start_run(struct batch *batch, u32 cpu, u64 start_ns)
+static void start_run(struct batch *batch, u32 cpu, u64 start_ns)
 {
 	array_push(&batch->runs, { .start_ns = start_ns, .cpu = cpu });
 	batch->run_end_ns = start_ns;
@@ -12,7 +12,7 @@ void batch_add(struct batch *batch, u32 cpu, u64 time_ns, const struct schedmon_
 	size_t tail_slots = record->slots - 1;
 
 	if (!batch_continues(batch, cpu, time_ns))
-		batch_start_run(batch, cpu, time_ns);
+		start_run(batch, cpu, time_ns);
 	array_push(&batch->heads, *record);
 	array_last(&batch->heads)->delta = time_ns - batch->run_end_ns;
 	array_last(&batch->runs)->nr_records++;

@@ -88,7 +88,6 @@ struct batch_cursor {
 	union whole_record record;
 };
 
-void batch_start_run(struct batch *batch, u32 cpu, u64 start_ns);
 /* Adds a whole record, whose @delta is ignored, in a run of its own if need be. */
 void batch_add(struct batch *batch, u32 cpu, u64 time_ns, const struct schedmon_record *record);
 /* Adds each of the records in @size bytes, which need not be aligned, as being of no CPU. */

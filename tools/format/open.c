@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include <string.h>
+#include <tar.h>
 
 #include "base/error.h"
 #include "format/annotated.h"
@@ -9,7 +10,8 @@
 #include "format/text.h"
 #include "format/tracedat.h"
 
-#define PROBE_SIZE	4096
+#define PROBE_SIZE		4096
+#define TAR_MAGIC_OFFSET	257
 
 struct format {
 	/* How its files start; or NULL, and @probe judges up to PROBE_SIZE of their first bytes. */
@@ -19,12 +21,31 @@ struct format {
 	struct source *(*open)(struct input *input);
 };
 
+static struct source *refuse_packed(struct input *input)
+{
+	pr_err("%s is an archive, or compressed with other than gzip or zstd (unpack it first)",
+	       input_name(input));
+	return NULL;
+}
+
+static bool is_tar(const u8 *start, size_t size)
+{
+	return size >= TAR_MAGIC_OFFSET + strlen(TMAGIC) &&
+	       !memcmp(start + TAR_MAGIC_OFFSET, TMAGIC, strlen(TMAGIC)) &&
+	       memchr(start, 0, TAR_MAGIC_OFFSET);
+}
+
 /* The first that matches is taken. */
 static const struct format formats[] = {
 	{ .magic = FILE_MAGIC, .open = native_open },
 	{ .magic = TRACEDAT_MAGIC, .open = tracedat_open },
 	{ .magic = PERF_MAGIC, .open = perf_open },
 	{ .magic = PERF_MAGIC_SWAPPED, .open = perf_open },
+	{ .magic = "\3757zXZ", .open = refuse_packed },
+	{ .magic = "BZh", .open = refuse_packed },
+	{ .magic = "\x04\x22\x4d\x18", .open = refuse_packed },	/* lz4 */
+	{ .magic = "PK\3\4", .open = refuse_packed },		/* zip */
+	{ .probe = is_tar, .open = refuse_packed },
 	{ .probe = annotated_probe, .open = annotated_open },
 	{ .probe = text_probe, .open = text_open },
 	{}

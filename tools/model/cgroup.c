@@ -16,7 +16,8 @@ struct cgroup *get_cgroup(struct model *model, u64 id)
 	return cgroup;
 }
 
-bool cgroup_within(const struct cgroup *cgroup, const struct cgroup *ancestor)
+/* Whether @cgroup, which may be NULL, is @ancestor or below it. */
+static bool cgroup_within(const struct cgroup *cgroup, const struct cgroup *ancestor)
 {
 	for (int depth = 0; cgroup && depth < MAX_CGROUP_DEPTH; depth++, cgroup = cgroup->parent) {
 		if (cgroup == ancestor)

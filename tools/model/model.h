@@ -413,9 +413,6 @@ static inline bool task_may_run_on(const struct task *task, u32 cpu)
 	return !mask || (cpu / 64 < mask->nr_words && mask->words[cpu / 64] >> cpu % 64 & 1);
 }
 
-/* Whether @cgroup, which may be NULL, is @ancestor or below it. */
-bool cgroup_within(const struct cgroup *cgroup, const struct cgroup *ancestor);
-
 /* The task that made the wakeup; NULL if an interrupt did, or if that is not known. */
 static inline struct task *wakeup_waker(const struct wakeup *wakeup)
 {
