@@ -96,6 +96,11 @@ bool filter_wait(const struct filter *filter, struct wait *wait);
 u64 filter_start_ns(const struct filter *filter);
 u64 filter_end_ns(const struct filter *filter);
 
+static inline u64 filter_length_ns(const struct filter *filter)
+{
+	return filter_end_ns(filter) - filter_start_ns(filter);
+}
+
 /* As --comm and --cgroup match. Text that is not known, NULL, matches nothing. */
 bool name_matches(const char *glob, const char *name);
 bool cgroup_matches(const char *glob, const char *path);

@@ -151,7 +151,7 @@ static void print_text(struct cpu_map *map)
 /* Of a finished reading. */
 static int check_size(const struct filter *filter)
 {
-	u64 nr_intervals = (filter_end_ns(filter) - filter_start_ns(filter)) / interval_ns;
+	u64 nr_intervals = filter_length_ns(filter) / interval_ns;
 	u64 nr_cpus = 0;
 
 	model_for_each_cpu(cpu, filter->observer.model)

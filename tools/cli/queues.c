@@ -106,7 +106,7 @@ static void print_text(struct output *out, const struct queues *queues)
 {
 	const struct filter *filter = queues->filter;
 
-	printf("Over %s\n", duration_text(filter_end_ns(filter) - filter_start_ns(filter)));
+	printf("Over %s\n", duration_text(filter_length_ns(filter)));
 	print_table(out, NULL, queues, true);
 	printf("\nIn each %s\n", duration_text(queues->interval_ns));
 	print_table(out, NULL, queues, false);

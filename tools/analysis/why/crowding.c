@@ -264,7 +264,7 @@ static void find_overload(struct crowding *crowding, size_t index)
 {
 	struct why *why = crowding->why;
 	const struct account *subject = why->subjects[index];
-	u64 duration_ns = filter_end_ns(why->filter) - filter_start_ns(why->filter), ns = 0;
+	u64 duration_ns = filter_length_ns(why->filter), ns = 0;
 	const struct zone *worst = NULL;
 	struct finding *finding;
 	double runnable;

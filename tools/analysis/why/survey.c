@@ -132,7 +132,7 @@ static void add_suffering(const struct why *why, struct suffering *sum, const st
 static bool is_notable(const struct why *why, const struct suffering *suffering)
 {
 	const struct filter *filter = why->parts->totals.filter;
-	u64 duration_ns = filter_end_ns(filter) - filter_start_ns(filter);
+	u64 duration_ns = filter_length_ns(filter);
 
 	if (!suffering->slow_ns)
 		return false;

@@ -35,7 +35,8 @@ static int judge(struct comparison *comparison, const struct rule *rule)
 
 static void warn_of_unlike_traces(const struct reading readings[NR_SIDES])
 {
-	u64 old_ns = length_ns(&readings[SIDE_OLD]), new_ns = length_ns(&readings[SIDE_NEW]);
+	u64 old_ns = filter_length_ns(readings[SIDE_OLD].filter);
+	u64 new_ns = filter_length_ns(readings[SIDE_NEW].filter);
 
 	for (int side = 0; side < NR_SIDES; side++) {
 		if (readings[side].model->gaps)

@@ -31,11 +31,6 @@ static inline struct metrics metrics_on(const struct diff_row *row, enum side si
 	       (struct metrics){};
 }
 
-static inline u64 length_ns(const struct reading *reading)
-{
-	return filter_end_ns(reading->filter) - filter_start_ns(reading->filter);
-}
-
 /* In the chosen format. Text has at most @top rows, unless that is 0. */
 void print_comparison(struct comparison *comparison, u64 top);
 

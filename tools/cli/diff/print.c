@@ -160,7 +160,7 @@ static void print_text(struct comparison *comparison, u64 top)
 		const struct reading *reading = &comparison->readings[side];
 
 		printf("%s  %s: %s\n", side_names[side], printable(reading->info->name),
-		       duration_text(length_ns(reading)));
+		       duration_text(filter_length_ns(reading->filter)));
 	}
 	for (int which = IN_WAITS; which < NR_TEXT_TABLES; which++) {
 		printf("\n%s", headings[which]);
@@ -226,7 +226,7 @@ static void print_json(struct comparison *comparison)
 
 		object = json_new_object();
 		json_set(object, "file", json_text(reading->info->name));
-		json_set(object, "duration_ns", json_u64(length_ns(reading)));
+		json_set(object, "duration_ns", json_u64(filter_length_ns(reading->filter)));
 		json_set(object, "lost", json_u64(reading->model->lost));
 		json_set(object, "gaps", json_u64(reading->model->gaps));
 		json_write(out, side_names[side], object);

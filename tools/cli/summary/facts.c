@@ -20,15 +20,14 @@ static void print_facts_json(struct output *out, const struct totals *totals)
 {
 	const struct model *model = totals->observer.model;
 	const struct trace_info *info = model->info;
-	u64 start_ns = filter_start_ns(totals->filter);
 
 	json_write(out, "format", json_text(info->format));
 	json_write(out, "kernel", json_text(info->kernel));
 	json_write(out, "hostname", json_text(info->hostname));
 	json_write(out, "command", json_text(info->command));
 	json_write(out, "command_tid", info->command_tid ? json_u64(info->command_tid) : NULL);
-	json_write(out, "start_ns", json_u64(start_ns));
-	json_write(out, "duration_ns", json_u64(filter_end_ns(totals->filter) - start_ns));
+	json_write(out, "start_ns", json_u64(filter_start_ns(totals->filter)));
+	json_write(out, "duration_ns", json_u64(filter_length_ns(totals->filter)));
 	json_write(out, "events", json_u64(totals->events));
 	json_write(out, "switches", json_u64(totals->switches));
 	json_write(out, "lost", json_u64(model->lost));

@@ -255,12 +255,11 @@ static void write_wakers(struct output *out, const struct why *why)
 void why_print_json(struct output *out, const struct why *why, const char *path)
 {
 	const struct model *model = why->filter->observer.model;
-	u64 start_ns = filter_start_ns(why->filter);
 
 	json_begin_object(out, NULL);
 	json_write(out, "verdict", json_text(why->verdict));
-	json_write(out, "start_ns", json_u64(start_ns));
-	json_write(out, "duration_ns", json_u64(filter_end_ns(why->filter) - start_ns));
+	json_write(out, "start_ns", json_u64(filter_start_ns(why->filter)));
+	json_write(out, "duration_ns", json_u64(filter_length_ns(why->filter)));
 	json_write(out, "lost", json_u64(model->lost));
 	json_write(out, "gaps", json_u64(model->gaps));
 	write_account(out, why, why->all);

@@ -90,7 +90,7 @@ static void print_span(const struct page *page)
 	const struct filter *filter = page->why->filter;
 	const struct model *model = page->model;
 
-	fprintf(page->file, "  %s", duration_text(filter_end_ns(filter) - filter_start_ns(filter)));
+	fprintf(page->file, "  %s", duration_text(filter_length_ns(filter)));
 	if (model->lost)
 		fprintf(page->file, ", at least %s event%s lost\n", count_text(model->lost),
 			plural(model->lost));
