@@ -347,37 +347,32 @@ static inline void feed_one(struct model *model, const struct event *event)
 	notify(model, event, event, &tasks);
 }
 
-/* What each event needs of a task or a CPU is at its start. */
-static __always_inline void fetch_start(const void *object)
-{
-	__builtin_prefetch(object);
-	__builtin_prefetch(object + CACHE_LINE);
-}
-
 /*
- * With many tasks, nearly every event misses the cache: first in the map and the CPU, and then in
- * the tasks that they point to. So all are fetched ahead, the first two twice as far.
+ * With many tasks, nearly every event misses the cache: first in the map, and then in the task. So
+ * both are fetched ahead, the map's entry twice as far.
  */
 static __always_inline void fetch_ahead(const struct model *model, const struct event *event)
 {
 	const struct map *map = &model->live_tasks;
 	const struct event *soon = event + FETCH_DISTANCE, *later = soon + FETCH_DISTANCE;
 	const struct cpu *cpu = soon->cpu < MAX_CPUS ? model->cpus[soon->cpu] : NULL;
-	const void *task = map_get(map, soon->tid), *current = cpu ? cpu->current : NULL;
+	const char *task = map_get(map, soon->tid);
+	const char *current = cpu ? (const char *)cpu->current : NULL;
 
 	__builtin_prefetch(&map->entries[map_home(map, later->tid)]);
-	if (later->cpu < MAX_CPUS && model->cpus[later->cpu])
-		fetch_start(model->cpus[later->cpu]);
-	if (!task || !current)
+	if (later->cpu < MAX_CPUS)
+		__builtin_prefetch(model->cpus[later->cpu]);
+	if (!task)
 		return;
-	fetch_start(task);
-	fetch_start(current);
+	__builtin_prefetch(task);
+	__builtin_prefetch(task + CACHE_LINE);
 	if (soon->type != EVENT_SWITCH)
 		return;
 	for (size_t offset = sizeof(struct task); offset < model->task_size; offset += CACHE_LINE) {
 		__builtin_prefetch(task + offset);
-		__builtin_prefetch(current + offset);
+		__builtin_prefetch((current ?: task) + offset);
 	}
+	__builtin_prefetch(current);
 }
 
 void model_feed(struct model *model, const struct event *events, size_t nr)
