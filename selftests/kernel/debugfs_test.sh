@@ -19,12 +19,13 @@ relay 2 batch 1000 1 > /dev/null
 check_between "it records from the moment that it is loaded" "$(counter switches)" 1000 1000000
 
 printf 'esc\033[2J\n' > /proc/$$/comm
+# At once, while that is among the newest records.
+echo 0 > $DEBUGFS/enable
 check "a name in the trace is escaped" grep -qF 'name="esc\x1b[2J\x0a"' $DEBUGFS/trace
 check "the trace is in order of time" sh -c "tail -n +2 $DEBUGFS/trace | sort -c -s -n -k1,1"
 check_equal "a CPU's trace has only its own records" \
 	"$(awk 'NR > 1 { print $2 }' $DEBUGFS/per_cpu/cpu0/trace | sort -u)" 0
 
-echo 0 > $DEBUGFS/enable
 check_equal "enable reads back" "$(cat $DEBUGFS/enable)" 0
 switches=$(counter switches)
 cost=$(grep '^total' $DEBUGFS/cost | awk '{ print $4 }')
