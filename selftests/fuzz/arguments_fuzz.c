@@ -1,9 +1,10 @@
 // SPDX-License-Identifier: GPL-2.0-only
-/* The small parsers: of numbers, durations, sizes, CPU lists and rules, and of /proc/schedstat. */
+/* The small parsers: of what options take, and of /proc/schedstat. */
 #include "analysis/rule.h"
 #include "base/cpulist.h"
 #include "base/parse.h"
 #include "kernel/machine.h"
+#include "replay/changes.h"
 
 #include "fuzz.h"
 
@@ -49,6 +50,24 @@ static void try_rule(const char *text)
 	rules_free(&rules);
 }
 
+static void try_changes(const char *text)
+{
+	struct changes changes = {};
+
+	if (!changes_add_task(&changes, "--set", text)) {
+		const struct task_change *change = changes.tasks.items;
+
+		require(*change->glob && !strncmp(text, change->glob, strlen(change->glob)));
+		require(change->value >= -20 && change->value <= 99);
+	}
+	if (!changes_add_quota(&changes, "--cpu-max", text)) {
+		const struct quota_change *change = changes.quotas.items;
+
+		require(*change->path == '/' && !change->quota_us == !change->period_us);
+	}
+	changes_free(&changes);
+}
+
 static void try_schedstat(const u8 *data, size_t size)
 {
 	FILE *file = xcheck(fmemopen((void *)data, size, "r"));
@@ -66,6 +85,7 @@ int LLVMFuzzerTestOneInput(const u8 *data, size_t size)
 	try_numbers(text);
 	try_cpulist(text);
 	try_rule(text);
+	try_changes(text);
 	if (size)
 		try_schedstat(data, size);
 	free(text);
