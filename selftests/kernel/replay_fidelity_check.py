@@ -1,14 +1,11 @@
-#!/usr/bin/env python3
 # SPDX-License-Identifier: GPL-2.0-only
 """A replay against the workload that it was recorded from."""
 
 import re
-import sys
-from pathlib import Path
 
-sys.path.insert(0, str(Path(__file__).resolve().parents[1] / "tools"))
-from lib.fidelity import FOLDER, compare, scored, traced  # noqa: E402
-from lib.harness import main  # noqa: E402
+from lib.fidelity import compare, scored, traced
+from lib.guest import OUT
+from lib.harness import main
 
 
 def faithful(pattern, *threads):
@@ -28,6 +25,13 @@ def test_lock_contention():
     faithful("lock", "locker-1", "locker-2", "locker-3")
 
 
+def test_a_saturated_lock():
+    # Which of them is preempted with the lock held is chance, so their switches are added up.
+    replay, real = traced("convoy.replay"), traced("convoy.real")
+    compare(replay, real, [f"locker-{number}" for number in (1, 2, 3, 4)], run_ns=2, wait_ns=15)
+    compare(replay, real, ["locker-*"], switches=10)
+
+
 def test_priority_inheritance():
     faithful("inheritance", "low", "middle")
 
@@ -39,7 +43,7 @@ def test_yields():
 def test_a_periodic_thread_does_not_drift():
     def span_us(name):
         times = re.findall(r" ([\d.]+): sched_waking: comm=periodic ",
-                           (FOLDER / f"periodic.{name}.txt").read_text())
+                           (OUT / f"periodic.{name}.txt").read_text())
         return (float(times[-1]) - float(times[1])) * 1e6
 
     assert abs(span_us("replay") - span_us("real")) < 20, (span_us("replay"), span_us("real"))
@@ -47,17 +51,18 @@ def test_a_periodic_thread_does_not_drift():
 
 def test_the_score_is_what_ftrace_saw_by_either_means():
     for name, means in ("periodic.replay", "module"), ("counters", "counters"):
-        assert f'"measured_by": "{means}"' in (FOLDER / f"{name}.out").read_text()
+        assert f'"measured_by": "{means}"' in (OUT / f"{name}.out").read_text()
         compare(scored(f"{name}.out", "replayed"), traced(name), ["periodic", "hog-b"],
                 run_ns=2, switches=4, wait_ns=2, wait_p99_ns=2)
 
 
 def test_rt_app_does_what_was_recorded():
-    compare(traced("pipeline.rt-app"), traced("pipeline.real"), ["source", "filter", "sink"],
+    compare(traced("short.rt-app"), traced("short.real"), ["source", "filter", "sink"],
             run_ns=10, switches=25)
+    compare(traced("lock.rt-app"), traced("lock.real"), ["locker-*"], run_ns=10, switches=25)
     compare(traced("yield.rt-app"), traced("yield.real"), ["yielder-*"], run_ns=10, switches=10)
     assert re.search("prev_comm=yielder-1 .* prev_prio=89",
-                     (FOLDER / "yield.rt-app.txt").read_text())
+                     (OUT / "yield.rt-app.txt").read_text())
 
 
 main(globals())

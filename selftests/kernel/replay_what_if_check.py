@@ -1,17 +1,16 @@
-#!/usr/bin/env python3
 # SPDX-License-Identifier: GPL-2.0-only
 """Each predicted wait against the one that the real change gave."""
 
-import sys
-from pathlib import Path
-
-sys.path.insert(0, str(Path(__file__).resolve().parents[1] / "tools"))
-from lib.fidelity import compare, predicts, scored, total  # noqa: E402
-from lib.harness import main  # noqa: E402
+from lib.fidelity import compare, predicts, scored, total
+from lib.harness import main
 
 
 def test_without_a_hog():
     predicts("without", "periodic")
+
+
+def test_without_some_users_of_a_lock():
+    predicts("lock", "locker-*")
 
 
 def test_a_real_time_priority():

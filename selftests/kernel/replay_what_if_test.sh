@@ -12,6 +12,12 @@ schedmon record -q -- patterns periodic
 what_if without --without hog-a env WITHOUT=hog-a patterns periodic
 what_if fifo --set periodic:fifo=25 env FIFO=periodic:25 patterns periodic
 
+advice=$(schedmon why --comm periodic | sed -n 's/^check  *//p' | head -n 1)
+check "why's check of a hog runs as printed" sh -c "${advice:-false} > $OUT/hog-advice.txt"
+
+schedmon record -q -- patterns convoy 3
+what_if lock --without 'locker-[12]' env WITHOUT='locker-[12]' patterns convoy 3
+
 make_cgroup svc cpu.max max
 schedmon record -q -- ./in-cgroup svc patterns neighbours
 what_if nice --set batch-2:nice=10 env NICE=batch-2:10 ./in-cgroup svc patterns neighbours
@@ -20,6 +26,9 @@ what_if quota --cpu-max /svc=10ms/20ms ./in-cgroup svc patterns neighbours
 
 schedmon record -q -- ./in-cgroup svc patterns neighbours
 make_cgroup svc cpu.max max
+advice=$(schedmon why | sed -n 's/^check  *//p' | head -n 1)
+check_equal "why gives the check of a quota" "$advice" "schedmon replay --cpu-max /svc=max"
+check "which runs as printed" sh -c "$advice > $OUT/advice.txt"
 what_if no-quota --cpu-max /svc=max ./in-cgroup svc patterns neighbours
 
 make_cgroup heavy cpu.weight 400

@@ -76,14 +76,16 @@ static int build(fixture_data *self)
 static const char *steps_of(fixture_data *self, size_t index)
 {
 	static const char *const names[] = {
-		"spawn", "wake", "await", "until", "for", "yield", "set",
+		"spawn", "wake", "await", "until", "for", "yield", "set", "lock", "unlock",
 	};
 	FILE *file = fmemopen(self->text, sizeof(self->text), "w");
 	const struct actor *actor = &self->plan.actors.items[index];
 
 	array_for_each(step, &actor->steps) {
-		u64 values[] = { step->actor, step->actor, step->actor, step->time_ns / MS,
-				 step->length_ns / MS, 0, step->setting.level };
+		u64 values[NR_STEP_TYPES] = {
+			step->actor, step->actor, step->actor, step->time_ns / MS,
+			step->length_ns / MS, 0, step->setting.level,
+		};
 
 		fprintf(file, "%llu %s %llu, ", step->at.work_ns / MS, names[step->type],
 			values[step->type]);
@@ -298,6 +300,131 @@ TEST_F(plan, only_cgroups_that_schedule_become_groups)
 	EXPECT_EQ(20000, self->plan.groups.items[2].quota_us);
 }
 
+/* A makes @nr items of 1 ms each, and then B uses them, in 2 ms each. */
+static void batch(struct script *s, u64 nr)
+{
+	u64 start_ns = s->time_ns + MS;
+
+	at(s, start_ns, 0);
+	waking(s, A, 0);
+	switch_to(s, A, STATE_RUNNABLE);
+	at(s, start_ns + MS, 0);
+	waking(s, B, 0);
+	at(s, start_ns + nr * MS, 0);
+	switch_to(s, B, STATE_SLEEPING);
+	at(s, start_ns + 3 * nr * MS, 0);
+	switch_to(s, TID_IDLE, STATE_SLEEPING);
+}
+
+TEST_F(plan, each_item_of_a_batch_is_awaited)
+{
+	for (int i = 0; i < 20; i++)
+		batch(self->s, i == 1 ? 3 : 1);
+	ASSERT_EQ(0, build(self));
+	EXPECT_EQ(22, self->plan.nr_links);
+	EXPECT_EQ(0, self->plan.nr_locks);
+	EXPECT_NE(NULL, strstr(steps_of(self, 0), "2 wake 1, 3 wake 1, 4 wake 1, 4 "));
+	EXPECT_NE(NULL, strstr(steps_of(self, 1), "2 await 0, 4 await 0, 6 await 0, 8 await 0"));
+}
+
+/* Three threads take turns of 4 ms on a CPU. Each holds a mutex for 0.6 ms of 0.8, on average. */
+static void convoy(struct script *s, u64 seed, int nr_turns)
+{
+	u64 left_ns[3] = {}, asleep_since[3] = {}, now_ns = 0;
+	int holder = -1;
+
+	for (int i = 0; i < 3; i++)
+		waking(s, A + i, 0);
+	switch_to(s, A, STATE_RUNNABLE);
+	for (int turn = 0, me = 0; turn < nr_turns; turn++) {
+		u64 end_ns = now_ns + 4 * MS;
+		bool wakes = true;	/* once: the one that it woke wakes the next */
+		enum task_state state;
+
+		while (!asleep_since[me] && now_ns + left_ns[me] < end_ns) {
+			int first = (me + 1) % 3, other = (me + 2) % 3;
+
+			now_ns += left_ns[me] + US;
+			at(s, now_ns, 0);
+			left_ns[me] = 0;
+			if (holder >= 0 && holder != me) {
+				asleep_since[me] = now_ns;
+				continue;
+			}
+			holder = holder == me ? -1 : me;
+			left_ns[me] = (holder == me ? 6 : 2) * (50 + random_below(&seed, 100)) * US;
+			if (asleep_since[other] - 1 < asleep_since[first] - 1)
+				first = other;
+			if (holder < 0 && asleep_since[first] && wakes) {
+				waking(s, A + first, 0);
+				asleep_since[first] = 0;
+				wakes = false;
+			}
+		}
+		if (!asleep_since[me]) {
+			left_ns[me] -= end_ns - min(now_ns, end_ns);
+			now_ns = max(now_ns, end_ns);
+			at(s, now_ns, 0);
+		}
+		state = asleep_since[me] ? STATE_SLEEPING : STATE_PREEMPTED;
+		do {
+			me = (me + 1) % 3;
+		} while (asleep_since[me]);
+		if (s->current[0] != A + me)
+			switch_to(s, A + me, state);
+	}
+}
+
+/* The work that the actor does with its lock held. -1 if it could keep the lock from the rest. */
+static s64 held_ns(const struct actor *actor)
+{
+	const struct step *taken = NULL;
+	s64 total_ns = 0;
+
+	array_for_each(step, &actor->steps) {
+		if (step->type == (taken ? STEP_LOCK : STEP_UNLOCK) || (taken && step_sleeps(step)))
+			return -1;
+		if (step->type == STEP_UNLOCK)
+			total_ns += step->at.work_ns - taken->at.work_ns;
+		if (step_uses_lock(step))
+			taken = taken ? NULL : step;
+	}
+	return taken ? -1 : total_ns;
+}
+
+TEST_F(plan, a_busy_lock_is_a_lock_also_without_one_of_its_threads)
+{
+	identify(self->s, A, A, "a");
+	identify(self->s, B, A, "b");
+	identify(self->s, C, A, "c");
+	convoy(self->s, 1, 3000);
+	for (int removed = 0; removed < 2; removed++) {
+		ASSERT_EQ(0, build(self));
+		EXPECT_EQ(1, self->plan.nr_locks);
+		EXPECT_EQ(0, self->plan.nr_links);
+		array_for_each(actor, &self->plan.actors) {
+			EXPECT_GT(held_ns(actor), 0.70 * actor->work_ns);
+			EXPECT_LT(held_ns(actor), 0.80 * actor->work_ns);
+		}
+		array_push(&self->changes.without, "b");
+	}
+}
+
+TEST_F(plan, a_conversation_is_no_lock)
+{
+	identify(self->s, B, A, "b");
+	waking(self->s, A, 0);
+	switch_to(self->s, A, STATE_RUNNABLE);
+	for (u64 turn = 1; turn <= 100; turn++) {
+		at(self->s, turn * MS, 0);
+		waking(self->s, turn % 2 ? B : A, 0);
+		switch_to(self->s, turn % 2 ? B : A, STATE_SLEEPING);
+	}
+	ASSERT_EQ(0, build(self));
+	EXPECT_EQ(0, self->plan.nr_locks);
+	EXPECT_EQ(100, self->plan.nr_links);
+}
+
 /* Takes every step that can be taken, in an order of its own. Returns how many actors are stuck. */
 static size_t count_stuck(const struct plan *plan)
 {
@@ -368,19 +495,36 @@ static void choose_at_random(fixture_data *self, u64 *seed)
 	}
 }
 
+/* A random scheduler seldom makes what looks like a lock, or like a queue. */
+static struct script *random_trace(u64 round)
+{
+	struct simulation simulation = { round, 1 + round % 5, 3 + round % 13, round & 1,
+					 round & 2, round & 4, round & 8 };
+	struct script *s;
+	u64 seed = round;
+
+	if (round < 300)
+		return simulate(&simulation, 1500);
+	s = script_new();
+	running(s, TID_IDLE);
+	if (round & 1)
+		convoy(s, round, 300);
+	for (int i = 0; i < 50 && !(round & 1); i++)
+		batch(s, 1 + random_below(&seed, 5) / 3 * random_below(&seed, 9));
+	return s;
+}
+
 TEST(no_trace_and_no_removal_makes_a_plan_that_deadlocks)
 {
-	u64 links = 0, removals = 0;
+	u64 links = 0, locks = 0, removals = 0;
 
-	for (u64 round = 0; round < 300; round++) {
-		struct simulation simulation = { round, 1 + round % 5, 3 + round % 13, round & 1,
-						 round & 2, round & 4, round & 8 };
+	for (u64 round = 0; round < 500; round++) {
 		fixture_data data, *self = &data;
 		u64 seed = round;
 		const char *messages;
 		int ret;
 
-		begin(self, simulate(&simulation, 1500));
+		begin(self, random_trace(round));
 		if (round & 16)
 			damage(self->s, &seed);
 		choose_at_random(self, &seed);
@@ -395,6 +539,7 @@ TEST(no_trace_and_no_removal_makes_a_plan_that_deadlocks)
 
 			ASSERT_EQ(task_totals(&self->lives.totals, actor->task)->run_ns,
 				  actor->work_ns);
+			ASSERT_GE(held_ns(actor), 0);
 			ASSERT_TRUE(actor->spawned || step_sleeps(&actor->steps.items[0]));
 			array_for_each(step, &actor->steps) {
 				ASSERT_LE(work_ns, step->at.work_ns);
@@ -403,10 +548,12 @@ TEST(no_trace_and_no_removal_makes_a_plan_that_deadlocks)
 			ASSERT_LE(work_ns, actor->work_ns);
 		}
 		links += self->plan.nr_links;
+		locks += self->plan.nr_locks;
 		removals += self->changes.without.nr;
 		end(self);
 	}
 	EXPECT_GT(links, 10000);
+	EXPECT_GT(locks, 50);
 	EXPECT_GT(removals, 100);
 }
 

@@ -155,7 +155,7 @@ static const struct {
 		{ "hog-b", periodic, 21, 7 * MS, 23 * MS, .fifo = 20 },
 	} },
 	{ "pipeline", {
-		{ "source", piping, 200, 400 * US, 2100 * US, .out = 1 },
+		{ "source", piping, 200, 400 * US, 2500 * US, .out = 1 },
 		{ "filter", piping, 200, 900 * US, .in = 1, .out = 2 },
 		{ "sink", piping, 200, 600 * US, .in = 2 },
 	} },

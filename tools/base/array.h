@@ -67,20 +67,25 @@ static inline int compare_u64(const void *a, const void *b)
 	return compare_numbers(*(const u64 *)a, *(const u64 *)b);
 }
 
+/* A binary search: for how many @index below @nr @condition holds, if those all come first. */
+#define count_while(index, nr, condition) ({						\
+	size_t while_low = 0, while_high = (nr);					\
+											\
+	while (while_low < while_high) {						\
+		size_t index = (while_low + while_high) / 2;				\
+											\
+		if (condition)								\
+			while_low = index + 1;						\
+		else									\
+			while_high = index;						\
+	}										\
+	while_low;									\
+})
+
 /* How many are no more than @limit, which is the index of the first that is more. */
 static inline size_t count_up_to(const u64 *sorted, size_t nr, u64 limit)
 {
-	size_t low = 0;
-
-	while (low < nr) {
-		size_t middle = (low + nr) / 2;
-
-		if (sorted[middle] > limit)
-			nr = middle;
-		else
-			low = middle + 1;
-	}
-	return low;
+	return count_while(i, nr, sorted[i] <= limit);
 }
 
 #endif

@@ -98,6 +98,9 @@ static void put_steps(struct writer *writer, const struct actor *actor)
 			put_time(writer, "sleep", step->length_ns / NSEC_PER_USEC, NULL);
 		else if (step->type == STEP_YIELD)
 			put_event(writer, "yield", json_text(""));
+		else if (step_uses_lock(step))
+			put_mutex(writer, step->type == STEP_LOCK ? "lock" : "unlock", "lock",
+				  step->lock);
 	}
 	put_time(writer, "run", advance(&writer->work_us, actor->work_ns), NULL);
 }

@@ -118,6 +118,13 @@ static void on_wakeup(struct observer *observer, struct task *task, const struct
 	if (!is_candidate(current) || present_moment(lives, current, &mark->waking))
 		mark->current = current;
 	mark->by_exit = current->exiting;
+	if (mark->waking.order && wakeup->context == CONTEXT_TASK) {
+		struct life *waker = life_of(lives, current);
+
+		mark->current_woken_ns = waker->wakeup.time_ns;
+		mark->repeated = mark->waking.work_ns < waker->waking_until_ns;
+		waker->waking_until_ns = mark->waking.work_ns + AT_ONCE_NS;
+	}
 }
 
 static void mark_wakeup(struct lives *lives, struct life *life, const struct wait *wait)
@@ -133,7 +140,21 @@ static void mark_wakeup(struct lives *lives, struct life *life, const struct wai
 	mark.lent = mark.current && life->lends_to == mark.current;
 	add_mark(lives, life, &mark);
 	life->lends_to = NULL;
+	life->waking_until_ns = 0;
 	life->asleep = false;
+}
+
+static void add_pause(struct lives *lives, struct life *life, const struct wait *wait)
+{
+	struct pause pause = { wait->start_ns, wait->end_ns, life->slice_start, PAUSE_WOKEN };
+
+	if (wait->origin == WAIT_RUNNABLE) {
+		pause.cause = life->work_ns < life->waking_until_ns ? PAUSE_FOR_WOKEN :
+								      PAUSE_BY_CHANCE;
+		lives->nr_marks++;
+	}
+	if (lives->nr_marks <= MAX_MARKS)
+		array_push(&life->pauses, pause);
 }
 
 static void on_wait(struct observer *observer, const struct wait *whole)
@@ -151,6 +172,7 @@ static void on_wait(struct observer *observer, const struct wait *whole)
 		catch_up(lives, life, wait.start_ns);
 	life->last_ns = wait.end_ns;
 	life->slice_start = moment_at(lives, life->work_ns);
+	add_pause(lives, life, &wait);
 }
 
 static struct attributes attributes_of(const struct task *task)
@@ -260,7 +282,10 @@ static void on_end(struct observer *observer)
 
 static void on_release(struct observer *observer, struct task *task)
 {
-	array_free(&life_of(lives_of(observer), task)->marks);
+	struct life *life = life_of(lives_of(observer), task);
+
+	array_free(&life->marks);
+	array_free(&life->pauses);
 }
 
 void lives_attach(struct lives *lives, const struct filter *filter)

@@ -1,7 +1,8 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
 /*
  * An observer that keeps what each task did, and leaves out what the scheduler did to it. A task's
- * own time is its work: the CPU time that it has had so far. Preemptions and waits leave no mark.
+ * own time is its work: the CPU time that it has had so far. Waits are kept only as evidence of
+ * locks and queues, and are never replayed.
  */
 #ifndef REPLAY_LIVES_H
 #define REPLAY_LIVES_H
@@ -9,6 +10,9 @@
 #include "analysis/totals.h"
 
 #define MAX_MARKS	20000000
+
+/* What follows a wakeup within this much work is a part of it, even on a slow machine. */
+#define AT_ONCE_NS	(100 * NSEC_PER_USEC)
 
 /* What a task had asked of the scheduler. Pointers are NULL where that is not known. */
 struct attributes {
@@ -40,6 +44,7 @@ struct mark {
 			u64 slept_ns;		/* with @timed */
 			struct task *current;	/* on the waking CPU, perhaps idle; or NULL */
 			struct moment waking;	/* of @current: always before @at */
+			u64 current_woken_ns;	/* the end of its own last sleep */
 		};
 		struct attributes attributes;	/* of MARK_CHANGE */
 	};
@@ -50,11 +55,26 @@ struct mark {
 	bool blocked;			/* it slept uninterruptibly */
 	bool lent;			/* @current had inherited its priority */
 	bool by_exit;			/* @current was exiting */
+	bool repeated;			/* @current had only just woken another */
+};
+
+enum pause_cause {
+	PAUSE_WOKEN,
+	PAUSE_FOR_WOKEN,		/* it had only just woken another */
+	PAUSE_BY_CHANCE,		/* any other preemption */
+};
+
+/* One of a task's waits. */
+struct pause {
+	u64 start_ns, end_ns;
+	struct moment at;		/* of its end */
+	u8 cause;			/* enum pause_cause */
 };
 
 struct life {
 	/* Unless there are none, the first is MARK_BORN, MARK_WOKEN or MARK_FOUND. */
 	ARRAY(struct mark) marks;
+	ARRAY(struct pause) pauses;
 	struct attributes first;
 	u64 work_ns;
 	u64 last_ns;			/* the end of its last slice or wait */
@@ -64,6 +84,7 @@ struct life {
 	/* The observer's own. */
 	struct mark wakeup;		/* the latest, until its wait ends */
 	struct moment slice_start, slice_end;
+	u64 waking_until_ns;		/* in work; 0 if it has woken none since it slept */
 	size_t last_change;		/* an index into @marks; 0 for none */
 	const struct task *lends_to;
 	bool asleep;			/* since @last_ns */
@@ -81,7 +102,7 @@ struct lives {
 	struct cpulist busy_cpus;	/* those on which a candidate ran */
 	struct volley *volleys;		/* MAX_CPUS of them */
 	u64 last_order;
-	size_t nr_marks;		/* beyond MAX_MARKS, they were counted and not kept */
+	size_t nr_marks;		/* and preemptions. Beyond MAX_MARKS, only counted */
 };
 
 /* Observes the filter's model, which @lives must outlive. */

@@ -1,7 +1,10 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include "base/error.h"
 #include "base/units.h"
+#include "replay/batches.h"
+#include "replay/locks.h"
 #include "replay/placement.h"
+#include "replay/sections.h"
 #include "replay/timers.h"
 
 /* A move to another cgroup blocks, and is recorded within this much work of waking from that. */
@@ -9,6 +12,10 @@
 
 /* What the kernel's threads, and others that are not replayed, may have added to a few waits. */
 #define PLAIN_LEEWAY_US	500
+
+/* A lock that was taken more often than these allow is taken less often, and held for longer. */
+#define MIN_CYCLE_NS	(200 * NSEC_PER_USEC)
+#define MAX_SECTIONS	(MAX_MARKS / 4)
 
 /* Of a task's wakeups whose context does not say whether the current task made them. */
 struct doubts {
@@ -20,6 +27,7 @@ struct builder {
 	const struct lives *lives;
 	const struct changes *changes;
 	struct placement *placement;
+	struct locks locks;
 	struct map actors;		/* by utid */
 	struct map wakes;		/* has pair_key(A, B) if A seems ever to have woken B */
 	struct doubts *doubts;		/* by actor */
@@ -203,16 +211,30 @@ static void add_steps(struct builder *builder, struct actor *actor)
 				.setting = placement_setting(builder->placement, actor->task,
 							     &mark->attributes),
 			});
-		else
+		else if (!map_get(&builder->locks.marks, (uintptr_t)mark))
 			add_wakeup(builder, actor, mark);
 	}
+}
+
+static void add_handoff(struct builder *builder, const struct handoff *handoff)
+{
+	const struct mark *mark = handoff->mark;
+	struct actor *sleeper = map_get(&builder->actors, handoff->sleeper->utid);
+	struct actor *holder = map_get(&builder->actors, mark->current->utid);
+
+	if (sleeper)
+		array_push(&sleeper->steps, { mark->at, .lock = handoff->lock, .type = STEP_LOCK });
+	if (holder)
+		array_push(&holder->steps, { mark->waking, mark->time_ns - mark->slept_ns,
+					     .lock = handoff->lock, .type = STEP_UNLOCK });
 }
 
 static int compare_steps(const void *left, const void *right)
 {
 	const struct step *a = left, *b = right;
 
-	return compare_numbers(a->at.order, b->at.order);
+	return compare_numbers(a->at.order, b->at.order) ?:
+	       compare_numbers(a->at.work_ns, b->at.work_ns);
 }
 
 static void order_steps(const struct plan *plan, struct actor *actor)
@@ -235,6 +257,32 @@ static void order_steps(const struct plan *plan, struct actor *actor)
 		if (plan->needs_groups && last_sleep && last_sleep->type == STEP_SLEEP_FOR &&
 		    work_ns - last_sleep->at.work_ns < MOVE_WORK_NS)
 			last_sleep->length_ns = 0;
+	}
+}
+
+static void write_steps(struct builder *builder)
+{
+	const struct lives *lives = builder->lives;
+	struct plan *plan = builder->plan;
+	u64 work_ns = 0;
+
+	survey_wakeups(builder);
+	locks_find(&builder->locks, lives);
+	plan->nr_locks = builder->locks.nr;
+	array_for_each(actor, &plan->actors)
+		add_steps(builder, actor);
+	array_for_each(handoff, &builder->locks.handoffs)
+		add_handoff(builder, handoff);
+	array_for_each(actor, &plan->actors) {
+		order_steps(plan, actor);
+		work_ns += actor->work_ns;
+	}
+	infer_batches(plan, lives);
+	array_for_each(actor, &plan->actors) {
+		order_steps(plan, actor);
+		infer_timers(actor);
+		infer_sections(actor, life_of(lives, actor->task),
+			       max(work_ns / MAX_SECTIONS, (u64)MIN_CYCLE_NS));
 	}
 }
 
@@ -274,6 +322,9 @@ static void note_trace_caveats(const struct builder *builder, struct caveats *ca
 	if (builder->guessed_context)
 		caveat(caveats, "who woke whom is inferred: %s",
 		       "the trace does not tell an interrupt from the task that it interrupted");
+	if (builder->locks.nr)
+		caveat(caveats, "the order in which threads took a lock: %s",
+		       "its uncontended uses left no event, and are estimated");
 
 	model_for_each_task(task, model) {
 		if (!task->idle)
@@ -293,24 +344,19 @@ int plan_build(struct plan *plan, const struct lives *lives, const struct change
 
 	*plan = (struct plan){};
 	if (lives->nr_marks > MAX_MARKS)
-		return pr_err("%s is too long to replay: it has over %s wakeups (%s)",
+		return pr_err("%s is too long to replay: it has over %s waits (%s)",
 			      lives->observer.model->info->name, count_text(MAX_MARKS),
 			      "choose a part with --from and --to");
 	if (check_globs(lives, changes) || cast_actors(&builder))
 		return -1;
 	builder.placement = placement_new(plan, lives, changes, cpus, caveats);
 	if (builder.placement) {
-		survey_wakeups(&builder);
-		array_for_each(actor, &plan->actors)
-			add_steps(&builder, actor);
-		array_for_each(actor, &plan->actors) {
-			order_steps(plan, actor);
-			infer_timers(actor);
-		}
+		write_steps(&builder);
 		plan->peak_threads = count_peak_threads(plan);
 		note_trace_caveats(&builder, caveats);
 		ret = placement_finish(builder.placement);
 	}
+	locks_free(&builder.locks);
 	map_free(&builder.actors);
 	map_free(&builder.wakes);
 	free(builder.doubts);

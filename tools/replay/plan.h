@@ -5,7 +5,8 @@
  *
  * A plan cannot deadlock, whatever the trace. Each actor's steps are in the order of the trace, a
  * link is woken earlier in that order than it is awaited, and a sleep whose waker is not in the
- * plan ends by the clock. So the earliest step that has not been taken can always be taken.
+ * plan ends by the clock. So the earliest step that has not been taken can always be taken, or else
+ * waits for a lock; and a lock's holder waits for nothing.
  */
 #ifndef REPLAY_PLAN_H
 #define REPLAY_PLAN_H
@@ -33,6 +34,8 @@ enum step_type {
 	STEP_SLEEP_FOR,			/* @length_ns, or until @time_ns if within @leeway_us */
 	STEP_YIELD,
 	STEP_SET,			/* @setting */
+	STEP_LOCK,			/* @lock */
+	STEP_UNLOCK,
 	NR_STEP_TYPES
 };
 
@@ -45,6 +48,7 @@ struct step {
 			u32 actor, link;
 		};
 		struct setting setting;
+		u32 lock;
 	};
 	u32 leeway_us;
 	u8 type;			/* enum step_type */
@@ -77,7 +81,7 @@ struct plan {
 	ARRAY(struct cpulist) cpu_sets;	/* of the replaying machine */
 	ARRAY(struct plan_group) groups;
 	struct cpulist cpus;		/* all that the sets have */
-	u32 nr_links;
+	u32 nr_links, nr_locks;
 	u32 peak_threads;
 	u64 start_ns;			/* on the trace's clock: when the first actor is runnable */
 	u64 wall_ns;			/* from then until the last one's last slice or wait ends */
@@ -97,6 +101,11 @@ void plan_free(struct plan *plan);
 static inline bool step_sleeps(const struct step *step)
 {
 	return step->type >= STEP_AWAIT && step->type <= STEP_SLEEP_FOR;
+}
+
+static inline bool step_uses_lock(const struct step *step)
+{
+	return step->type == STEP_LOCK || step->type == STEP_UNLOCK;
 }
 
 const struct setting *actor_last_setting(const struct actor *actor);

@@ -37,6 +37,7 @@ struct worker {
 static struct stage *stage;
 static struct worker *workers;
 static u32 *links;
+static pthread_mutex_t *locks;
 static u64 gap_ns;
 static u64 lead_ns[NR_STEP_TYPES];	/* from starting a step to the event that it stands for */
 
@@ -299,6 +300,12 @@ static void take_step(struct worker *worker, const struct step *step)
 	case STEP_SET:
 		apply(worker, &step->setting);
 		break;
+	case STEP_LOCK:
+		pthread_mutex_lock(&locks[step->lock]);
+		break;
+	case STEP_UNLOCK:
+		pthread_mutex_unlock(&locks[step->lock]);
+		break;
 	}
 }
 
@@ -314,7 +321,7 @@ static void take_steps(struct worker *worker)
 	array_for_each(step, &worker->actor->steps) {
 		u64 work_ns = step->at.work_ns;
 
-		skipped = !skipped && work_ns - last_ns <= brief_ns;
+		skipped = !skipped && !step_uses_lock(step) && work_ns - last_ns <= brief_ns;
 		if (!skipped)
 			work_until(worker, work_ns - min(lead_ns[step->type], work_ns));
 		take_step(worker, step);
@@ -405,9 +412,12 @@ void stage_perform(struct stage *shared)
 	allow_for(stage->overhead);
 	workers = xcalloc(plan->actors.nr, sizeof(*workers));
 	links = xcalloc(plan->nr_links + 1, sizeof(*links));
+	locks = xcalloc(plan->nr_locks + 1, sizeof(*locks));
 	/* The page faults are taken now, and not by whoever comes first. */
 	for (u32 i = 0; i < plan->nr_links; i++)
 		store(&links[i], LINK_UNUSED);
+	for (u32 i = 0; i < plan->nr_locks; i++)
+		pthread_mutex_init(&locks[i], NULL);
 	for (size_t i = 0; i < plan->actors.nr; i++) {
 		workers[i].actor = &plan->actors.items[i];
 		workers[i].report = &stage->reports[i];

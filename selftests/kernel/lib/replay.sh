@@ -7,19 +7,22 @@ CGROUPS=/sys/fs/cgroup
 cd "$(mktemp -d)" || exit
 
 echo 0 > $TRACING/tracing_on
-echo mono > $TRACING/trace_clock
 echo 4096 > $TRACING/buffer_size_kb
 
 # traced NAME COMMAND...: leaves what ftrace saw in $OUT/NAME.txt, and the output in NAME.out there.
+# Under --icount the TSC counts nanoseconds. ftrace rounds its other clocks to microseconds, and so
+# would make a periodic thread's waits all 3 us in one run, and all 4 us in the next.
 traced() {
 	traced_name=$OUT/$1 traced_status=0
 	shift
+	echo x86-tsc > $TRACING/trace_clock
 	echo sched_switch sched_waking sched_wakeup_new sched_process_fork > $TRACING/set_event
 	: > $TRACING/trace
 	echo 1 > $TRACING/tracing_on
 	"$@" > "$traced_name.out" || traced_status=$?
 	echo 0 > $TRACING/tracing_on
-	cat $TRACING/trace > "$traced_name.txt"
+	awk '(end = index($0, ": sched_")) { $0 = substr($0, 1, end - 10) "." substr($0, end - 9) }
+		{ print }' $TRACING/trace > "$traced_name.txt"
 	: > $TRACING/set_event
 	return $traced_status
 }

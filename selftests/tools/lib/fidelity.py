@@ -1,26 +1,23 @@
 # SPDX-License-Identifier: GPL-2.0-only
-"""What the checks of replay share. Each is given the folder of its guest test."""
+"""What the checks of replay share."""
 
 import json
-import sys
 from fnmatch import fnmatch
 from functools import cache
-from pathlib import Path
 
-from lib.harness import run_json
-
-FOLDER = Path(sys.argv.pop()).resolve()
+from .guest import OUT
+from .harness import run_json
 
 
 @cache
 def traced(name):
     """Each thread's figures, as ftrace saw them."""
-    return run_json("summary", FOLDER / f"{name}.txt")["tasks"]
+    return run_json("summary", OUT / f"{name}.txt")["tasks"]
 
 
 def scored(file, side):
     """The same, from one side of a replay's score."""
-    return [task | task[side] for task in json.loads((FOLDER / file).read_text())["tasks"]]
+    return [task | task[side] for task in json.loads((OUT / file).read_text())["tasks"]]
 
 
 def total(tasks, glob, key):

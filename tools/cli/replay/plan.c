@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* Prints a plan, for `schedmon replay --dry-run`. */
 #include "base/units.h"
-#include "cli/replay_print.h"
+#include "cli/replay/print.h"
 #include "output/json.h"
 #include "output/table.h"
 
@@ -15,6 +15,7 @@ static const struct column actor_columns[] = {
 	{ "timers", "timers", COLUMN_COUNT },
 	{ "awaits", "awaits", COLUMN_COUNT },
 	{ "wakes", "wakes", COLUMN_COUNT },
+	{ "locks", "locks", COLUMN_COUNT, .optional = true },
 	{ "spawns", "spawns", COLUMN_COUNT, .optional = true },
 	{ "yields", "yields", COLUMN_COUNT, .optional = true },
 	{ "changes", "changes", COLUMN_COUNT, .optional = true },
@@ -46,7 +47,7 @@ static const struct column group_columns[] = {
 static const char *const step_names[NR_STEP_TYPES] = {
 	[STEP_SPAWN] = "spawn", [STEP_WAKE] = "wake", [STEP_AWAIT] = "await",
 	[STEP_SLEEP_UNTIL] = "sleep_until", [STEP_SLEEP_FOR] = "sleep_for", [STEP_YIELD] = "yield",
-	[STEP_SET] = "set",
+	[STEP_SET] = "set", [STEP_LOCK] = "lock", [STEP_UNLOCK] = "unlock",
 };
 
 static void put_task(struct table *table, const struct task *task)
@@ -93,6 +94,7 @@ static void print_actors(struct output *out, const struct plan *plan, const char
 		table_u64(table, counts[STEP_SLEEP_UNTIL] + counts[STEP_SLEEP_FOR]);
 		table_u64(table, counts[STEP_AWAIT]);
 		table_u64(table, counts[STEP_WAKE]);
+		table_u64(table, counts[STEP_LOCK]);
 		table_u64(table, counts[STEP_SPAWN]);
 		table_u64(table, counts[STEP_YIELD]);
 		table_u64(table, counts[STEP_SET]);

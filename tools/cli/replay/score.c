@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* Prints a replay's score. */
 #include "base/units.h"
-#include "cli/replay_print.h"
+#include "cli/replay/print.h"
 #include "output/escape.h"
 #include "output/json.h"
 #include "output/table.h"

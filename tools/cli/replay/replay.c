@@ -6,8 +6,8 @@
 #include "base/units.h"
 #include "cli/command.h"
 #include "cli/common/reading.h"
-#include "cli/replay_meter.h"
-#include "cli/replay_print.h"
+#include "cli/replay/meter.h"
+#include "cli/replay/print.h"
 
 #define MAX_REPEAT	1000000
 #define MAX_BREACHES	10		/* that are listed, for each rule */

@@ -2,7 +2,7 @@
 #include <fcntl.h>
 #include <unistd.h>
 
-#include "cli/replay_meter.h"
+#include "cli/replay/meter.h"
 #include "kernel/live.h"
 
 struct module_meter {
