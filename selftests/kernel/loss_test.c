@@ -105,6 +105,35 @@ TEST(each_reader_has_read_or_knows_that_it_lost_all_that_was_written)
 	EXPECT_GT(COUNTER(after, BACKLOG_MAX_BYTES), 64 << 10);
 }
 
+/* Returns what it has lost by reading nothing during a flood. */
+static u64 overrun_capture(struct device *device)
+{
+	struct source *source = live_open(device);
+	const struct event *e;
+	u64 lost = 0;
+	int count;
+
+	must(source && !system("relay 2 fifo 5000 1 > /dev/null") && !live_finish(source), "flood");
+	while ((count = source->read(source, &e)) > 0)
+		for (; count--; e++)
+			lost += e->type == EVENT_LOSS ? e->loss->events : 0;
+	source->close(source);
+	return lost;
+}
+
+TEST(the_counter_has_the_losses_of_all_of_a_readers_captures)
+{
+	struct device *device;
+	u64 first, second;
+
+	load_module("buffer_kb=64");
+	device = device_open(false);
+	first = overrun_capture(device);
+	second = overrun_capture(device);
+	EXPECT_GT(min(first, second), 1000);
+	EXPECT_EQ(first + second, COUNTER(read_totals(), LOST));
+}
+
 TEST(a_recorder_above_a_flood_loses_nothing_and_ends_on_time)
 {
 	const char *kernel = getenv("SCHEDMON_KERNEL");

@@ -56,8 +56,11 @@ int capture_start(struct capture *capture, struct device *device,
 	if (drain_now(capture, SCHEDMON_SYNC_NOW))
 		return -1;
 	array_for_each(ring, &device->rings) {
+		u64 lost = ring->at.lost;
+
+		/* What a budget has dropped before now is not this reader's loss. */
 		ring_settle(ring, &capture->drain.batch);
-		ring->at.lost = 0;
+		ring->at.lost = lost;
 	}
 	batch_clear(&capture->drain.batch);
 	capture->drain.sink = sink;
