@@ -26,7 +26,7 @@ check "both tracers record" schedmon record -q -o trace -- sh -c '
 	for i in 1 2 3 4 5 6 7 8; do sleep 0.003; done &
 	nice awk "BEGIN { while (i < 100000) i++ }" &
 	hackbench -g 1 -f 4 -l 60 > /dev/null
-	relay 2 preempt 200 1 > /dev/null
+	relay 2 preempt 400 1 > /dev/null
 	wait'
 events 0
 cat $tracing/trace > "$OUT/ftrace.txt"

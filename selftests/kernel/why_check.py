@@ -1,6 +1,8 @@
 # SPDX-License-Identifier: GPL-2.0-only
 """Each cause that why_test.sh planted must be found at its size, and not in its control."""
 
+import re
+
 from lib.guest import MS, ask_why, finding, kinds, near
 from lib.harness import equal, main
 
@@ -72,7 +74,10 @@ def test_six_spinners_overload_one_cpu():
     why = ask_why("crowd", "--comm", "worker-*", "--min", "1ms")
     equal(kinds(why)[0], "overload")
     near(finding(why, "overload")["ns"], 5 * 60 * MS, tolerance=0.1)
-    assert "about 6 on 1" in why["verdict"], why["verdict"]
+    # A kernel thread that wakes meanwhile queues behind all six, and counts too.
+    everyone_ns = ask_why("crowd", "--comm", "*")["wait_ns"]
+    runnable = int(re.search(r"about (\d+) on 1\.", why["verdict"])[1])
+    assert runnable >= 6 and abs(runnable - 1 - everyone_ns / (60 * MS)) < 1, why["verdict"]
 
 
 def test_one_hog_is_no_overload():
