@@ -4,6 +4,7 @@
 #define SM_COMPAT_H
 
 #include <linux/compat.h>
+#include <linux/hrtimer.h>
 #include <linux/mm.h>
 #include <linux/sched.h>
 #include <linux/timex.h>
@@ -42,6 +43,28 @@ static inline void vm_flags_mod(struct vm_area_struct *vma, unsigned long set, u
 {
 	vma->vm_flags = (vma->vm_flags | set) & ~clear;
 }
+#endif
+
+#ifndef HAVE_HRTIMER_SETUP
+static inline void hrtimer_setup(struct hrtimer *timer,
+				 enum hrtimer_restart (*function)(struct hrtimer *),
+				 clockid_t clock, enum hrtimer_mode mode)
+{
+	hrtimer_init(timer, clock, mode);
+	timer->function = function;
+}
+#endif
+
+/*
+ * PREEMPT_RT runs a plain irq_work in a thread that is bound to its CPU, below every real-time
+ * load. A hard one runs at once, but may not touch a wait queue.
+ */
+#ifdef CONFIG_PREEMPT_RT
+#define SM_WAKES_IN_THREAD	true
+#define SM_PROMPT_IRQ_WORK	IRQ_WORK_INIT_HARD
+#else
+#define SM_WAKES_IN_THREAD	false
+#define SM_PROMPT_IRQ_WORK	IRQ_WORK_INIT
 #endif
 
 /* Where this exists, DECLARE_TRACE() adds a suffix to the name and DEFINE_TRACE() does not. */

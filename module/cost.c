@@ -84,16 +84,6 @@ void sm_cost_sample(struct sm_cpu *cpu, enum schedmon_probe probe, u64 start)
 		charge_budget(cpu, cycles, budget, sm_ticks_at(end));
 }
 
-/* Books work that began at the cycle @start, on this CPU, and could not have interrupts off. */
-void sm_cost_deferred(u64 start)
-{
-	unsigned long flags;
-
-	local_irq_save(flags);
-	sm_cost_sample(this_cpu_ptr(sm_cpus), SCHEDMON_PROBE_DEFERRED, start);
-	local_irq_restore(flags);
-}
-
 u64 sm_cost_cycles(const struct sm_cpu *cpu)
 {
 	u64 cycles = 0;

@@ -5,6 +5,7 @@
 #include <linux/slab.h>
 #include <linux/vmalloc.h>
 
+#include "compat.h"
 #include "cost.h"
 #include "cpu.h"
 #include "emit.h"
@@ -27,7 +28,7 @@ void sm_cpu_init(struct sm_cpu *cpu, u16 id, const struct sm_tasks *tasks)
 	cpu->id = id;
 	cpu->tasks = *tasks;
 	cpu->running = &cpu->no_task;
-	init_irq_work(&cpu->wake_readers, sm_readers_wake);
+	cpu->wake_readers = SM_PROMPT_IRQ_WORK(sm_readers_wake);
 	sm_throttles_init(&cpu->throttles);
 	sm_cost_restart(cpu);
 }

@@ -3,6 +3,7 @@
  * Tests of the kernel's API, which features.sh compiles one at a time for compat.h. Vendors
  * backport, so a version number proves nothing.
  */
+#include <linux/hrtimer.h>
 #include <linux/mm.h>
 #include <linux/sched.h>
 #include <net/genetlink.h>
@@ -15,6 +16,9 @@ static void __maybe_unused test(struct task_struct *task, struct vm_area_struct 
 #endif
 #ifdef TEST_GENL_INFO_DUMP
 	genl_info_dump(NULL);
+#endif
+#ifdef TEST_HRTIMER_SETUP
+	hrtimer_setup(&task->dl.dl_timer, NULL, CLOCK_MONOTONIC, HRTIMER_MODE_REL);
 #endif
 #ifdef TEST_TASK_THROTTLED
 	task->throttled = false;

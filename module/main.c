@@ -8,6 +8,7 @@
 #include "control.h"
 #include "cpu.h"
 #include "doors.h"
+#include "readers.h"
 #include "stats.h"
 #include "tracepoints.h"
 
@@ -59,6 +60,7 @@ static const struct {
 } parts[] = {
 	{ sm_tracepoints_init },
 	{ sm_clock_init },
+	{ sm_readers_init, sm_readers_exit },
 	{ start_cpus, sm_cpus_exit },
 	{ sm_calibrate },
 	{ sm_stats_init, sm_stats_exit },

@@ -1,9 +1,11 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include <linux/kfifo.h>
+#include <linux/kthread.h>
 #include <linux/mutex.h>
 #include <linux/rculist.h>
 #include <linux/slab.h>
 
+#include "compat.h"
 #include "control.h"
 #include "cost.h"
 #include "readers.h"
@@ -17,6 +19,7 @@ struct sm_reader {
 	struct list_head node;
 	struct rcu_head rcu;
 	wait_queue_head_t wait;
+	bool due;			/* to be woken by the thread */
 
 	struct schedmon_clock watermark;
 	struct schedmon_clock pending;	/* the next watermark, once @grace_period has passed */
@@ -42,6 +45,9 @@ struct sm_reader {
 LIST_HEAD(sm_readers);
 static DEFINE_MUTEX(readers_lock);
 static unsigned int nr_readers;
+
+/* Only with SM_WAKES_IN_THREAD. */
+static struct kthread_worker *wake_thread;
 
 struct sm_reader *sm_reader_attach(void)
 {
@@ -205,21 +211,46 @@ __poll_t sm_reader_poll(struct sm_reader *reader, struct file *file, poll_table 
 	return events;
 }
 
-/* A reader that was woken for less would keep the ring fed with its own wakeups. */
+static void wake_due(struct kthread_work *work)
+{
+	struct sm_reader *reader;
+
+	rcu_read_lock();
+	list_for_each_entry_rcu(reader, &sm_readers, node) {
+		if (!READ_ONCE(reader->due))
+			continue;
+		WRITE_ONCE(reader->due, false);
+		wake_up_interruptible(&reader->wait);
+	}
+	rcu_read_unlock();
+}
+
+static DEFINE_KTHREAD_WORK(wake_work, wake_due);
+
+static void wake(struct sm_reader *reader)
+{
+	if (SM_WAKES_IN_THREAD) {
+		WRITE_ONCE(reader->due, true);
+		kthread_queue_work(wake_thread, &wake_work);
+	} else {
+		wake_up_interruptible(&reader->wait);
+	}
+}
+
+/* In an interrupt. A reader that was woken for less would keep the ring fed with its wakeups. */
 void sm_readers_wake(struct irq_work *work)
 {
 	struct sm_cpu *cpu = container_of(work, struct sm_cpu, wake_readers);
 	struct sm_reader *reader;
-	u64 start;
+	struct sm_call call;
 
-	/* On PREEMPT_RT this is a thread, and waking may sleep. It is bound to its CPU. */
-	start = get_cycles();
+	sm_call_enter(&call, SM_LIVE, SCHEDMON_PROBE_DEFERRED);
 	rcu_read_lock();
 	list_for_each_entry_rcu(reader, &sm_readers, node)
 		if (is_behind(reader, cpu) || !kfifo_is_empty(&reader->stalls))
-			wake_up_interruptible(&reader->wait);
+			wake(reader);
 	rcu_read_unlock();
-	sm_cost_deferred(start);
+	sm_call_exit(&call);
 }
 
 static bool wants(const struct sm_reader *reader, const struct schedmon_stall *stall)
@@ -263,4 +294,24 @@ void sm_readers_scanned(u64 start_ns)
 		if (READ_ONCE(reader->armed_ns) < start_ns)
 			WRITE_ONCE(reader->scanned_ns, start_ns);
 	rcu_read_unlock();
+}
+
+int sm_readers_init(void)
+{
+	if (!SM_WAKES_IN_THREAD)
+		return 0;
+	wake_thread = kthread_create_worker(0, "schedmon-wake");
+	if (IS_ERR(wake_thread))
+		return PTR_ERR(wake_thread);
+	/* That of a threaded interrupt: a load that starves it starves the reader's disk too. */
+	sched_set_fifo(wake_thread->task);
+	/* Newer kernels leave it to the caller to start. */
+	wake_up_process(wake_thread->task);
+	return 0;
+}
+
+void sm_readers_exit(void)
+{
+	if (SM_WAKES_IN_THREAD)
+		kthread_destroy_worker(wake_thread);
 }

@@ -13,6 +13,9 @@ struct sm_reader;
 
 extern struct list_head sm_readers;
 
+int sm_readers_init(void);
+void sm_readers_exit(void);
+
 struct sm_reader *sm_reader_attach(void);
 void sm_reader_detach(struct sm_reader *reader);
 void sm_reader_sync(struct sm_reader *reader, struct schedmon_sync *sync);

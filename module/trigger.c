@@ -3,13 +3,14 @@
 #include <linux/mutex.h>
 #include <linux/workqueue.h>
 
+#include "compat.h"
 #include "control.h"
 #include "cost.h"
 #include "describe.h"
 #include "readers.h"
 #include "trigger.h"
 
-#define SCAN_JIFFIES	(HZ / 10)
+#define SCAN_PERIOD_NS	(100 * NSEC_PER_MSEC)
 #define SCAN_BATCH	256	/* slots looked at with interrupts off */
 
 struct sm_wait_limits sm_wait_limits __read_mostly = {
@@ -19,7 +20,9 @@ struct sm_wait_limits sm_wait_limits __read_mostly = {
 
 static void scan_table(struct work_struct *work);
 
-static DECLARE_DELAYED_WORK(scan_work, scan_table);
+static DECLARE_WORK(scan_work, scan_table);
+/* A delayed work's timer runs in a thread on PREEMPT_RT, which the very hog to be found starves. */
+static struct hrtimer scan_timer;
 
 /* Guards these, and is held during a scan, which is safe only while deaths are being seen. */
 static DEFINE_MUTEX(trigger_lock);
@@ -90,9 +93,15 @@ static void scan_table(struct work_struct *work)
 			cond_resched();
 		}
 		sm_readers_scanned(start_ns);
-		queue_delayed_work(sm_workqueue, &scan_work, SCAN_JIFFIES);
+		hrtimer_start(&scan_timer, SCAN_PERIOD_NS, HRTIMER_MODE_REL_HARD);
 	}
 	mutex_unlock(&trigger_lock);
+}
+
+static enum hrtimer_restart scan_again(struct hrtimer *timer)
+{
+	queue_work(sm_workqueue, &scan_work);
+	return HRTIMER_NORESTART;
 }
 
 static void apply(void)
@@ -101,7 +110,7 @@ static void apply(void)
 
 	WRITE_ONCE(sm_wait_limits.trigger, armed ? sm_ns_to_ticks(lowest_threshold_ns) : S64_MAX);
 	if (armed)
-		queue_delayed_work(sm_workqueue, &scan_work, 0);
+		queue_work(sm_workqueue, &scan_work);
 }
 
 /* @threshold_ns is the lowest of all the readers', or 0 if none has one. */
@@ -117,6 +126,7 @@ void sm_trigger_set(u64 threshold_ns)
 void sm_trigger_start(void)
 {
 	WRITE_ONCE(sm_wait_limits.trusted_after, sm_ticks_at(get_cycles()));
+	hrtimer_setup(&scan_timer, scan_again, CLOCK_MONOTONIC, HRTIMER_MODE_REL_HARD);
 	mutex_lock(&trigger_lock);
 	started = true;
 	apply();
@@ -130,6 +140,7 @@ void sm_trigger_stop(void)
 	started = false;
 	apply();
 	mutex_unlock(&trigger_lock);
-	cancel_delayed_work_sync(&scan_work);
+	hrtimer_cancel(&scan_timer);
+	cancel_work_sync(&scan_work);
 	WRITE_ONCE(sm_wait_limits.trusted_after, U64_MAX);
 }

@@ -29,17 +29,19 @@ check_equal "--keep leaves that many pieces" "$(find . -name 'kept.*' ! -name ke
 check "the oldest go first" test ! -e kept.2
 check "a file that was there before stays" grep -q someone kept.1
 
-start_watch starving --threshold 50ms --comm starving --count 1
-taskset -p 1 $watcher >/dev/null
-taskset 2 stall starving hog 1h &
-hog=$!
-taskset -p 1 $$ >/dev/null
-wait $watcher
-stop $hog KILL 2>/dev/null
-check "a thread that never runs again fires watch" \
-	grep -q 'starving .* is still waiting, after .* for CPU 1' /tmp/starving.out
-check "and its hog is named" grep -q '^  why .*hog' /tmp/starving.out
-note "$(cat /tmp/starving.out)"
+# On each CPU, since one of them has the module's timer.
+for cpu in 0 1; do
+	taskset -cp $((1 - cpu)) $$ >/dev/null
+	start_watch starving$cpu --threshold 50ms --comm starving --count 1
+	taskset -c $cpu stall starving hog 1h &
+	hog=$!
+	wait $watcher
+	stop $hog KILL 2>/dev/null
+	check "a thread that never runs again on CPU $cpu fires watch" \
+		grep -q "starving .* is still waiting, after .* for CPU $cpu" /tmp/starving$cpu.out
+	check "and its hog is named" grep -q '^  why .*hog' /tmp/starving$cpu.out
+	note "$(cat /tmp/starving$cpu.out)"
+done
 
 # Only CPU 1 fills its ring, which has room for 4,096 records.
 load buffer_kb=64

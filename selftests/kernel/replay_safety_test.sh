@@ -43,7 +43,10 @@ stopped_by() {
 
 check "no cgroup has the CPU controller yet" test -z "$(cat $CGROUPS/cgroup.subtree_control)"
 echo -1 > /proc/sys/kernel/sched_rt_runtime_us
-chrt --fifo -p 99 $$
+# On PREEMPT_RT, threads handle the interrupts that bring this shell its files.
+for task in $$ $(pgrep '^irq/'); do
+	chrt --fifo -p 99 "$task"
+done
 stopped_by INT 130
 check "it leaves no thread and no cgroup" is_clean
 check_equal "nor the controller enabled" "$(cat $CGROUPS/cgroup.subtree_control)" ""
