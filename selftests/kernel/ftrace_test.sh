@@ -27,7 +27,9 @@ check "both tracers record" schedmon record -q -o trace -- sh -c '
 	nice awk "BEGIN { while (i < 100000) i++ }" &
 	hackbench -g 1 -f 4 -l 60 > /dev/null
 	relay 2 preempt 400 1 > /dev/null
-	wait'
+	wait
+	# A task that has been waited for may have its last switch still to come.
+	sleep 0.1'
 events 0
 cat $tracing/trace > "$OUT/ftrace.txt"
 schedmon summary --json trace > "$OUT/summary.json"

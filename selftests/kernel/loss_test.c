@@ -159,7 +159,7 @@ TEST(what_the_budget_drops_is_a_loss_with_that_cause)
 
 	load_module("");
 	pid = start_recorder("/tmp/loss.budget", "--priority=50");
-	from_ns = run_alone("schedmon config --budget-ppm 2000 > /dev/null && "
+	from_ns = run_alone("schedmon config --budget-ppm 1000 > /dev/null && "
 			    "relay 2 fifo 30000 1 > /dev/null", &before, &after);
 	stop_recorder(pid);
 	content = read_trace("/tmp/loss.budget", from_ns);
@@ -167,8 +167,8 @@ TEST(what_the_budget_drops_is_a_loss_with_that_cause)
 	EXPECT_EQ(COUNTER(after, DROPPED), content.lost);
 	EXPECT_EQ(content.lost, content.dropped);
 	EXPECT_EQ(COUNTER(after, RECORDS) - COUNTER(before, RECORDS), content.events);
-	/* A window allows 200 us of probes, which is 1,000 switches or so of its 17,000. */
-	EXPECT_GT(content.events, 1500);
+	/* A window allows 100 us of probes, which is 500 switches or so of its 17,000. */
+	EXPECT_GT(content.events, 750);
 	EXPECT_GT(content.dropped, 4 * content.events);
 	EXPECT_GE(COUNTER(after, SWITCHES) - COUNTER(before, SWITCHES), 30000);
 }

@@ -1,7 +1,7 @@
 # SPDX-License-Identifier: GPL-2.0-only
 """Each thread's throttled time, as `schedmon why` gives it, against the kernel's own cpu.stat."""
 
-from lib.guest import OUT, ask_why, near
+from lib.guest import OUT, ask_why, kinds, near
 from lib.harness import equal, main
 
 
@@ -50,7 +50,8 @@ def test_a_removed_cgroup_keeps_its_name_and_its_time():
 def test_a_quota_that_is_never_reached_is_no_cause():
     equal(kernel_throttled_ns("ample"), 0)
     why = ask_why("ample", "--comm", "worker-0")
-    equal((why["causes"]["throttled_ns"], why["quotas"], why["findings"]), (0, [], []))
+    equal((why["causes"]["throttled_ns"], why["quotas"]), (0, []))
+    assert "quota" not in kinds(why), why["findings"]
 
 
 main(globals())

@@ -1,7 +1,8 @@
 #!/bin/sh
 # SPDX-License-Identifier: GPL-2.0-only
-# guest: icount
-# Records each planted cause and its control, for why_check.py.
+# guest: icount kernels=6.1,6.12,6.12-rt,backports,arm64
+# Records each planted cause and its control, for why_check.py. A planted size leaves out the
+# kernel's own work, of which the debug kernel has too much.
 . "${0%/*}/lib/tap.sh"
 . "${0%/*}/lib/module.sh"
 
