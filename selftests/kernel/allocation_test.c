@@ -1,6 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* guest: full patches kernels=debug timeout=1800 */
-/* Fails each allocation that the module's code causes, in turn. The runner looks for leaks. */
+/*
+ * Fails each allocation, and each copy to or from userspace, that the module's code causes, in
+ * turn. The runner looks for leaks.
+ */
 #include <fcntl.h>
 #include <sys/syscall.h>
 
@@ -21,14 +24,15 @@ static void set_fault(const char *kind, const char *name, const char *value)
 
 static void aim_at_modules(void)
 {
-	static const char *const kinds[] = { "failslab", "fail_page_alloc" };
+	static const char *const kinds[] = { "failslab", "fail_page_alloc", "fail_usercopy" };
 
 	for (size_t i = 0; i < ARRAY_SIZE(kinds); i++) {
-		set_fault(kinds[i], "ignore-gfp-wait", "N");
 		set_fault(kinds[i], "verbose", "0");
 		set_fault(kinds[i], "require-start", MODULES_START);
 		set_fault(kinds[i], "require-end", MODULES_END);
 	}
+	set_fault("failslab", "ignore-gfp-wait", "N");
+	set_fault("fail_page_alloc", "ignore-gfp-wait", "N");
 	set_fault("fail_page_alloc", "min-order", "0");
 }
 

@@ -4,7 +4,7 @@
 # The runner fails this on any warning from the kernel, and on a leak.
 . "${0%/*}/lib/tap.sh"
 
-setsid sh -c 'while :; do churn 1; relay 3 batch 300 1; sleep 0.2; done' > /dev/null &
+setsid sh -c 'while :; do churn 1; hackbench -g 1 -f 2 -l 10; sleep 0.2; done' > /dev/null &
 load=$!
 loads=0
 while [ $loads -lt 200 ] && insmod "$SCHEDMON_KO" buffer_kb=64 monotonic=$((loads % 2)) &&
