@@ -21,8 +21,9 @@ BOOT_TIMEOUT_S = 120
 
 SECTION = re.compile(r"^@@ begin (\S+)\n(.*?)(?:\n@@ end (\d+)\n|\Z)", re.MULTILINE | re.DOTALL)
 
-# QEMU's threads can run a stale breakpoint while the kernel patches its own text.
-EMULATOR_BUG = re.compile(r"\] (Oops: )?int3: 0000")
+STRAY_BREAKPOINT = re.compile(r"\] (Oops: )?int3: 0000")
+STALLED_CPU = re.compile(r"rcu: INFO: .*?(NMI backtrace for cpu .*?</TASK>)", re.DOTALL)
+MODULE_FRAME = re.compile(r"\] +(RIP: )?\S+ \[schedmon\]")
 
 
 @dataclass
@@ -95,6 +96,16 @@ def judge_batch(where: str, tests: list[KernelTest], out: Path, output: str, sta
     return results
 
 
+def is_emulator_bug(log: str) -> bool:
+    """QEMU's threads can run a stale breakpoint while the kernel patches its own text.
+
+    After the patching that is an oops. During it, the CPU traps for ever, and the patcher waits.
+    """
+    if stalled := STALLED_CPU.search(log):
+        return "text_poke" in log and not MODULE_FRAME.search(stalled[1])
+    return bool(STRAY_BREAKPOINT.search(log))
+
+
 def run_in_guest(kernel: str, label: str, tests: list[KernelTest], races: bool,
                  retries: int = 4) -> list[Result]:
     options = tests[0].needs.options()
@@ -107,7 +118,7 @@ def run_in_guest(kernel: str, label: str, tests: list[KernelTest], races: bool,
     output, status = capture([SELFTESTS / "vm/run", f"--kernel={kernel}", *options,
                               *([] if races else ["--one-thread"]),
                               f"--timeout={timeout_s}", f"--out={out}", "--", *batch])
-    if not retries or not EMULATOR_BUG.search(output):
+    if not retries or not is_emulator_bug(output):
         return judge_batch(where, tests, out, output, status, schedmon)
 
     # The tests that had ended stand. At least the last is run again, for the kernel's verdict.
