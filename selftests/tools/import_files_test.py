@@ -120,7 +120,8 @@ def test_archives_and_other_compressions_are_named_as_that():
     Path("trace").write_bytes(CLEAN)
     archives = [Path(shutil.make_archive("all", kind, base_dir="trace")).read_bytes()
                 for kind in ("zip", "tar", "gztar")]
-    for data in *archives, lzma.compress(CLEAN), bz2.compress(CLEAN):
+    empty_lz4 = bytes.fromhex("04224d186440a700000000055dcc02")
+    for data in *archives, lzma.compress(CLEAN), bz2.compress(CLEAN), empty_lz4:
         fails("summary", "-", stdin=data, saying="unpack it first")
 
 

@@ -104,6 +104,7 @@ def test_each_kind_of_value_in_each_output():
     trace = quota_and_hog()
     equal(run("query", query, trace).out, "x    x:1      r  n  b\na,b   -7  0.001  -  00FF\n")
     equal(run("query", "--csv", query, trace).out, 'x,x:1,r,n,b\n"a,b",-7,0.001,,00FF\n')
+    equal(run("query", "--csv", "SELECT '' AS x", trace).out, 'x\n""\n')
     equal(run_json("query", query + ", 1e999 AS i", trace),
           [{"x": "a,b", "x:1": -7, "r": 0.001, "n": None, "b": "00FF", "i": None}])
 

@@ -118,7 +118,8 @@ static void put_escaped(struct table *table, const char *text, bool notable)
 	if (table->out->format == OUTPUT_CSV) {
 		if (table->row_begun)
 			fputc(',', table->out->file);
-		fputs(text, table->out->file);
+		/* Readers skip an empty line, and the row would be lost. */
+		fputs(*text || table->nr_columns > 1 ? text : "\"\"", table->out->file);
 		table->row_begun = true;
 	} else {
 		keep_text(table, text);
