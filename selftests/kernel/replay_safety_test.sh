@@ -1,6 +1,6 @@
 #!/bin/sh
 # SPDX-License-Identifier: GPL-2.0-only
-# guest: alone timeout=300
+# guest: alone kernels=6.1,6.12,6.12-rt,backports,arm64,72cpu timeout=300
 # A replay stops when it is told to, says what it could not do, and leaves nothing behind.
 . "${0%/*}/lib/tap.sh"
 . "${0%/*}/lib/replay.sh"
@@ -76,18 +76,19 @@ check_fails "a what-if that is refused is an error" 1 "cannot set the priority o
 check_fails "so is a quota that is refused" 1 "cannot create a cgroup.*root" \
 	as_nobody replay --cpu-max /svc=10ms/100ms rt.data
 
-echo +pids > $CGROUPS/cgroup.subtree_control
+# Three threads in a ring, none of which can end before the last has begun.
+schedmon record -q -o ring.data -- relay 3 batch 30 1 > /dev/null
+echo +pids > $CGROUPS/cgroup.subtree_control || bail_out "there is no pids controller"
 make_cgroup few pids.max 4
 check_fails "a limit is checked first" 1 "needs 5 threads at once, .* pids.max allows 4" \
-	./in-cgroup few schedmon replay --comm 'yielder*' --comm patterns rt.data
+	./in-cgroup few schedmon replay ring.data
 make_cgroup few pids.max 5
 ./in-cgroup few sleep 300 &
 until [ "$(cat $CGROUPS/few/pids.current)" = 1 ]; do
 	sleep 0.1
 done
-schedmon record -q -o free.data -- patterns yield
-check_fails "a thread that cannot start ends the run" 1 "cannot create a thread for yielder-2" \
-	./in-cgroup few schedmon replay free.data
+check_fails "a thread that cannot start ends the run" 1 "cannot create a thread for relay" \
+	./in-cgroup few schedmon replay ring.data
 kill $!
 check "and that too leaves nothing" is_clean
 finish
