@@ -5,6 +5,7 @@
 here=$(realpath "${0%/*}")
 . "$here/lib/tap.sh"
 . "$here/lib/module.sh"
+. "$here/lib/race.sh"
 
 CGROUP=/sys/fs/cgroup
 online=/sys/devices/system/cpu/cpu1/online
@@ -77,33 +78,5 @@ check "no reference to them is kept" grep -q 'nr_dying_descendants 0' $CGROUP/st
 rmdir $CGROUP/stress
 echo 1 > $DEBUGFS/enable
 
-# Readers are stopped and killed at all points, while everything that can be changed is.
-schedmon record -q -o steady 2> /dev/null &
-steady=$!
-await_file steady
-setsid relay 2 batch 1000000000 1 &
-flood=$!
-for round in 1 2 3 4; do
-	schedmon record -q -o victim 2> /dev/null &
-	victim=$!
-	schedmon snapshot -o shot 2> /dev/null &
-	shooter=$!
-	cat $DEBUGFS/trace > /dev/null &
-	schedmon config --budget-ppm $((round % 2 * 100)) --cost-sample $((round * 9)) > /dev/null
-	kill -STOP $victim $steady 2> /dev/null
-	echo 0 > $DEBUGFS/enable
-	echo 1 > $DEBUGFS/reset
-	kill -KILL $victim $shooter 2> /dev/null
-	echo 1 > $DEBUGFS/enable
-	kill -CONT $steady
-	wait $victim $shooter $! 2> /dev/null
-done
-kill -s KILL -- -$flood
-kill $steady
-wait $steady
-check_equal "a recorder outlasts racing readers and settings" $? 0
-check_equal "its gaps are all marked" \
-	"$(from_summary steady '.gaps > 0 and .mismatched_switches == 0 and .out_of_order == 0')" true
-wait 2> /dev/null
-check "the module unloads afterwards" rmmod schedmon
+race_with_readers true
 finish
