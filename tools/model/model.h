@@ -34,22 +34,15 @@
 #include "base/array.h"
 #include "base/list.h"
 #include "base/map.h"
+#include "model/cgroup.h"
 #include "model/state.h"
 #include "trace/source.h"
-
-struct cgroup {
-	u64 id;
-	char *path;			/* NULL until it is known */
-	struct cgroup *parent;		/* NULL for the root, or if not known. Never a cycle */
-	u64 quota_us;			/* these three as in struct event_cgroup, and the latest */
-	u32 period_us;
-	u32 weight;
-};
 
 /* One life of a thread group. */
 struct process {
 	u32 upid;			/* from 1 */
 	u32 pid;
+	u32 local_pid;			/* as task.local_tid */
 	struct task *leader;		/* NULL if the trace has not shown it */
 	u32 nr_tasks;			/* that point here */
 };
@@ -116,7 +109,10 @@ struct task {
 	u32 tid;
 	u32 first_tid;			/* differs if it took its leader's tid by an exec */
 	u32 ns_tid;			/* in its own pid namespace; 0 if not known */
+	u32 local_tid;			/* in the recorder's; 0 if it is not visible from there */
 	u32 parent_pid;			/* 0 if not known */
+	u32 autogroup;			/* N of /autogroup-N, if it is scheduled in one; or 0 */
+	s8 autogroup_nice;
 	bool named;			/* if not, @name is empty */
 	bool kthread;			/* known to be a kernel thread */
 	bool forked;			/* its birth is in the trace, at @first_ns */
@@ -128,14 +124,6 @@ struct task {
 	struct cgroup *cgroup;
 	const struct event_affinity *affinity;	/* equal masks are the same pointer */
 	struct event_priority asked;	/* valid with @prio, and deduced from it in an import */
-};
-
-/* A cgroup's time out of quota on one CPU. */
-struct throttle {
-	struct cgroup *cgroup;
-	u64 start_ns;
-	u16 cpu;
-	ARRAY(struct task *) witnesses;	/* the tasks that its events named */
 };
 
 /* From a switch-in to the next switch on that CPU. A CPU's slices and gaps tile the trace. */

@@ -13,6 +13,9 @@
 #define TRACE_HAS_AFFINITY	BIT(4)
 #define TRACE_HAS_IO_WAIT	BIT(5)
 #define TRACE_HAS_COST		BIT(6)
+#define TRACE_HAS_SETTINGS	BIT(7)	/* limits as they change, burst, cpu.idle, version 1 */
+#define TRACE_HAS_AUTOGROUPS	BIT(8)
+#define TRACE_HAS_LOCAL_IDS	BIT(9)	/* tids as the recorder's pid namespace has them */
 
 /* What one probe cost on one CPU while the trace was made. */
 struct probe_cost {

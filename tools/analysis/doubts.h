@@ -1,0 +1,14 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/* What is wrong with a trace, or missing from it, in an amount that could change a verdict. */
+#ifndef ANALYSIS_DOUBTS_H
+#define ANALYSIS_DOUBTS_H
+
+#include "model/model.h"
+
+/*
+ * For a finished model: sentences such as "CPU 0 falls silent after 10 ms.", which the caller
+ * frees, or NULL if the trace is sound.
+ */
+char *trace_doubts(const struct model *model);
+
+#endif

@@ -1,0 +1,29 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/* The model's cgroups, and their throttles. */
+#ifndef MODEL_CGROUP_H
+#define MODEL_CGROUP_H
+
+#include "base/array.h"
+
+/* Its settings are those in force at model.now_ns. */
+struct cgroup {
+	u64 id;
+	char *path;			/* NULL until it is known */
+	struct cgroup *parent;		/* NULL for the root, or if not known. Never a cycle */
+	u64 quota_us;			/* these three as in struct event_cgroup */
+	u32 period_us;
+	u32 weight;
+	u64 burst_us;			/* cpu.max.burst */
+	bool idle;			/* cpu.idle */
+	bool v1;			/* its files are cpu.cfs_quota_us and cpu.shares */
+};
+
+/* A cgroup's time out of quota on one CPU. */
+struct throttle {
+	struct cgroup *cgroup;
+	u64 start_ns;
+	u16 cpu;
+	ARRAY(struct task *) witnesses;	/* the tasks that its events named */
+};
+
+#endif
