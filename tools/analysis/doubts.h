@@ -11,4 +11,7 @@
  */
 char *trace_doubts(const struct model *model);
 
+/* Whether it is right to say "nothing lost": no sign of a missing event, however small. */
+bool trace_is_whole(const struct model *model);
+
 #endif

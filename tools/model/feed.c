@@ -19,8 +19,12 @@ static inline void end_slice(struct model *model, struct cpu *cpu, u64 end_ns,
 		.end_state = cpu->current ? state : STATE_UNKNOWN,
 	};
 
-	if (unlikely(!slice.task) && slice.start_ns == end_ns)
-		return;
+	if (unlikely(!slice.task)) {
+		cpu->hidden_ns += cpu->hiding ? end_ns - slice.start_ns : 0;
+		cpu->hiding = false;
+		if (slice.start_ns == end_ns)
+			return;
+	}
 	cpu->since_ns = end_ns;
 	if (model->keeps_history)
 		history_add(model, cpu, &slice);
@@ -56,7 +60,24 @@ static void cut_slice(struct model *model, struct cpu *cpu, u64 end_ns)
 static void disown_slice(struct model *model, struct cpu *cpu)
 {
 	cpu->last_mismatch = ++model->faults;
+	cpu->hiding = true;
 	start_gap(model, cpu);
+}
+
+void check_last_slices(struct model *model)
+{
+	if (is_from_module(model->info))
+		return;
+	model_for_each_cpu(cpu, model) {
+		const struct task *task = cpu->current;
+
+		if (!task)
+			continue;
+		if (cpu->contradicted_at == cpu->nr_events ||
+		    (!task->idle && task->since_ns < model->now_ns &&
+		     (task->status != TASK_RUNNING || task->cpu != cpu->id)))
+			disown_slice(model, cpu);
+	}
 }
 
 static inline struct task *task_on(struct model *model, struct cpu *cpu, u32 tid)
@@ -93,6 +114,7 @@ static inline struct task *switch_out(struct model *model, struct cpu *cpu,
 	if (unlikely(!is_running(model, cpu, event->current))) {
 		if (prev) {
 			model->mismatched_switches++;
+			model->unmatched_entries += prev->state == STATE_UNKNOWN;
 			disown_slice(model, cpu);
 		}
 		prev = task_on(model, cpu, event->current);
@@ -105,8 +127,10 @@ static inline struct task *switch_out(struct model *model, struct cpu *cpu,
 
 	prev->seen = true;
 	notify(model, switch_out, prev, cpu, state);
+	if (prev->idle)
+		prev->state = STATE_RUNNABLE;
 	/* At equal times, its switch-in on a lower CPU has come first. */
-	if (!prev->idle && likely(prev->status == TASK_RUNNING && prev->cpu == cpu->id))
+	else if (likely(prev->status == TASK_RUNNING && prev->cpu == cpu->id))
 		task_leaves(model, prev, cpu, state);
 	return prev;
 }
@@ -203,8 +227,10 @@ static void lose(struct model *model, struct cpu *lossy, const struct event_loss
 
 	/* Any waiter may have moved to that CPU and run there. */
 	model_for_each_cpu(cpu, model) {
-		if (!lossy || cpu == lossy)
+		if (!lossy || cpu == lossy) {
 			cut_slice(model, cpu, cpu->last_event_ns);
+			cpu->hiding = true;
+		}
 		while (!list_empty(&cpu->waiters))
 			task_lose_track(model, container_of(cpu->waiters.next, struct task, queue));
 	}
@@ -330,6 +356,7 @@ static inline void feed_one(struct model *model, const struct event *event)
 	}
 	if (likely(cpu && !note)) {
 		cpu->last_event_ns = event->time_ns;
+		cpu->nr_events++;
 		if (unlikely(cpu->in_loss))
 			end_loss(model, cpu);
 	}
@@ -339,6 +366,7 @@ static inline void feed_one(struct model *model, const struct event *event)
 		tasks.current = switch_out(model, cpu, event);
 		tasks.task = switch_in(model, cpu, event);
 	} else if (is_wakeup_type(event->type)) {
+		model->wakeups++;
 		tasks.current = current_task(model, cpu, event->current);
 		tasks.task = wake(model, event, tasks.current);
 	} else {

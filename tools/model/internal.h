@@ -49,6 +49,22 @@ bool follow_exec(struct model *model, struct task *running, u32 tid);
 /* Of a switch-in, wakeup or migration: @named, who has the tid and may be NULL, but for a swap. */
 struct task *task_meant(struct model *model, struct task *named, const struct event *event);
 
+/* feed.c: at the end, disowns the last slice of each CPU that other events contradict. */
+void check_last_slices(struct model *model);
+
+/*
+ * Other tracers lose events without a mark, and their CPUs' clocks may disagree, so that a wakeup
+ * comes after the switch that it caused. This is what is known of a task's latest wakeup.
+ */
+enum wakeup_check {
+	WAKEUP_SOUND,
+	WAKEUP_ABSORBED,	/* it came while the task was preempted, which can happen once */
+	WAKEUP_REPEATED,	/* it showed that the one before it was stale */
+	WAKEUP_MISSED,		/* the task ran without one, at @missed_ns */
+	WAKEUP_HALF_MISSED,	/* it had a sched_wakeup then, with no sched_waking */
+	WAKEUP_MAYBE_LATE,	/* it may be the missed one, @late_ns late */
+};
+
 /* status.c: a task's way between running, waiting and sleeping. @task is never idle. */
 void task_enters(struct model *model, struct task *task, struct cpu *cpu);
 void task_leaves(struct model *model, struct task *task, struct cpu *cpu, enum task_state state);

@@ -85,12 +85,15 @@ void model_finish(struct model *model)
 	model->out_of_order += model->info->out_of_order;
 	model->events += model->info->out_of_order;
 
+	check_last_slices(model);
 	model_for_each_task(task, model)
 		task_finish(model, task);
 	end_all_throttles(model);
 	model_for_each_cpu(cpu, model) {
 		struct slice slice = model_open_slice(model, cpu);
 
+		if (cpu->hiding)
+			cpu->hidden_ns += slice.end_ns - slice.start_ns;
 		if (slice.task || slice.end_ns > slice.start_ns)
 			notify(model, slice, &slice);
 	}

@@ -101,8 +101,12 @@ struct task {
 	bool wait_broken;
 	bool wait_counted;
 	bool pinned;			/* against being forgotten */
+	u8 wakeup_check;		/* enum wakeup_check */
 	bool idle;			/* public: a CPU's idle task, which has no status */
 	ARRAY(struct leg) legs;		/* of its open wait, all but the current one */
+
+	u64 missed_ns, late_ns;		/* when and where a wakeup was missed, and how late it is */
+	u16 missed_cpu;
 
 	/* Who it is. */
 	u32 utid;			/* from 1, in order of appearance */
@@ -147,10 +151,16 @@ struct cpu {
 	u32 nr_throttled;		/* how many of those are throttled */
 	struct list waiters;
 	struct task *idle;
+	u64 nr_events;			/* that it recorded itself */
+	u64 last_event_ns;
+	u64 hidden_ns;			/* in gaps that a loss or a contradiction began */
+	/* The longest stay in its queue since its last event, if @stranded_at is @nr_events. */
+	u64 stranded_ns, stranded_at;
 
 	/* The model's own. */
 	struct list woken_sleepers;	/* woken before their switch-out: perhaps waiting */
-	u64 last_event_ns;
+	u64 contradicted_at;		/* @nr_events when a waiter here was last woken again */
+	bool hiding;			/* its present gap counts in @hidden_ns */
 	u32 last_mismatch;		/* model.faults after it */
 	bool in_loss;			/* no event has followed its last loss */
 	bool loss_unbounded;		/* and that loss lasts until one does */
@@ -166,7 +176,7 @@ struct wait {
 	u16 cpu;			/* its last queue */
 	u8 origin;			/* enum wait_origin */
 	u8 state;			/* enum task_state: how the task had left its CPU */
-	/* If not, only count it: it has no start, or crosses a loss or a mismatch. */
+	/* If not, only count it: it has no start, crosses a loss, or is contradicted. */
 	bool known;
 	bool open;			/* it runs to the end of the trace */
 	const struct wakeup *wakeup;	/* for WAIT_WOKEN and WAIT_NEW; otherwise NULL */
@@ -270,6 +280,11 @@ struct model {
 	u64 events;			/* all but those implied, losses and ticks */
 	u64 switches;
 	u64 mismatched_switches;
+	u64 unmatched_entries;		/* those whose missing task had never been seen to leave */
+	u64 wakeups;
+	u64 missed_wakeups;		/* a sleeper ran with none, and no loss explains that */
+	u64 stale_wakeups;		/* a waiter was woken again, so it had run and slept */
+	u64 longest_unknown_wait_ns;	/* of those that have a start */
 	u64 out_of_order;		/* model_finish() adds the source's here and to @events */
 	u64 lost, gaps;
 	u64 lost_by_cause[NR_LOSS_CAUSES], gaps_by_cause[NR_LOSS_CAUSES];

@@ -2,6 +2,11 @@
 /* A task's way between running, waiting and sleeping, and the queues that it waits in. */
 #include "model/internal.h"
 
+/* How far the clocks of two CPUs are believed to disagree, at most. */
+#define MAX_SKEW_NS		(10 * NSEC_PER_MSEC)
+/* A wakeup names the task's last CPU, and the move to the one that it chose follows at once. */
+#define MAX_PLACEMENT_NS	NSEC_PER_MSEC
+
 static inline void set_status(struct model *model, struct task *task, enum task_status status)
 {
 	task->status = status;
@@ -47,10 +52,36 @@ static inline void prepare_wait(struct model *model, struct task *task, const st
 	place(model, task, cpu);
 }
 
+/* Its wakeup is nearer to the switch that lacked one than to any that may yet come. */
+static inline bool wakeup_was_late(const struct model *model, const struct task *task)
+{
+	return unlikely(task->wakeup_check == WAKEUP_MAYBE_LATE) &&
+	       model->now_ns - task->wakeup.time_ns > task->late_ns;
+}
+
 static inline bool wait_is_known(const struct model *model, const struct task *task)
 {
+	const struct cpu *cpu = model->cpus[task->cpu];
+
+	/* A CPU with no events may not be traced at all, and the task may have run there. */
+	if (unlikely(!cpu->nr_events) && !is_from_module(model->info) &&
+	    model->now_ns - task->since_ns > MAX_PLACEMENT_NS)
+		return false;
 	return !task->wait_broken && model->last_loss <= task->since_fault &&
-	       model->cpus[task->cpu]->last_mismatch <= task->queued_fault;
+	       cpu->last_mismatch <= task->queued_fault && !wakeup_was_late(model, task);
+}
+
+/* The task's stay in its queue ends with no switch to it on that CPU. */
+static void note_stranded(const struct model *model, const struct task *task)
+{
+	struct cpu *cpu = model->cpus[task->cpu];
+	u64 joined_ns = task->legs.nr ? array_last(&task->legs)->end_ns : task->since_ns;
+
+	if (cpu->stranded_at != cpu->nr_events)
+		cpu->stranded_ns = 0;
+	cpu->stranded_at = cpu->nr_events;
+	cpu->stranded_ns = max(cpu->stranded_ns,
+			       model->now_ns - max(joined_ns, cpu->last_event_ns));
 }
 
 static void end_leg(struct model *model, struct task *task)
@@ -120,11 +151,15 @@ struct wait model_open_wait(const struct model *model, struct task *task)
 	return wait;
 }
 
-static inline void report_wait(struct model *model, struct task *task)
+static inline void report_wait(struct model *model, struct task *task, bool open)
 {
 	struct wait wait;
 
 	describe_wait(model, task, &wait);
+	wait.open = open;
+	if (unlikely(!wait.known))
+		model->longest_unknown_wait_ns = max(model->longest_unknown_wait_ns,
+						     wait.end_ns - wait.start_ns);
 	notify(model, wait, &wait);
 }
 
@@ -182,7 +217,8 @@ void task_lose_track(struct model *model, struct task *task)
 	if (task->status == TASK_WAITING) {
 		task->wait_broken = true;
 		task->wait_counted = true;
-		report_wait(model, task);
+		note_stranded(model, task);
+		report_wait(model, task, false);
 		leave_queue(model, task);
 	} else if (task->status == TASK_SLEEPING) {
 		end_sleep(model, task, SLEEP_CUT);
@@ -194,8 +230,9 @@ void task_lose_track(struct model *model, struct task *task)
 }
 
 /* It has switched in on @cpu with no migration to there: so that is where it was queued. */
-static void correct_queue(struct task *task, const struct cpu *cpu)
+static void correct_queue(const struct model *model, struct task *task, const struct cpu *cpu)
 {
+	task->wait_broken |= !model->cpus[task->cpu]->nr_events && !wait_is_known(model, task);
 	for (size_t i = task->legs.nr; i-- && task->legs.items[i].cpu == task->cpu;)
 		task->legs.items[i].cpu = cpu->id;
 	task->cpu = cpu->id;
@@ -210,22 +247,50 @@ static inline void start_running(struct model *model, struct task *task, const s
 	task->wait_counted = false;
 }
 
+static void miss_wakeup(struct model *model, struct task *task, u16 cpu, enum wakeup_check check)
+{
+	if (is_from_module(model->info))
+		return;
+	task->wakeup_check = check;
+	task->missed_ns = model->now_ns;
+	task->missed_cpu = cpu;
+}
+
+/* Whether the trace should have shown a wakeup of @task, which is entering @cpu without one. */
+static bool lacks_wakeup(const struct model *model, const struct task *task, const struct cpu *cpu)
+{
+	if (task->status == TASK_SLEEPING)
+		return !task->wait_broken && model->last_loss <= task->since_fault;
+	return !task->lived && !model->last_loss && cpu->current && cpu->current->idle &&
+	       model->now_ns - model->start_ns > MAX_PLACEMENT_NS;
+}
+
 void task_enters(struct model *model, struct task *task, struct cpu *cpu)
 {
+	bool missed = wakeup_was_late(model, task);
+
 	if (likely(task->status == TASK_WAITING && task->cpu == cpu->id)) {
-		report_wait(model, task);
+		report_wait(model, task, false);
 		dequeue(task, cpu);
 	} else if (may_be_waiting(task)) {
 		if (task->status == TASK_WAITING)
 			leave_queue(model, task);
 		else
 			end_sleep(model, task, SLEEP_WOKEN_BEFORE);
-		correct_queue(task, cpu);
-		report_wait(model, task);
+		correct_queue(model, task, cpu);
+		report_wait(model, task, false);
 	} else {
+		missed = lacks_wakeup(model, task, cpu);
 		task_lose_track(model, task);
 		if (!task->wait_counted)
 			report_unseen_wait(model, task, cpu);
+	}
+	if (unlikely(missed)) {
+		model->missed_wakeups++;
+		miss_wakeup(model, task, cpu->id, WAKEUP_MISSED);
+	} else if (task->wakeup_check != WAKEUP_MISSED &&
+		   task->wakeup_check != WAKEUP_HALF_MISSED) {
+		task->wakeup_check = WAKEUP_SOUND;
 	}
 	start_running(model, task, cpu);
 	task->waking_unpaired = false;
@@ -256,6 +321,8 @@ void task_leaves(struct model *model, struct task *task, struct cpu *cpu, enum t
 	task->state = state;
 	if (state <= STATE_THROTTLED) {
 		task->woken_on_cpu = false;
+		if (unlikely(task->wakeup_check == WAKEUP_MAYBE_LATE))
+			task->wakeup_check = WAKEUP_SOUND;
 		set_status(model, task, TASK_WAITING);
 		prepare_wait(model, task, cpu, WAIT_RUNNABLE);
 		enqueue(task, cpu);
@@ -279,6 +346,44 @@ static inline struct wakeup wakeup_of(const struct model *model, const struct ev
 	return (struct wakeup){ model->now_ns, current, event->cpu, event->context };
 }
 
+/* The kernel wakes only a task that has said that it will sleep, which a waiter cannot do. */
+static bool contradicts_wait(const struct model *model, const struct task *task)
+{
+	return !is_from_module(model->info) && model->now_ns > task->since_ns &&
+	       (task->origin != WAIT_RUNNABLE || task->wakeup_check == WAKEUP_ABSORBED);
+}
+
+static void drop_stale_wait(struct model *model, struct task *task)
+{
+	struct cpu *cpu = model->cpus[task->cpu];
+
+	/* Otherwise it may have been running there all along. */
+	if (cpu->current) {
+		model->stale_wakeups++;
+		cpu->contradicted_at = cpu->nr_events;
+	}
+	task_lose_track(model, task);
+	task->wakeup_check = WAKEUP_REPEATED;
+}
+
+static void check_wakeup(struct model *model, struct task *task, const struct event *event)
+{
+	bool awaited = task->wakeup_check == WAKEUP_MISSED ||
+		       (task->wakeup_check == WAKEUP_HALF_MISSED && event->type == EVENT_WAKING);
+
+	if (unlikely(awaited) && event->cpu != task->missed_cpu &&
+	    model->now_ns - task->missed_ns < MAX_SKEW_NS) {
+		task->wakeup_check = WAKEUP_MAYBE_LATE;
+		task->late_ns = model->now_ns - task->missed_ns;
+	} else if (task->wakeup_check == WAKEUP_REPEATED) {
+		return;
+	} else if (event->type == EVENT_WAKEUP) {
+		miss_wakeup(model, task, event->cpu, WAKEUP_HALF_MISSED);
+	} else {
+		task->wakeup_check = WAKEUP_SOUND;
+	}
+}
+
 void task_woken(struct model *model, struct task *task, const struct event *event,
 		struct task *current)
 {
@@ -287,19 +392,36 @@ void task_woken(struct model *model, struct task *task, const struct event *even
 
 	task->seen = true;
 	task->waking_unpaired = event->type == EVENT_WAKING;
-	if (second_half)
+	if (second_half && !wakeup_was_late(model, task)) {
+		if (task->wakeup_check == WAKEUP_MAYBE_LATE && event->cpu != task->wakeup.cpu)
+			task->wakeup_check = WAKEUP_SOUND;
 		return;
+	}
 	if (has_listeners(model, wakeup)) {
 		struct wakeup wakeup = wakeup_of(model, event, current);
 
 		notify(model, wakeup, task, &wakeup, event);
 	}
 	if (unlikely(task->status == TASK_WAITING)) {
-		if (wait_is_known(model, task))
+		if (!wait_is_known(model, task)) {
+			/* It may well have run and slept unseen. */
+			task_lose_track(model, task);
+		} else if (task->wakeup_check == WAKEUP_HALF_MISSED &&
+			   task->origin == WAIT_WOKEN && event->type == EVENT_WAKING &&
+			   model->now_ns - task->missed_ns < MAX_SKEW_NS) {
+			/* The two halves of one wakeup, the wrong way round. */
+			task->wakeup_check = WAKEUP_SOUND;
+			task->waking_unpaired = false;
 			return;
-		/* It may well have run and slept unseen. */
-		task_lose_track(model, task);
+		} else if (contradicts_wait(model, task)) {
+			drop_stale_wait(model, task);
+		} else {
+			if (task->origin == WAIT_RUNNABLE)
+				task->wakeup_check = WAKEUP_ABSORBED;
+			return;
+		}
 	}
+	check_wakeup(model, task, event);
 
 	/* Not copied from the stack: a wide load would stall behind all the earlier stores. */
 	task->wakeup = wakeup_of(model, event, current);
@@ -325,6 +447,7 @@ static void move_wait(struct model *model, struct task *task, struct cpu *to)
 	struct cpu *from = model->cpus[task->cpu];
 
 	task->wait_broken = !wait_is_known(model, task);
+	note_stranded(model, task);
 	end_leg(model, task);
 	if (task->status == TASK_SLEEPING) {
 		list_del(&task->queue);
@@ -371,9 +494,10 @@ void task_update_throttle(struct model *model, struct task *task)
 void task_finish(struct model *model, struct task *task)
 {
 	if (task->status == TASK_WAITING) {
-		struct wait wait = model_open_wait(model, task);
-
-		notify(model, wait, &wait);
+		/* No switch has borne out a wakeup that followed a stale one. */
+		task->wait_broken |= task->wakeup_check == WAKEUP_REPEATED;
+		note_stranded(model, task);
+		report_wait(model, task, true);
 	} else if (task->status == TASK_SLEEPING) {
 		end_sleep(model, task, SLEEP_OPEN);
 	}

@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* What there is to say of a finished trace as a whole. */
+#include "analysis/doubts.h"
 #include "base/units.h"
 #include "cli/summary/summary.h"
 #include "output/escape.h"
@@ -16,7 +17,7 @@ static const struct {
 	[LOSS_DAMAGED] = { "damaged", "a part of the file is damaged" },
 };
 
-static void print_facts_json(struct output *out, const struct totals *totals)
+static void print_facts_json(struct output *out, const struct totals *totals, const char *doubts)
 {
 	const struct model *model = totals->observer.model;
 	const struct trace_info *info = model->info;
@@ -45,6 +46,7 @@ static void print_facts_json(struct output *out, const struct totals *totals)
 	json_write(out, "mismatched_switches", json_u64(model->mismatched_switches));
 	json_write(out, "skipped_lines", json_u64(info->skipped_lines));
 	json_write(out, "incomplete", json_flag(info->incomplete));
+	json_write(out, "doubts", json_text(doubts));
 }
 
 static void print_origin(FILE *file, const struct model *model)
@@ -91,19 +93,13 @@ static void print_faults(FILE *file, const struct model *model)
 	if (info->skipped_lines)
 		fprintf(file, "Lines that could not be read: %s.\n",
 			count_text(info->skipped_lines));
-	if (info->incomplete)
-		fprintf(file, "The file is cut short or damaged.\n");
 }
 
-void print_trace_facts(struct output *out, const struct totals *totals)
+static void print_facts_text(struct output *out, const struct totals *totals, const char *doubts)
 {
 	const struct model *model = totals->observer.model;
 	const struct filter *filter = totals->filter;
 
-	if (out->format == OUTPUT_JSON) {
-		print_facts_json(out, totals);
-		return;
-	}
 	print_origin(out->file, model);
 	fprintf(out->file, "%s event%s, %s switch%s", count_text(totals->events),
 		plural(totals->events), count_text(totals->switches),
@@ -114,6 +110,19 @@ void print_trace_facts(struct output *out, const struct totals *totals)
 		fprintf(out->file, " from +%s s to +%s s",
 			seconds_text(filter_start_ns(filter) - model->start_ns, 6),
 			seconds_text(filter_end_ns(filter) - model->start_ns, 6));
-	fprintf(out->file, "%s\n", model->gaps || model->info->incomplete ? "" : ", nothing lost");
+	fprintf(out->file, "%s\n", trace_is_whole(model) ? ", nothing lost" : "");
 	print_faults(out->file, model);
+	if (doubts)
+		fprintf(out->file, "These figures are in doubt. %s\n", doubts);
+}
+
+void print_trace_facts(struct output *out, const struct totals *totals)
+{
+	char *doubts = trace_doubts(totals->observer.model);
+
+	if (out->format == OUTPUT_JSON)
+		print_facts_json(out, totals, doubts);
+	else
+		print_facts_text(out, totals, doubts);
+	free(doubts);
 }
