@@ -82,6 +82,8 @@ TEST(summary_as_text)
 		     "7 events, 2 switches\n"
 		     "Lost at least 12 events in 1 gap: "
 		     "a buffer was overwritten before it was read.\n"
+		"These figures are in doubt. At least 12 events were lost, against 7 kept, "
+		"so waits are missing.\n"
 		     "\n"
 		     "Waiting for a CPU, worst first\n"
 		     "    tid  name              ran   waited  waits      p50      p99      max\n"

@@ -121,8 +121,9 @@ static bool falls_silent(const struct model *model, const struct cpu *cpu, u64 m
 
 	if (!cpu->nr_events || cpu->in_loss || !is_long(model, silence_ns))
 		return false;
+	/* Other events contradict it. Tracers stop one CPU after another, which takes a moment. */
 	if (cpu->hiding)
-		return true;
+		return silence_ns >= MIN_SILENCE_NS / 5;
 	return stranded_ns(cpu) >= MIN_SILENCE_NS ||
 	       (silence_ns >= max(duration_ns(model) / 2, (u64)MIN_SILENCE_NS) &&
 		cpu->nr_events >= max(most_events - most_events / 4, (u64)MIN_RING_EVENTS) &&

@@ -75,8 +75,10 @@ void check_last_slices(struct model *model)
 			continue;
 		if (cpu->contradicted_at == cpu->nr_events ||
 		    (!task->idle && task->since_ns < model->now_ns &&
-		     (task->status != TASK_RUNNING || task->cpu != cpu->id)))
+		     (task->status != TASK_RUNNING || task->cpu != cpu->id))) {
+			cut_slice(model, cpu, cpu->last_event_ns);
 			disown_slice(model, cpu);
+		}
 	}
 }
 

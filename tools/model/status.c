@@ -346,6 +346,42 @@ static inline struct wakeup wakeup_of(const struct model *model, const struct ev
 	return (struct wakeup){ model->now_ns, current, event->cpu, event->context };
 }
 
+static void move_wait(struct model *model, struct task *task, struct cpu *to)
+{
+	struct cpu *from = model->cpus[task->cpu];
+
+	task->wait_broken = !wait_is_known(model, task);
+	note_stranded(model, task);
+	end_leg(model, task);
+	if (task->status == TASK_SLEEPING) {
+		list_del(&task->queue);
+		place(model, task, to);
+		list_add_tail(&task->queue, &to->woken_sleepers);
+		return;
+	}
+	dequeue(task, from);
+	place(model, task, to);
+	enqueue(task, to);
+	notify(model, queue, from);
+	notify(model, queue, to);
+}
+
+/* sched_wakeup names the CPU that was chosen, which matters if that or the last is not traced. */
+static void finish_wakeup(struct model *model, struct task *task, const struct event *event)
+{
+	struct cpu *to;
+
+	if (task->wakeup_check == WAKEUP_MAYBE_LATE && event->cpu != task->wakeup.cpu)
+		task->wakeup_check = WAKEUP_SOUND;
+	if (task->status != TASK_WAITING || task->cpu == event->target_cpu || task->legs.nr)
+		return;
+	to = get_cpu(model, event->target_cpu);
+	if (to && !(to->nr_events && model->cpus[task->cpu]->nr_events)) {
+		move_wait(model, task, to);
+		task->legs.nr = 0;
+	}
+}
+
 /* The kernel wakes only a task that has said that it will sleep, which a waiter cannot do. */
 static bool contradicts_wait(const struct model *model, const struct task *task)
 {
@@ -392,11 +428,8 @@ void task_woken(struct model *model, struct task *task, const struct event *even
 
 	task->seen = true;
 	task->waking_unpaired = event->type == EVENT_WAKING;
-	if (second_half && !wakeup_was_late(model, task)) {
-		if (task->wakeup_check == WAKEUP_MAYBE_LATE && event->cpu != task->wakeup.cpu)
-			task->wakeup_check = WAKEUP_SOUND;
-		return;
-	}
+	if (second_half && !wakeup_was_late(model, task))
+		return finish_wakeup(model, task, event);
 	if (has_listeners(model, wakeup)) {
 		struct wakeup wakeup = wakeup_of(model, event, current);
 
@@ -440,26 +473,6 @@ void task_woken(struct model *model, struct task *task, const struct event *even
 	prepare_wait(model, task, cpu, event->type == EVENT_WAKEUP_NEW ? WAIT_NEW : WAIT_WOKEN);
 	enqueue(task, cpu);
 	notify(model, queue, cpu);
-}
-
-static void move_wait(struct model *model, struct task *task, struct cpu *to)
-{
-	struct cpu *from = model->cpus[task->cpu];
-
-	task->wait_broken = !wait_is_known(model, task);
-	note_stranded(model, task);
-	end_leg(model, task);
-	if (task->status == TASK_SLEEPING) {
-		list_del(&task->queue);
-		place(model, task, to);
-		list_add_tail(&task->queue, &to->woken_sleepers);
-		return;
-	}
-	dequeue(task, from);
-	place(model, task, to);
-	enqueue(task, to);
-	notify(model, queue, from);
-	notify(model, queue, to);
 }
 
 void task_migrates(struct model *model, struct task *task, u16 from, struct cpu *to)
