@@ -30,21 +30,56 @@ TEST(names_stay_text_in_each_language)
 	EXPECT_STREQ("\n\\xff", escape(ESCAPE_UTF8, "\n\xff"));
 }
 
-TEST(a_shell_gives_back_the_same_bytes)
+/* Every byte alone, then awkward names, then random ones. */
+static void make_name(char name[16], size_t number)
 {
-	static const char *const names[] = { "", "a/b", "it's $HOME `x`", "~", "*", "\n'\\\377a" };
+	static const char *const awkward[] = {
+		"", "a/b", "it's $HOME `x`", "\n'\\\377a", "\t';echo run;'", "-\1", "%s\1", "\0011",
+		"a\n\n", "\n\n", "\1)\"$(x)!!", "\\n\1", "=sh",
+	};
+	static const char alphabet[] = "\n\t\1\177\201\377 '\"\\$`()%-!*;#0n";
 
+	memset(name, 0, 16);
+	if (number < 255)
+		name[0] = number + 1;
+	else if (number - 255 < ARRAY_SIZE(awkward))
+		strcpy(name, awkward[number - 255]);
+	else
+		for (size_t i = 0; i <= number % 15; i++)
+			name[i] = alphabet[random() % strlen(alphabet)];
+}
+
+TEST(every_shell_gives_back_the_same_bytes)
+{
+	static const char *const shells[] = { "dash", "bash", "busybox sh" };
+	char names[400][16], *script, *word = NULL;
+	size_t size;
+	FILE *stream = open_memstream(&script, &size);
+
+	srandom(1);
+	fputs("printf '%s\\0'", stream);
 	for (size_t i = 0; i < ARRAY_SIZE(names); i++) {
-		char command[128], result[64] = "";
-		FILE *shell;
-
-		snprintf(command, sizeof(command), "printf %%s %s", escape(ESCAPE_SHELL, names[i]));
-		setenv("COMMAND", command, 1);
-		shell = popen("bash -c \"$COMMAND\"", "r");
-		EXPECT_EQ(strlen(names[i]), fread(result, 1, sizeof(result) - 1, shell));
-		EXPECT_EQ(0, pclose(shell));
-		EXPECT_STREQ(names[i], result);
+		make_name(names[i], i);
+		fprintf(stream, " %s", escape(ESCAPE_SHELL, names[i]));
+		/* As a pattern, it stays on one line, and is safe for a terminal. */
+		word = (char *)escape(ESCAPE_SHELL, escape(ESCAPE_GLOB, names[i]));
+		EXPECT_STREQ(word, printable(word));
 	}
+	fclose(stream);
+	setenv("SCRIPT", script, 1);
+	word = NULL;
+	for (size_t i = 0; i < ARRAY_SIZE(shells); i++) {
+		setenv("UNDER_TEST", shells[i], 1);
+		stream = popen("$UNDER_TEST -c \"$SCRIPT\"", "r");
+		for (size_t j = 0; j < ARRAY_SIZE(names); j++) {
+			ASSERT_LT(0, getdelim(&word, &size, '\0', stream));
+			EXPECT_STREQ(names[j], word);
+		}
+		EXPECT_EQ(EOF, fgetc(stream));
+		EXPECT_EQ(0, pclose(stream));
+	}
+	free(word);
+	free(script);
 }
 
 static const char *print_table(enum output_format format, unsigned int flags)

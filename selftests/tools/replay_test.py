@@ -4,6 +4,7 @@
 
 import json
 import os
+import re
 import signal
 import subprocess
 import time
@@ -11,6 +12,7 @@ from pathlib import Path
 
 from lib.foreign import DEAD, IDLE, R, S, Loss, Task, switch, text, waking
 from lib.harness import SCHEDMON, equal, fails, main, run, run_json
+from lib.scenario import AWKWARD_NAMES, take_turns
 
 NICE = 120 + os.nice(0)
 PING, PONG = Task(b"ping", 4194304, NICE), Task(b"\x1b[1m/pong", 70000, NICE)
@@ -134,7 +136,7 @@ def test_wrong_options_are_refused():
     for option, value in [
             ("--repeat", "0"), ("--repeat", "x"), ("--cpus", "0"), ("--set", "ping"),
             ("--set", "ping:fifo=0"), ("--set", "ping:nice=20"), ("--set", "ping:speed=1"),
-            ("--set", ":nice=1"), ("--set", "ping:cpus="), ("--cpu-max", "/svc"),
+            ("--set", "nice=1"), ("--set", "ping:cpus="), ("--cpu-max", "/svc"),
             ("--cpu-max", "/svc=5"), ("--cpu-max", "/svc=1us/1s"), ("--cpu-max", "/svc=1ms/2s"),
             ("--fail-if", "wait")]:
         fails("replay", option, value, rally(1), status=2, saying=option)
@@ -146,6 +148,19 @@ def test_a_change_that_cannot_be_made_is_refused():
             ("--without", "*", "leaves no task"), ("--cpus", "8192", "can be used here"),
             ("--set", "ping:cpus=8191", "CPU 8191"), ("--cpu-max", "/svc=max", "/svc")]:
         fails("replay", "--dry-run", option, value, rally(1), saying=saying)
+
+
+def test_any_name_can_be_chosen():
+    names = AWKWARD_NAMES + [b"a:nice=1", b"a,b", b"-x", b"--", b"*", b"[a]?", b"\\", b"a\n"]
+    trace = take_turns(names)
+    for tid, name in enumerate(names, 1):
+        glob = re.sub(rb"[\\*?[]", rb"\\\g<0>", name).replace(b"\n", b"[\n]")
+        tasks = run_json("replay", "--dry-run", "--set", glob + b":nice=7", trace)["tasks"]
+        equal([task["tid"] for task in tasks if "7" in task["priority"]], [tid])
+        tasks = run_json("replay", "--dry-run", "--without", glob, trace)["tasks"]
+        equal(set(range(1, len(names) + 1)) - {task["tid"] for task in tasks}, {tid})
+        tasks = run_json("replay", "--dry-run", "--comm", glob, trace)["tasks"]
+        equal([task["tid"] for task in tasks], [tid])
 
 
 def test_rt_app_gets_safe_and_distinct_names():

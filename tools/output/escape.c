@@ -19,8 +19,10 @@ static const char *const replacements[ESCAPE_GLOB + 1][128] = {
 		['&'] = "&amp;", ['<'] = "&lt;", ['>'] = "&gt;", ['"'] = "&quot;", ['\''] = "&#39;",
 	},
 	[ESCAPE_PROMETHEUS] = { ['\\'] = "\\\\", ['"'] = "\\\"" },
-	[ESCAPE_SHELL] = { ['\\'] = "\\\\", ['\''] = "\\'" },
-	[ESCAPE_GLOB] = { ['\\'] = "\\\\", ['*'] = "\\*", ['?'] = "\\?", ['['] = "\\[" },
+	/* In brackets, a newline is never the last byte, so a command with it stays on one line. */
+	[ESCAPE_GLOB] = {
+		['\\'] = "\\\\", ['*'] = "\\*", ['?'] = "\\?", ['['] = "\\[", ['\n'] = "[\n]",
+	},
 };
 
 /*
@@ -112,21 +114,46 @@ static bool is_printable(const char *text)
 	return true;
 }
 
+static void append_quoted(struct buffer *buffer, const char *text)
+{
+	append(buffer, "'");
+	for (; *text; text++)
+		append(buffer, *text == '\'' ? "'\\''" : (char []){ *text, '\0' });
+	append(buffer, "'");
+}
+
+/*
+ * Not every shell has $'...', so printf writes the bytes that cannot be shown. The shell drops
+ * newlines from the end of its output: those alone are written as they are, in quotes.
+ */
+static void append_printf(struct buffer *buffer, const char *text)
+{
+	size_t length = strlen(text);
+	char octal[8];
+
+	while (length && text[length - 1] == '\n')
+		length--;
+	append(buffer, "\"$(printf '");
+	for (size_t i = 0; i < length; i++) {
+		bool plain = strchr(SHELL_SAFE, text[i]) && text[i] != '%' && (i || *text != '-');
+
+		snprintf(octal, sizeof(octal), plain ? "%c" : "\\%03o", (u8)text[i]);
+		append(buffer, octal);
+	}
+	append(buffer, "')\"");
+	if (text[length])
+		append_quoted(buffer, text + length);
+}
+
 static void append_shell(struct buffer *buffer, const char *text)
 {
-	if (*text && !text[strspn(text, SHELL_SAFE)]) {
+	/* zsh expands a word that starts with "=". */
+	if (*text && *text != '=' && !text[strspn(text, SHELL_SAFE)])
 		append(buffer, text);
-		return;
-	}
-	if (is_printable(text)) {
-		append(buffer, "'");
-		for (; *text; text++)
-			append(buffer, *text == '\'' ? "'\\''" : (char []){ *text, '\0' });
-	} else {
-		append(buffer, "$'");
-		append_escaped(buffer, ESCAPE_SHELL, text);
-	}
-	append(buffer, "'");
+	else if (is_printable(text))
+		append_quoted(buffer, text);
+	else
+		append_printf(buffer, text);
 }
 
 const char *escape(enum escape_style style, const char *bytes)

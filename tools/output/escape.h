@@ -12,7 +12,7 @@ enum escape_style {
 	ESCAPE_CSV,		/* that, as a whole field, which no spreadsheet will evaluate */
 	ESCAPE_HTML,		/* that, for an element's text or a quoted attribute */
 	ESCAPE_PROMETHEUS,	/* that, for between the quotes of a label's value */
-	ESCAPE_SHELL,		/* a whole word that a shell turns back into the same bytes */
+	ESCAPE_SHELL,		/* a whole word that any POSIX shell turns back into them */
 	ESCAPE_GLOB,		/* not for display: a pattern that matches only these bytes */
 };
 

@@ -14,7 +14,7 @@ static int parse_task_change(struct task_change *change, const char *what, char 
 	char *key = strrchr(text, ':'), *value = key ? strchr(key, '=') : NULL;
 	int kind;
 
-	if (!value || key == text)
+	if (!value)
 		return pr_err("%s: '%s' is not GLOB:fifo=N, :rr=N, :nice=N or :cpus=LIST",
 			      what, text);
 	*key++ = '\0';
