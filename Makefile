@@ -37,6 +37,7 @@ bench: ## measure the cost, the file and the reader beside their peers; B=PATTER
 	@$(MAKE) $(JOBS) -C selftests
 	@selftests/bench/run '$(B)'
 
+test-programs: export WERROR := 1
 test-programs:
 	@scripts/setup build libraries optional vm guest check
 	@$(MAKE) $(JOBS) -C selftests

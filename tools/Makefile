@@ -1,5 +1,6 @@
 # SPDX-License-Identifier: GPL-2.0-only
-# make [O=dir] [SANITIZE=1] [V=1] [NO_SQLITE=1] [NO_TRACECMD=1] [NO_PROTOBUF=1] [NO_NCURSES=1]
+# make [O=dir] [SANITIZE=1] [WERROR=1] [V=1]
+#      [NO_SQLITE=1] [NO_TRACECMD=1] [NO_PROTOBUF=1] [NO_NCURSES=1]
 
 include flags.mk
 
@@ -37,7 +38,7 @@ $(OBJ)/%.o: %.c $(OBJ)/flags flags.mk
 	$(Q)$(CC) $(TOOLS_CFLAGS) $(DEPFLAGS) -c -o $@ $<
 
 # Rewritten only when it would change, so that new flags rebuild everything.
-$(OBJ)/flags: export FLAGS = $(CC) $(TOOLS_CFLAGS) $(TOOLS_LDLIBS)
+$(OBJ)/flags: export FLAGS = $(CC) $(filter-out -Werror,$(TOOLS_CFLAGS)) $(TOOLS_LDLIBS)
 $(OBJ)/flags: FORCE
 	@mkdir -p $(@D)
 	@echo "$$FLAGS" | cmp -s - $@ || echo "$$FLAGS" > $@

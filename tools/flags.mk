@@ -30,12 +30,12 @@ ifeq ($(SANITIZE),1)
 SANITIZE_FLAGS := -fsanitize=address,undefined -fno-sanitize-recover=all -fno-omit-frame-pointer
 endif
 
-# The libraries' headers count as system headers, so that -Werror judges our code alone.
+# The libraries' headers count as system headers, so that warnings are about our code alone.
 PACKAGE_CFLAGS := $(filter -I%,$(shell $(PKG_CONFIG) --silence-errors --cflags $(PACKAGES)))
 
 TOOLS_CFLAGS := -std=gnu11 -D_GNU_SOURCE -D_FILE_OFFSET_BITS=64 -pthread \
-	-Wall -Wextra -Werror -Wno-unused-parameter -Wno-missing-field-initializers \
-	-Wmissing-prototypes -Wstrict-prototypes \
+	-Wall -Wextra $(if $(WERROR),-Werror) -Wno-unused-parameter \
+	-Wno-missing-field-initializers -Wmissing-prototypes -Wstrict-prototypes \
 	-I$(TOOLS_DIR) -I$(TOP_DIR) $(PACKAGE_CFLAGS:-I%=-isystem %) \
 	$(FEATURES:%=-DHAVE_%) $(SANITIZE_FLAGS) $(CPPFLAGS) $(CFLAGS)
 TOOLS_LDLIBS := -pthread $(SANITIZE_FLAGS) $(LDFLAGS) -Wl,--as-needed \
