@@ -95,22 +95,21 @@ static int check_usage(const char *trace_path)
 	if (format == FORMAT_NONE || !out_path)
 		return pr_err("export needs %s (see 'schedmon export --help')",
 			      format == FORMAT_NONE ? "--format FORMAT" : "-o OUT");
-	if (strcmp(out_path, "-"))
-		return check_not_the_trace(out_path, trace_path);
-	if (formats[format].binary && isatty(STDOUT_FILENO))
+	if (formats[format].binary && !strcmp(out_path, "-") && isatty(STDOUT_FILENO))
 		return pr_err("%s is not text: name a file with -o", format_names[format]);
-	return 0;
+	return outfile_check_not_source(out_path, trace_path);
 }
 
 static int run_export(int argc, char **argv)
 {
+	const char *trace_path = argv[0] ?: DEFAULT_TRACE_PATH;
 	struct reading reading;
 	struct outfile out;
 	int ret;
 
-	if (check_usage(argv[0]))
+	if (check_usage(trace_path))
 		return STATUS_USAGE;
-	if (outfile_open(&out, out_path))
+	if (outfile_open_derived(&out, out_path, trace_path))
 		return -1;
 	ret = reading_open(&reading, argv[0], formats[format].reading_flags) ?:
 	      formats[format].write(&reading, &out);

@@ -1,8 +1,10 @@
 // SPDX-License-Identifier: GPL-2.0-only
-#include <sys/stat.h>
+#include <dirent.h>
+#include <fcntl.h>
 #include <unistd.h>
 
 #include "base/error.h"
+#include "base/owner.h"
 #include "kernel/recording.h"
 
 /* Just under two of the capture's intervals. */
@@ -20,7 +22,7 @@ static int open_file(struct recording *recording, struct device *device)
 {
 	struct outfile *out = &recording->out;
 
-	if (outfile_open(out, recording->options->path))
+	if (outfile_open_private(out, recording->options->path))
 		return -1;
 	if (recording->options->rotate_bytes && !out->temp_path)
 		return pr_err("cannot rotate %s, which is not a regular file", out->name);
@@ -37,18 +39,107 @@ static int begin_piece(struct recording *recording)
 	return err;
 }
 
+/* Only a trace of this user's is ever counted, or deleted, as a piece. */
+static bool is_own_trace(int folder_fd, const char *name)
+{
+	int fd = openat(folder_fd, name, O_RDONLY | O_NONBLOCK | O_NOFOLLOW | O_CLOEXEC);
+	char magic[sizeof(FILE_MAGIC) - 1];
+	struct stat status;
+	bool found;
+
+	if (fd < 0)
+		return false;
+	found = !fstat(fd, &status) && S_ISREG(status.st_mode) && is_own_file(&status) &&
+		read(fd, magic, sizeof(magic)) == sizeof(magic) &&
+		!memcmp(magic, FILE_MAGIC, sizeof(magic));
+	close(fd);
+	return found;
+}
+
+/* N, if @name is "@stem.N" as a rotation writes it; or 0. */
+static u64 piece_number(const char *name, const char *stem)
+{
+	size_t length = strlen(stem), digits;
+
+	if (strncmp(name, stem, length) || name[length] != '.')
+		return 0;
+	name += length + 1;
+	digits = strspn(name, "0123456789");
+	return *name == '0' || name[digits] || digits > 18 ? 0 : strtoull(name, NULL, 10);
+}
+
+static int find_earlier_pieces(struct recording *recording)
+{
+	char *folder = folder_of(recording->out.target);
+	DIR *stream = opendir(folder);
+
+	free(folder);
+	if (!stream)
+		return pr_errno("cannot look for earlier pieces of %s", recording->out.name);
+	for (const struct dirent *entry; (entry = readdir(stream));) {
+		u64 number = piece_number(entry->d_name, basename(recording->out.target));
+
+		recording->last_number = max(recording->last_number, number);
+		if (number && is_own_trace(dirfd(stream), entry->d_name))
+			array_push(&recording->pieces, number);
+	}
+	closedir(stream);
+	array_sort(&recording->pieces, compare_u64);
+	return 0;
+}
+
 int recording_start(struct recording *recording, struct device *device,
 		    const struct recording_options *options)
 {
 	*recording = (struct recording){ .options = options };
 	return open_file(recording, device) ?:
+	       (options->rotate_bytes ? find_earlier_pieces(recording) : 0) ?:
 	       capture_start(&recording->capture, device, write_batch, recording) ?:
 	       begin_piece(recording);
+}
+
+static void delete_old_pieces(struct recording *recording)
+{
+	u64 keep = recording->options->keep, *numbers = recording->pieces.items;
+	size_t excess = keep && recording->pieces.nr > keep ? recording->pieces.nr - keep : 0;
+
+	for (size_t i = 0; i < excess; i++) {
+		char *path = xasprintf("%s.%llu", recording->out.target, numbers[i]);
+
+		if (!is_being_written(path) && unlink(path) && errno != ENOENT)
+			pr_warn("cannot delete %s: %s", path, errno_text(errno));
+		free(path);
+	}
+	recording->pieces.nr -= excess;
+	memmove(numbers, numbers + excess, recording->pieces.nr * sizeof(*numbers));
+}
+
+/* The trace that is in the way, whichever run wrote it, becomes the next piece. */
+static int publish_after_piece(struct recording *recording)
+{
+	const char *target = recording->out.target;
+	struct stat existing;
+	char *path = NULL;
+	int err;
+
+	do {
+		free(path);
+		path = xasprintf("%s.%llu", target, ++recording->last_number);
+	} while (!lstat(path, &existing));
+	err = outfile_publish(&recording->out, path + strlen(target));
+	free(path);
+	if (!err) {
+		array_push(&recording->pieces, recording->last_number);
+		delete_old_pieces(recording);
+	}
+	return err;
 }
 
 int recording_publish(struct recording *recording)
 {
 	recording->published = true;
+	if (recording->options->rotate_bytes && is_own_trace(AT_FDCWD, recording->out.target))
+		return publish_after_piece(recording);
 	return outfile_publish(&recording->out, ".old");
 }
 
@@ -78,44 +169,10 @@ int recording_finish(struct recording *recording)
 	return outfile_commit(&recording->out);
 }
 
-/* Takes the next number that is free, so that an earlier recording's pieces stay. */
-static int set_aside(struct recording *recording, const char *target)
-{
-	struct stat existing;
-	char *path = NULL;
-	int err = 0;
-
-	do {
-		free(path);
-		path = xasprintf("%s.%llu", target, ++recording->last_number);
-	} while (!lstat(path, &existing));
-	if (rename(target, path))
-		err = pr_errno("cannot move %s to %s", target, path);
-	free(path);
-	if (err || !recording->options->keep)
-		return err;
-
-	array_push(&recording->pieces, recording->last_number);
-	if (recording->pieces.nr > recording->options->keep) {
-		path = xasprintf("%s.%llu", target, recording->pieces.items[0]);
-		if (unlink(path) && errno != ENOENT)
-			pr_warn("cannot delete %s: %s", path, errno_text(errno));
-		free(path);
-		memmove(recording->pieces.items, recording->pieces.items + 1,
-			--recording->pieces.nr * sizeof(u64));
-	}
-	return 0;
-}
-
 static int rotate(struct recording *recording)
 {
-	char *target = xstrdup(recording->out.target);
-	int err = recording_finish(recording) ?: set_aside(recording, target) ?:
-		  open_file(recording, recording->capture.device) ?: begin_piece(recording) ?:
-		  recording_publish(recording);
-
-	free(target);
-	return err;
+	return recording_finish(recording) ?: open_file(recording, recording->capture.device) ?:
+	       begin_piece(recording) ?: publish_after_piece(recording);
 }
 
 int recording_drain(struct recording *recording)

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
-/* A capture on its way to a trace file, or to a row of them. */
+/* A capture on its way to a trace file, or to a series of rotated pieces. */
 #ifndef KERNEL_RECORDING_H
 #define KERNEL_RECORDING_H
 
@@ -29,8 +29,8 @@ struct recording {
 	bool published;
 	u64 written_ns;			/* when a chunk last went out */
 	u64 opening_bytes;		/* of this piece: what it takes to name every task */
-	struct recording_totals ended;	/* of the pieces that have */
-	ARRAY(u64) pieces;		/* the numbers of those that are kept, oldest first */
+	struct recording_totals ended;	/* of the finished pieces */
+	ARRAY(u64) pieces;		/* the numbers of those on disk, oldest first */
 	u64 last_number;
 };
 

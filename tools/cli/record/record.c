@@ -70,6 +70,7 @@ static bool take_signal(struct session *session)
 		return false;
 	if (info.ssi_signo == SIGCHLD)
 		return session->child.pid && child_reap(&session->child);
+	stop_waiting_for_readers();
 	session->stop_signal = info.ssi_signo;
 	session->typed = info.ssi_code == SI_KERNEL;
 	return true;
@@ -234,7 +235,7 @@ static const struct cli_option options[] = {
 	OPT_PRIORITY(&priority),
 	OPT_SIZE(0, "rotate", "at this size, move the trace to FILE.1, FILE.2... and go on",
 		 &wanted.rotate_bytes, 16 << 10),
-	OPT_NUMBER(0, "keep", "N", "with --rotate, delete all but the newest N of those",
+	OPT_NUMBER(0, "keep", "N", "with --rotate, keep only the newest N, of this run or earlier",
 		   &wanted.keep, 1, 1000000),
 	OPT_FLAG('q', "quiet", "print only warnings and errors", &quiet),
 	OPT_END

@@ -123,6 +123,7 @@ static void report_free(struct report *report)
 
 static int run_report(int argc, char **argv)
 {
+	const char *trace_path = argv[0] ?: DEFAULT_TRACE_PATH;
 	struct report report = {};
 	struct outfile out;
 	int ret;
@@ -131,9 +132,9 @@ static int run_report(int argc, char **argv)
 		pr_err("report needs -o OUT.html (see 'schedmon report --help')");
 		return STATUS_USAGE;
 	}
-	if (check_not_the_trace(out_path, argv[0]))
+	if (outfile_check_not_source(out_path, trace_path))
 		return STATUS_USAGE;
-	if (outfile_open(&out, out_path))
+	if (outfile_open_derived(&out, out_path, trace_path))
 		return -1;
 
 	report.why = why_new(&(struct why_options){});

@@ -8,6 +8,7 @@
 
 #include "base/clock.h"
 #include "base/error.h"
+#include "base/owner.h"
 #include "base/units.h"
 #include "cli/watch/watch.h"
 
@@ -20,14 +21,38 @@ struct own_file {
 	u64 bytes;
 };
 
+/* A folder that exists, which could be /tmp, keeps its mode and its owner. */
+static int create_private(const char *dir)
+{
+	int fd;
+
+	if (mkdir(dir, 0700))
+		return errno == EEXIST ? 0 : pr_errno("cannot create %s", dir);
+	fd = open(dir, O_RDONLY | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC);
+	if (fd < 0)
+		return pr_errno("cannot open %s", dir);
+	give_to_sudo_user(fd, dir);
+	close(fd);
+	return 0;
+}
+
 int watch_dir_prepare(const char *dir)
 {
+	char *name = xstrdup(dir), *target;
 	struct stat status;
+	int err;
 
 	/* gmtime() would otherwise read the time zone's file between a stall and its snapshot. */
 	tzset();
-	if (mkdir(dir, 0777) && errno != EEXIST)
-		return pr_errno("cannot create %s", dir);
+	/* A slash at the end would hide that it is a link. */
+	for (size_t length = strlen(name); length > 1 && name[length - 1] == '/';)
+		name[--length] = '\0';
+	target = follow_safe_links(name);
+	err = target ? create_private(name) : -1;
+	free(target);
+	free(name);
+	if (err)
+		return err;
 	if (!stat(dir, &status) && !S_ISDIR(status.st_mode))
 		return pr_err("cannot save snapshots in %s, which is not a directory", dir);
 	return access(dir, R_OK | W_OK | X_OK) ? pr_errno("cannot save snapshots in %s", dir) : 0;
@@ -57,21 +82,23 @@ static int compare_names(const void *left, const void *right)
 	return strcmp(a->name, b->name);
 }
 
-int watch_dir_prune(const char *dir, u64 max_bytes, const char *spared)
+void watch_dir_prune(const char *dir, u64 max_bytes, const char *spared)
 {
 	DIR *stream = opendir(dir);
 	ARRAY(struct own_file) own = {};
 	struct stat status;
 	u64 bytes = 0;
 
-	if (!stream)
-		return pr_errno("cannot read %s", dir);
+	if (!stream) {
+		pr_warn("cannot read %s: %s", dir, errno_text(errno));
+		return;
+	}
 	for (const struct dirent *entry; (entry = readdir(stream));) {
 		if (fstatat(dirfd(stream), entry->d_name, &status, AT_SYMLINK_NOFOLLOW) ||
 		    !S_ISREG(status.st_mode))
 			continue;
 		bytes += status.st_size;
-		if (status.st_uid == geteuid() && !fnmatch(PATTERN, entry->d_name, 0) &&
+		if (is_own_file(&status) && !fnmatch(PATTERN, entry->d_name, 0) &&
 		    strcmp(entry->d_name, basename(spared)))
 			array_push(&own, { xstrdup(entry->d_name), status.st_size });
 	}
@@ -92,5 +119,4 @@ int watch_dir_prune(const char *dir, u64 max_bytes, const char *spared)
 			dir, size_text(bytes));
 	array_free(&own);
 	closedir(stream);
-	return 0;
 }

@@ -176,16 +176,17 @@ static void report_skipped(struct watch *watch)
 	watch->nr_unchecked = 0;
 }
 
-static int save(struct watch *watch)
+/* A snapshot that cannot be written, as on a full disk, is reported, and the watch goes on. */
+static void save(struct watch *watch)
 {
 	bool caught = watch->phase == LINGERING;
 	u64 since_ns = earlier_by(caught ? watch->caught_since_ns : now_ns(), before_ns);
 	char *path = watch_dir_new_path(dir);
 	struct snapshot_result saved;
-	int err;
+	int err = snapshot_save(watch->device, path, since_ns, &saved);
 
-	err = snapshot_save(watch->device, path, since_ns, &saved) ?:
-	      watch_dir_prune(dir, max_bytes, path);
+	if (!err)
+		watch_dir_prune(dir, max_bytes, path);
 	watch->log->snapshot(&watch->caught, path, err ? NULL : &saved);
 	watch->nr_saved += !err;
 	if (!err && caught) {
@@ -193,13 +194,14 @@ static int save(struct watch *watch)
 
 		watch->saved_until_ns = saved.end_ns;
 		watch->followed_tid = stall_is_open(longest) ? longest->task.head.tid : 0;
+	}
+	if (caught) {
 		watch->caught = (struct stalls){};
 		watch->phase = COOLING;
 		watch->phase_end_ns = now_ns() + cooldown_ns;
 	}
 	watch->by_hand = false;
 	free(path);
-	return err;
 }
 
 /* Whether it is time for a job that reads the rings from @since_ns. */
@@ -218,8 +220,10 @@ static int act(struct watch *watch)
 		return -1;
 	if (watch->by_hand ||
 	    (watch->phase == LINGERING &&
-	     is_due(watch, watch->phase_end_ns, watch->caught_since_ns)))
-		return save(watch);
+	     is_due(watch, watch->phase_end_ns, watch->caught_since_ns))) {
+		save(watch);
+		return 0;
+	}
 	if (watch->phase != COOLING || now_ns() < watch->phase_end_ns)
 		return 0;
 	report_skipped(watch);
@@ -256,7 +260,10 @@ static int keep_watch(struct watch *watch)
 	pr_info("watching for waits over %s, to save in %s", round_text(threshold_ns), dir);
 	do {
 		sleep_until_needed(watch);
-		err = act(watch) ?: flush_checked(stdout, "standard output");
+		err = act(watch);
+		/* The log may be on the full disk too. */
+		if (flush_checked(stdout, "standard output") && errno != ENOSPC && errno != EDQUOT)
+			err = -1;
 	} while (!err && !watch->ending && watch->nr_saved < count);
 	report_skipped(watch);
 	return err;

@@ -11,7 +11,7 @@ int watch_dir_prepare(const char *dir);
 /* A path in it that is free, and named for the time. The caller frees it. */
 char *watch_dir_new_path(const char *dir);
 /* Deletes the oldest snapshots, but not the one at @spared, until its files fit in @max_bytes. */
-int watch_dir_prune(const char *dir, u64 max_bytes, const char *spared);
+void watch_dir_prune(const char *dir, u64 max_bytes, const char *spared);
 
 /* @cgroup is the path of the task's, or NULL. */
 typedef void stall_visitor(const struct schedmon_stall *stall, const char *cgroup, void *context);
