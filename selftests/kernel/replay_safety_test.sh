@@ -30,12 +30,13 @@ done > hour.txt
 # stopped_by SIGNAL STATUS: this shell is above the spinners, and nothing else will ever run again.
 stopped_by() {
 	chrt --other 0 env --default-signal=INT schedmon replay --cpu-max /=1900ms/1s \
-		hour.txt 2> stopped.err &
+		--max-starvation 1h hour.txt 2> stopped.err &
 	# pgrep cannot choose by scheduling class.
 	# shellcheck disable=SC2009
 	until [ "$(ps -eLo comm=,cls=,stat= | grep -c '^spinner *FF R')" = 2 ]; do
 		sleep 0.2
 	done
+	mkdir -p $CGROUPS/other && echo "20000 100000" > $CGROUPS/other/cpu.max
 	kill -s "$1" $!
 	wait $!
 	check_equal "SIG$1 stops FIFO threads on every CPU" $? "$2"
@@ -49,7 +50,7 @@ for task in $$ $(pgrep '^irq/'); do
 done
 stopped_by INT 130
 check "it leaves no thread and no cgroup" is_clean
-check_equal "nor the controller enabled" "$(cat $CGROUPS/cgroup.subtree_control)" ""
+check_equal "a quota that was set meanwhile stays" "$(cat $CGROUPS/other/cpu.max)" "20000 100000"
 stopped_by TERM 143
 check "nor does SIGTERM" is_clean
 stopped_by KILL 137
@@ -57,6 +58,25 @@ chrt --other -p 0 $$
 while pgrep -x schedmon > /dev/null; do
 	sleep 0.1
 done
+
+# An ordinary task notes the time, in hundredths of a second, whenever it can.
+while read -r now _ < /proc/uptime; do
+	echo "${now%.*}${now#*.}"
+	sleep 0.05
+done > heartbeats &
+check_fails "by default it does not freeze the machine" 1 "shut ordinary tasks out of CPU" \
+	chrt --fifo 99 timeout 20 chrt --other 0 schedmon replay hour.txt
+sleep 0.5
+kill $!
+wait $! 2> /dev/null
+check_between "they are shut out for about a second" \
+	"$(awk 'NR > 1 && $1 - last > gap { gap = $1 - last } { last = $1 } END { print gap }' \
+		heartbeats)" 50 200
+sed 's/ 3601\./ 1.3/' hour.txt | sed 's/1\.3000000/1.300000/' > brief.txt
+check "a shorter burst is replayed" sh -c 'schedmon replay --repeat 4 brief.txt > /dev/null'
+echo 950000 > /proc/sys/kernel/sched_rt_runtime_us
+sed 's/ 3601\./ 3./' hour.txt > long.txt
+check "so is a long one, if the kernel throttles it" sh -c 'schedmon replay long.txt > /dev/null'
 
 make_cgroup svc cpu.max "900000 100000"
 schedmon record -q -o rt.data -- ./in-cgroup svc patterns yield

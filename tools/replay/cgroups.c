@@ -13,8 +13,7 @@
 #include "base/error.h"
 #include "replay/cgroups.h"
 
-#define MOUNT		"/sys/fs/cgroup"
-#define OWN_PREFIX	MOUNT "/schedmon-replay."
+#define OWN_NAME	"schedmon-replay."
 
 static int write_file(const char *directory, const char *name, const char *text)
 {
@@ -57,7 +56,7 @@ static void remove_leftovers(void)
 {
 	glob_t found;
 
-	if (glob(OWN_PREFIX "[0-9]*", GLOB_ONLYDIR, NULL, &found))
+	if (glob(CGROUP_MOUNT "/" OWN_NAME "[0-9]*", GLOB_ONLYDIR, NULL, &found))
 		return;
 	for (size_t i = 0; i < found.gl_pathc; i++) {
 		int fd = lock_directory(found.gl_pathv[i]);
@@ -70,44 +69,63 @@ static void remove_leftovers(void)
 	globfree(&found);
 }
 
-static int enable_controller(struct cgroups *cgroups)
+static int create_folder(struct cgroups *cgroups, char *path)
 {
-	char *probe = xasprintf("%s/cpu.weight", cgroups->paths.items[0]);
-	int err = 0;
+	int err = mkdir(path, 0755) ? errno : 0;
 
-	if (access(probe, F_OK)) {
-		err = write_file(MOUNT, "cgroup.subtree_control", "+cpu");
-		cgroups->enabled_controller = !err;
-	}
-	free(probe);
+	if (err)
+		free(path);
+	else
+		array_push(&cgroups->paths, path);
 	return err;
 }
 
-static int create_root(struct cgroups *cgroups)
+static int create_threaded(struct cgroups *cgroups, const char *parent, char *path)
 {
-	char *path = xasprintf(OWN_PREFIX "%d", getpid());
+	return create_folder(cgroups, path) ?: write_file(path, "cgroup.type", "threaded") ?:
+	       write_file(parent, "cgroup.subtree_control", "+cpu");
+}
 
-	if (mkdir(path, 0755)) {
-		int err = errno;
+/* The controller stays enabled: to disable it would delete the limits that others have set since. */
+static int create_in_root(struct cgroups *cgroups)
+{
+	char *weight;
+	int err;
 
-		free(path);
+	remove_leftovers();
+	err = create_folder(cgroups, xasprintf(CGROUP_MOUNT "/" OWN_NAME "%d", getpid()));
+	if (err)
 		return err;
-	}
-	array_push(&cgroups->paths, path);
-	cgroups->lock_fd = lock_directory(path);
-	return cgroups->lock_fd < 0 ? errno : enable_controller(cgroups);
+	cgroups->lock_fd = lock_directory(cgroups->paths.items[0]);
+	if (cgroups->lock_fd < 0)
+		return errno;
+	weight = xasprintf("%s/cpu.weight", cgroups->paths.items[0]);
+	if (access(weight, F_OK))
+		err = write_file(CGROUP_MOUNT, "cgroup.subtree_control", "+cpu");
+	free(weight);
+	return err;
+}
+
+static int create_in_scope(struct cgroups *cgroups)
+{
+	char *scope;
+	int err;
+
+	if (geteuid())
+		return EACCES;
+	scope = scope_open(&cgroups->scope);
+	if (!scope)
+		return ESRCH;
+	err = create_threaded(cgroups, scope, xasprintf("%s/" OWN_NAME "%d", scope, getpid()));
+	free(scope);
+	return err;
 }
 
 static int create_child(struct cgroups *cgroups, const struct plan_group *group)
 {
 	const char *parent = cgroups->paths.items[group->parent];
-	char *path = xasprintf("%s/%zu", parent, cgroups->paths.nr);
 
-	array_push(&cgroups->paths, path);
-	if (mkdir(path, 0755))
-		return errno;
-	return write_file(path, "cgroup.type", "threaded") ?:
-	       write_file(parent, "cgroup.subtree_control", "+cpu");
+	return create_threaded(cgroups, parent, xasprintf("%s/%zu", parent, cgroups->paths.nr));
 }
 
 static int configure(const char *path, const struct plan_group *group)
@@ -125,11 +143,9 @@ int cgroups_create(struct cgroups *cgroups, const struct plan *plan)
 	struct statfs filesystem;
 	int err = EOPNOTSUPP;
 
-	*cgroups = (struct cgroups){};
-	if (!statfs(MOUNT, &filesystem) && filesystem.f_type == CGROUP2_SUPER_MAGIC) {
-		remove_leftovers();
-		err = create_root(cgroups);
-	}
+	*cgroups = (struct cgroups){ .lock_fd = -1 };
+	if (!statfs(CGROUP_MOUNT, &filesystem) && filesystem.f_type == CGROUP2_SUPER_MAGIC)
+		err = is_under_systemd() ? create_in_scope(cgroups) : create_in_root(cgroups);
 	for (size_t i = 0; i < plan->groups.nr && !err; i++)
 		err = (i ? create_child(cgroups, &plan->groups.items[i]) : 0) ?:
 		      configure(cgroups->paths.items[i], &plan->groups.items[i]);
@@ -156,16 +172,12 @@ void cgroups_lift_quotas(const struct cgroups *cgroups)
 
 void cgroups_remove(struct cgroups *cgroups)
 {
-	if (!cgroups->paths.nr)
-		return;
-	if (remove_tree(cgroups->paths.items[0]))
+	if (cgroups->paths.nr && remove_tree(cgroups->paths.items[0]))
 		pr_warn("cannot remove %s: %s", cgroups->paths.items[0], errno_text(errno));
-	if (cgroups->enabled_controller)
-		write_file(MOUNT, "cgroup.subtree_control", "-cpu");
-	if (cgroups->lock_fd >= 0)
+	if (cgroups->paths.nr && cgroups->lock_fd >= 0)
 		close(cgroups->lock_fd);
+	scope_close(&cgroups->scope);
 	array_for_each(path, &cgroups->paths)
 		free(*path);
 	array_free(&cgroups->paths);
-	cgroups->enabled_controller = false;
 }

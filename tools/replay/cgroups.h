@@ -4,15 +4,19 @@
 #define REPLAY_CGROUPS_H
 
 #include "replay/plan.h"
+#include "replay/scope.h"
 
 /* All zeroes is none. */
 struct cgroups {
 	ARRAY(char *) paths;		/* by group */
 	int lock_fd;			/* with any @paths: says that they are not left over */
-	bool enabled_controller;	/* at the root, where it is to be disabled again */
+	struct scope scope;		/* that they are in, under systemd */
 };
 
-/* All but the last return 0 or an errno, and print nothing. A failure here leaves none. */
+/*
+ * These three return 0 or an errno, and print nothing. A failure to create them leaves none, and is
+ * ESRCH if systemd gave no scope.
+ */
 int cgroups_create(struct cgroups *cgroups, const struct plan *plan);
 /* The whole of the calling process, which must come first; and then the calling thread. */
 int cgroups_enter(const struct cgroups *cgroups);

@@ -10,6 +10,7 @@
 #include "base/units.h"
 #include "replay/primitives.h"
 #include "replay/run.h"
+#include "replay/scope.h"
 
 /* A thread's kernel stack and structures, and the pages of its own stack that it touches. */
 #define THREAD_MEMORY	(40 * 1024)
@@ -20,7 +21,7 @@ void run_usable_cpus(struct cpulist *cpus)
 	sched_getaffinity(0, sizeof(*cpus), (cpu_set_t *)cpus);
 }
 
-static u64 read_limit(const char *path)
+u64 read_limit(const char *path)
 {
 	FILE *file = fopen(path, "re");
 	u64 limit;
@@ -44,25 +45,18 @@ static u64 resource_limit(int resource)
 static u64 cgroup_pids_limit(void)
 {
 	FILE *file = fopen("/proc/self/cgroup", "re");
+	char *folder = file ? read_cgroup_folder(file) : NULL;
 	u64 limit = U64_MAX;
-	char *line = NULL;
-	size_t size;
 
-	while (file && getline(&line, &size, file) > 0) {
-		if (strncmp(line, "0::/", 4))
-			continue;
-		for (char *end = strchrnul(line, '\n'); end; end = strrchr(line, '/')) {
-			char *path;
+	for (; folder && strlen(folder) >= strlen(CGROUP_MOUNT); *strrchr(folder, '/') = '\0') {
+		char *path = xasprintf("%s/pids.max", folder);
 
-			*end = '\0';
-			path = xasprintf("/sys/fs/cgroup%s/pids.max", line + 3);
-			limit = min(limit, read_limit(path));
-			free(path);
-		}
+		limit = min(limit, read_limit(path));
+		free(path);
 	}
 	if (file)
 		fclose(file);
-	free(line);
+	free(folder);
 	return limit;
 }
 

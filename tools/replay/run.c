@@ -15,6 +15,7 @@
 #include "replay/primitives.h"
 #include "replay/run.h"
 #include "replay/stage.h"
+#include "replay/starvation.h"
 
 /* A whole number of ticks at any HZ. Starting on the recording's phase repeats its preemptions. */
 #define TICKS_NS		(20 * NSEC_PER_MSEC)
@@ -27,6 +28,8 @@ struct supervisor {
 	const struct plan *plan;
 	struct meter *meter;
 	struct caveats *caveats;
+	u64 max_starvation_ns;
+	struct starvation_guard guard;
 	struct cgroups cgroups;
 	struct stage *stage;
 	size_t stage_size;
@@ -130,7 +133,7 @@ static int make_cgroups(struct supervisor *supervisor)
 	int error = plan->needs_groups ? cgroups_create(&supervisor->cgroups, plan) : 0;
 	const char *cause = error == EOPNOTSUPP || error == ENOENT ?
 			    "/sys/fs/cgroup is not cgroup v2 with the CPU controller" :
-			    errno_text(error);
+			    error == ESRCH ? "systemd-run gave no delegated scope" : errno_text(error);
 
 	if (error && plan->demands_groups)
 		return pr_err("--cpu-max: cannot create a cgroup: %s%s", cause, hint_for(error));
@@ -172,7 +175,11 @@ static int start_stage(struct supervisor *supervisor)
 		stage_perform(supervisor->stage);
 	}
 	step_aside(supervisor);
-	return 0;
+	if (!supervisor->plan->realtime || !supervisor->stage->max_rt_priority ||
+	    kernel_throttles_realtime(supervisor->max_starvation_ns))
+		return 0;
+	return starvation_start(&supervisor->guard, &supervisor->plan->cpus,
+				supervisor->max_starvation_ns);
 }
 
 static int report_failure(const struct stage *stage)
@@ -217,6 +224,7 @@ static int supervise(struct supervisor *supervisor, const u32 *count, struct met
 		{ supervisor->signal_fd, POLLIN },
 		{ meter ? meter->fd : -1, POLLIN },
 		{ stage->bell_fd, POLLIN },
+		{ supervisor->guard.nr ? supervisor->guard.timer_fd : -1, POLLIN },
 	};
 	u64 rings;
 
@@ -224,6 +232,8 @@ static int supervise(struct supervisor *supervisor, const u32 *count, struct met
 		if (poll(fds, ARRAY_SIZE(fds), -1) < 0 && errno != EINTR)
 			return pr_errno("cannot wait for the replay");
 		if (fds[0].revents && take_signals(supervisor))
+			return -1;
+		if (fds[3].revents && starvation_check(&supervisor->guard))
 			return -1;
 		if (fds[1].revents && meter->read(meter, stage->start_ns))
 			return -1;
@@ -355,6 +365,7 @@ static void clean_up(struct supervisor *supervisor)
 		cgroups_lift_quotas(&supervisor->cgroups);
 		waitpid(supervisor->pid, NULL, 0);
 	}
+	starvation_stop(&supervisor->guard);
 	cgroups_remove(&supervisor->cgroups);
 	if (supervisor->stage) {
 		close(supervisor->stage->bell_fd);
@@ -371,9 +382,11 @@ static void clean_up(struct supervisor *supervisor)
 }
 
 int run_plan(const struct plan *plan, const struct overhead *overhead, struct meter *meter,
-	     struct result *result, struct caveats *caveats)
+	     u64 max_starvation_ns, struct result *result, struct caveats *caveats)
 {
-	struct supervisor supervisor = { plan, meter, caveats, .policy = sched_getscheduler(0) };
+	struct supervisor supervisor = {
+		plan, meter, caveats, max_starvation_ns, .policy = sched_getscheduler(0),
+	};
 	int ret;
 
 	*result = (struct result){};

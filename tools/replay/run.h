@@ -37,14 +37,18 @@ struct meter {
 /* The CPUs that this process may use. */
 void run_usable_cpus(struct cpulist *cpus);
 
+/* The number in a file of /proc or /sys, or U64_MAX if it has none. */
+u64 read_limit(const char *path);
+
 /* Fails, naming the limit, if the plan's threads cannot all exist here. */
 int run_check_limits(const struct plan *plan);
 
 /*
  * Without a @meter, the threads read the kernel's counters. The process must have no other threads.
- * A signal that would end it does so, once the threads and cgroups are gone.
+ * A signal that would end it does so, once the threads and cgroups are gone. It fails rather
+ * than shut ordinary tasks out of a CPU for @max_starvation_ns.
  */
 int run_plan(const struct plan *plan, const struct overhead *overhead, struct meter *meter,
-	     struct result *result, struct caveats *caveats);
+	     u64 max_starvation_ns, struct result *result, struct caveats *caveats);
 
 #endif

@@ -30,7 +30,7 @@ struct replay {
 
 static struct changes changes;
 static struct rules rules;
-static u64 repeat = 1, top = 15;
+static u64 repeat = 1, top = 15, max_starvation_ns = NSEC_PER_SEC;
 static bool dry_run, show_steps;
 
 static int make_plans(struct replay *replay)
@@ -80,7 +80,8 @@ static int run_trials(struct replay *replay, struct meter *meter)
 		struct result result;
 		int ret;
 
-		ret = run_plan(&trial->plan, &replay->overhead, meter, &result, &replay->caveats);
+		ret = run_plan(&trial->plan, &replay->overhead, meter, max_starvation_ns, &result,
+			       &replay->caveats);
 		if (!ret)
 			score_add(&trial->score, &result);
 		free(result.threads);
@@ -208,6 +209,8 @@ static const struct cli_option options[] = {
 		   MAX_REPEAT),
 	OPT_CALLBACK(0, "fail-if", "RULE", "exit with 3 if a thread has, say, 'wait_p99 > +20%'",
 		     option_rule, NULL),
+	OPT_DURATION(0, "max-starvation", "how long ordinary tasks may be shut out (default: 1s)",
+		     &max_starvation_ns, 500 * NSEC_PER_MSEC),
 	OPT_FLAG(0, "dry-run", "print the plan, and run nothing", &dry_run),
 	OPT_FLAG(0, "steps", "the same, with every step of it", &show_steps),
 	OPT_NUMBER('n', "top", "N", "rows of text to show (default: 15; 0 for all)", &top, 0,
