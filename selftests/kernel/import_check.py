@@ -1,10 +1,11 @@
 # SPDX-License-Identifier: GPL-2.0-only
 """Each tracer's recording of one run, in each of its forms, gives the same answer."""
 
+import re
 import subprocess
 
 from lib.guest import OUT
-from lib.harness import equal, main, run_json
+from lib.harness import equal, fails, main, run_json
 
 # What the threads of `patterns pipeline` do: 200 rounds of so many instructions.
 WORK_NS = {"source": 200 * 400_000, "filter": 200 * 900_000, "sink": 200 * 600_000}
@@ -15,6 +16,7 @@ PROBE_SPACING_NS = 10_000
 def threads(data):
     summary = run_json("summary", "-", stdin=data)
     equal((summary["lost"], summary["skipped_lines"], summary["out_of_order"]), (0, 0, 0))
+    equal(summary["doubts"], None)
     return {task["name"]: task for task in summary["tasks"] if task["name"] in WORK_NS}
 
 
@@ -63,6 +65,26 @@ def test_perf_data_in_pipe_mode():
 def test_perf_script_text():
     for options in [], ["--header", "--ns", "-F", "+pid,+period,+ip,+sym"]:
         agrees(printed("perf", "script", "-f", *options, "-i", OUT / "perf.data"))
+
+
+def test_one_process():
+    assert "add -a" in run_json("summary", OUT / "process.data")["doubts"]
+
+
+def test_wakeups_in_an_instance():
+    for data in (OUT / "split.dat").read_bytes(), printed("trace-cmd", "report", OUT / "split.dat"):
+        assert all(task["unknown_waits"] <= 1 < task["waits"] for task in threads(data).values())
+
+
+def test_a_clock_that_counts_events():
+    fails("summary", OUT / "counter.dat", saying="its clock, counter,")
+    fails("summary", "-", stdin=printed("trace-cmd", "report", OUT / "counter.dat"),
+          saying="not in seconds")
+
+
+def test_a_full_ring_that_does_not_overwrite():
+    dropped = re.findall(r"dropped events: (\d+)", (OUT / "stats.txt").read_text())
+    equal(run_json("summary", OUT / "full.dat")["lost"], sum(map(int, dropped)) or None)
 
 
 main(globals())

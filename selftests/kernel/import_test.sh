@@ -30,11 +30,25 @@ save_text() {
 		cat "$instance/trace" >tracefs-latency.txt
 }
 
+# The ways of recording that leave something out.
+record_badly() {
+	work="patterns pipeline"
+	# shellcheck disable=SC2086 # The words are to be split.
+	perf record -q -B --synth=no --no-bpf-event -e "$events" -o process.data -- $work &&
+		trace-cmd record -q -o split.dat -e sched_switch -B wakeups -e sched_waking $work &&
+		trace-cmd record -q --file-version 6 -C counter -o counter.dat -e sched_switch $work &&
+		trace-cmd start -b 8 -O nooverwrite -e sched_switch -e sched_waking && $work &&
+		trace-cmd stop && cat $tracing/per_cpu/cpu*/stats >stats.txt &&
+		trace-cmd extract -o full.dat
+}
+
 # Each tracer would otherwise spend most of its time on the kernel's symbols.
 mount --bind /dev/null /proc/kallsyms
 check "three tracers record the workload" record
-umount /proc/kallsyms
 check "tracefs prints it" save_text
 rmdir "$instance"
+check "they record it badly" record_badly
+trace-cmd reset
+umount /proc/kallsyms
 cp ./* "$OUT"
 finish

@@ -134,7 +134,7 @@ def test_limits():
 
 def test_no_damage_to_a_trace_dat_is_a_crash():
     sound, rng = trace_dat(EVENTS), random.Random(1)
-    for size in 12, 40, 400, 1000, 4096, 9000:
+    for size in 12, 40, 400, 1000, 8192, 13000:
         assert run("summary", "-", stdin=sound[:size], status=None).err
     used = [index for index, byte in enumerate(sound) if byte]
     for _ in range(40):

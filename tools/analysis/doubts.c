@@ -119,7 +119,7 @@ static bool falls_silent(const struct model *model, const struct cpu *cpu, u64 m
 {
 	u64 silence_ns = model->now_ns - cpu->last_event_ns;
 
-	if (!cpu->nr_events || cpu->in_loss || !is_long(model, silence_ns))
+	if (!cpu->nr_events || !is_long(model, silence_ns))
 		return false;
 	/* Other events contradict it. Tracers stop one CPU after another, which takes a moment. */
 	if (cpu->hiding)
@@ -157,7 +157,7 @@ static void doubt_cpus(char **doubts, const struct model *model)
 		say(doubts, "In all, %u CPUs are like that.", nr_untraced + nr_silent);
 	if (nr_untraced)
 		say(doubts, "Waits on a CPU with no events are unknown (record all CPUs).");
-	if (nr_silent)
+	if (nr_silent && !model->gaps)
 		say(doubts, "If the tracer's buffer was full, the waits and run time after that "
 		    "are not real.");
 }

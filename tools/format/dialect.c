@@ -16,6 +16,9 @@ enum {
 	BIT_PREEMPTED	= 0x100,
 };
 
+/* Early 4.14 kernels store which of those bits it is, from 1, and print that as if it were bits. */
+#define LAST_INDEX	8
+
 /* Before, it was a set of these. The bit after a kernel's last one meant a preemption. */
 enum {
 	OLD_DEAD	= 0x40,
@@ -55,6 +58,11 @@ bool dialect_parse_state(struct tracepoint *point, const char *letters, size_t s
 	return size;
 }
 
+static bool starts_with(const char *name, const char *start)
+{
+	return !strncmp(name, start, strlen(start));
+}
+
 void dialect_learn(struct dialect *dialect, const struct tracepoint *point)
 {
 	bool idle = point->other.tid == TID_IDLE;
@@ -63,17 +71,17 @@ void dialect_learn(struct dialect *dialect, const struct tracepoint *point)
 
 	dialect->idle_slept |= idle && bits == BIT_SLEEPING;
 	dialect->runnable_seen |= !bits && (idle || !(point->flags & TRACEPOINT_SHORT_STATE));
+	/* No task is in two of the first three states at once, and no tracer stops a kworker. */
+	dialect->index |= bits < LAST_INDEX ? !single :
+			  bits == LAST_INDEX && (starts_with(point->other.name, "kworker/") ||
+						 starts_with(point->other.name, "rcu_"));
+	dialect->not_index |= bits > LAST_INDEX && bits < BIT_PREEMPTED;
 	if (!(point->flags & TRACEPOINT_RAW_STATE))
 		return;
 	dialect->old |= !single || bits > BIT_PREEMPTED;
 	dialect->modern |= bits == BIT_DEAD || bits == BIT_ZOMBIE || bits == BIT_IDLE;
 	if (single && bits > OLD_PARKED && bits <= OLD_LAST)
 		dialect->old_preempt_bit = max(dialect->old_preempt_bit, bits);
-}
-
-static bool starts_with(const char *name, const char *start)
-{
-	return !strncmp(name, start, strlen(start));
 }
 
 /* The threads that park are those of one CPU, such as migration/3. */
@@ -126,6 +134,8 @@ enum task_state dialect_state(const struct dialect *dialect, const struct tracep
 			return may_idle(name) ? STATE_IDLE : STATE_PREEMPTED;
 		return modern_state(bits >> 1);
 	}
+	if (unlikely(dialect->index) && !dialect->not_index && bits)
+		return bits > LAST_INDEX ? STATE_PREEMPTED : modern_state(BIT(bits - 1));
 	if (!(point->flags & TRACEPOINT_RAW_STATE) || dialect->modern)
 		return modern_state(bits);
 	if (dialect->old || (bits == OLD_DEAD && !may_park(name)))

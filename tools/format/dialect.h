@@ -11,6 +11,7 @@
 /* All zeroes knows nothing. */
 struct dialect {
 	bool old, modern;	/* a number that only kernels before 4.14, or since, can give */
+	bool index, not_index;	/* a value that only a state's index can be, or that it cannot */
 	bool idle_slept;
 	bool runnable_seen;
 	u64 old_preempt_bit;

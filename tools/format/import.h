@@ -1,40 +1,44 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
 /*
- * The source that all importers share. It reads ahead by a window of tracepoints, in which it
- * merges the CPUs by time, moves each loss back to where it began, and learns the kernel's dialect.
+ * The source that all importers share. It reads the whole file before it gives an event, so that it
+ * can sort by time, move each loss back to where it began, and learn the kernel's dialect.
  */
 #ifndef FORMAT_IMPORT_H
 #define FORMAT_IMPORT_H
 
-#include "base/array.h"
+#include "format/sorter.h"
 #include "format/translate.h"
 #include "trace/source.h"
 
-#define IMPORT_WINDOW	65536
+/* Of a tracer: its main one, which is number 0, and its instances. */
+#define IMPORT_MAX_BUFFERS	64
 
 /* Starts as all zeroes, at the head of an allocation that closing the source frees. */
 struct import {
 	struct source source;
-	/* Adds any number of tracepoints. Returns 1, 0 at the end, or -1 after reporting. */
+	/* Adds a few tracepoints. Returns 1, 0 at the end, or -1 after reporting. */
 	int (*fetch)(struct import *import);
 	/* Frees what the importer holds, its input included. */
 	void (*release)(struct import *import);
 	bool has_scheduling;		/* some tracepoint was of a kind that is read */
+	u64 nr_points, start_ns, end_ns;	/* without those that were out of order */
 
 	/* The rest is private. */
-	ARRAY(struct tracepoint) window;
-	size_t next, ready;		/* these of the window are sorted, and can be translated */
-	bool unsorted, ended, warned_of_shift;
-	u64 now_ns;			/* of the last that was translated */
-	u64 last_ns[MAX_CPUS];		/* of the last that was added */
+	struct buffer_tally *buffers[IMPORT_MAX_BUFFERS];
+	u32 nr_buffers, nr_cpus;
+	bool fetched;
+	struct sorter sorter;
+	const struct event *next, *end;	/* sorted, and not yet translated */
 	struct translator translator;
 };
 
 void import_init(struct import *import, const char *name, const char *format);
 
-/* In the file's order. Its CPU must be below MAX_CPUS. */
+/* In the file's order. Its CPU and its buffer must be within the limits. */
 void import_add(struct import *import, const struct tracepoint *point);
 /* @cpu lost @events, or an unknown number if that is 0, after the last that was added for it. */
-void import_add_loss(struct import *import, u16 cpu, u64 events);
+void import_add_loss(struct import *import, u8 buffer, u16 cpu, u64 events);
+/* @cpu lost an unknown number of events before its first. */
+void import_add_first_loss(struct import *import, u16 cpu);
 
 #endif

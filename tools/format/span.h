@@ -33,6 +33,11 @@ static inline bool span_starts(struct span span, const char *text)
 	return span_size(span) >= strlen(text) && !memcmp(span.start, text, strlen(text));
 }
 
+static inline bool span_equals(struct span span, const char *text)
+{
+	return span_size(span) == strlen(text) && span_starts(span, text);
+}
+
 static inline bool span_ends(struct span span, const char *text)
 {
 	return span_size(span) >= strlen(text) &&

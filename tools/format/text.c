@@ -22,8 +22,11 @@ struct text {
 	struct text_lines lines;
 	struct producer producer;
 	bool recognised;		/* some line could only be a tracer's */
-	u64 overwritten;		/* events lost before the next one */
+	u64 written, nr_dumps;		/* of the last header, and how many headers have differed */
+	bool wrapped;			/* events were lost before the next one... */
+	u64 overwritten;		/* ...of which this many are yet to be counted */
 	u64 first_bad_line;
+	ARRAY(char *) instances;	/* the names of buffers 1 and up */
 
 	/* A newline in a name splits the fields... */
 	struct doubt split;
@@ -101,7 +104,24 @@ static void take_perf_record(struct text *text, const struct text_header *header
 
 	if (span_ends(header->event, "_LOST") && span_take(&fields, "lost ") &&
 	    span_take_number(&fields, &events))
-		import_add_loss(&text->import, cpu, events);
+		import_add_loss(&text->import, 0, cpu, events);
+}
+
+/* trace-cmd starts the lines of an instance with its name and a colon. Returns its number, or 0. */
+static u8 take_buffer(struct text *text, struct span *line)
+{
+	struct span rest = *line, name = span_take_word(&rest);
+
+	if (!span_take_last(&name, ":") || !span_size(rest))
+		return 0;
+	*line = rest;
+	array_for_each(known, &text->instances) {
+		if (span_equals(name, *known))
+			return known - text->instances.items + 1;
+	}
+	if (text->instances.nr + 1 < IMPORT_MAX_BUFFERS)
+		array_push(&text->instances, xcheck(strndup(name.start, span_size(name))));
+	return text->instances.nr;
 }
 
 /* Tracers print "<...>", "<1234>" or ":1234" for a name that they do not have. */
@@ -112,17 +132,19 @@ static void name_waker(struct tracepoint *point, struct span comm)
 		traced_task_set_name(&point->other, comm.start, span_size(comm));
 }
 
-static void take_event(struct text *text, const struct text_header *header,
-		       struct tracepoint *point)
+static void take_event(struct text *text, struct text_header *header, struct tracepoint *point)
 {
 	const struct tracepoint_kind *kind = text_find_kind(header->event);
 
 	if (text->name_start_size + span_size(header->comm) <= NAME_COLUMNS)
 		text->name_start.nr_lines = 0;
+	else if (span_size(header->comm) > NAME_COLUMNS && !(point->flags & TRACEPOINT_LOCAL_IDS))
+		point->buffer = take_buffer(text, &header->comm);
 	settle_doubts(text);
-	if (unlikely(text->overwritten)) {
-		import_add_loss(&text->import, point->cpu, text->overwritten);
+	if (unlikely(text->wrapped)) {
+		import_add_loss(&text->import, point->buffer, point->cpu, text->overwritten);
 		text->overwritten = 0;
+		text->wrapped = false;
 	}
 	if (!kind && span_starts(header->event, "PERF_RECORD_"))
 		return take_perf_record(text, header, point->cpu);
@@ -150,9 +172,9 @@ static bool take_cpu(struct span *line, u64 *cpu)
 /* "CPU:1 [LOST 5 EVENTS]" or "CPU:1 [5 EVENTS DROPPED]", perhaps without the number. */
 static bool take_loss(struct text *text, struct span line)
 {
+	struct span prefix = line;
 	u64 cpu, events = 0;
 
-	/* trace-cmd puts the name of a buffer first. */
 	line.start = span_find(line, "CPU:");
 	if (!line.start || !span_take(&line, "CPU:") || !take_cpu(&line, &cpu) ||
 	    !span_take(&line, " ["))
@@ -162,8 +184,19 @@ static bool take_loss(struct text *text, struct span line)
 	span_trim_start(&line);
 	if (!span_take(&line, "EVENTS"))
 		return false;
-	import_add_loss(&text->import, cpu, events);
+	import_add_loss(&text->import, take_buffer(text, &prefix), cpu, events);
 	return true;
+}
+
+/* The files of single CPUs each repeat the counts of all. */
+static void take_counts(struct text *text, u64 kept, u64 written)
+{
+	text->wrapped = written > kept;
+	if (written == text->written)
+		return;
+	text->written = written;
+	text->nr_dumps++;
+	text->overwritten = text->wrapped ? written - kept : 0;
 }
 
 /* A ring that has wrapped tells how much all CPUs lost, and then where each one's events begin. */
@@ -173,11 +206,15 @@ static void take_comment(struct text *text, struct span line)
 
 	if (span_take(&line, "# entries-in-buffer/entries-written: ")) {
 		if (span_take_number(&line, &kept) && span_take(&line, "/") &&
-		    span_take_number(&line, &written) && written > kept)
-			text->overwritten = written - kept;
+		    span_take_number(&line, &written))
+			take_counts(text, kept, written);
 	} else if (span_take(&line, "##### CPU ")) {
-		if (take_cpu(&line, &cpu) && span_starts(line, " buffer started"))
-			import_add_loss(&text->import, cpu, 0);
+		if (!take_cpu(&line, &cpu) || !span_starts(line, " buffer started"))
+			return;
+		if (text->nr_dumps > 1)
+			import_add_loss(&text->import, 0, cpu, 0);
+		else
+			import_add_first_loss(&text->import, cpu);
 	} else if (span_starts(line, "# tracer: ")) {
 		text->recognised = true;
 	}
@@ -229,6 +266,15 @@ static void take_other_line(struct text *text, struct span line)
 	}
 }
 
+/* perf sorts its events, so if many go backwards, each time counts from the line before. */
+static bool has_delta_times(const struct import *import)
+{
+	const struct trace_info *info = &import->source.info;
+
+	return !strcmp(info->format, "perf-script") && import->start_ns < NSEC_PER_SEC &&
+	       info->out_of_order > import->nr_points / 4;
+}
+
 static int finish(struct text *text)
 {
 	struct trace_info *info = &text->import.source.info;
@@ -242,6 +288,9 @@ static int finish(struct text *text)
 		return pr_err("%s has no scheduler events that can be read: line %llu is not as "
 			      "tracefs, 'trace-cmd report' or 'perf script' prints them",
 			      info->name, text->first_bad_line);
+	if (has_delta_times(&text->import))
+		return pr_err("%s: its times go backwards, as those of 'perf script --deltatime' do "
+			      "(print it without --deltatime)", info->name);
 	text_warn_of_skipped(&text->lines, info->skipped_lines, text->first_bad_line);
 	if (text->import.has_scheduling && !info->incomplete)
 		info->incomplete = text_warn_if_cut(&text->lines);
@@ -291,6 +340,9 @@ static void text_release(struct import *import)
 	input_close(text->lines.input);
 	text_lines_free(&text->lines);
 	array_free(&text->split_fields);
+	array_for_each(name, &text->instances)
+		free(*name);
+	array_free(&text->instances);
 }
 
 static struct text *new_text(struct input *input, const char *format)

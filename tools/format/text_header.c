@@ -78,6 +78,9 @@ static bool take_cpu(struct span *text, struct tracepoint *point)
 	}
 	point->cpu = cpu;
 	point->context = context_of(flags);
+	while (span_take(&flags, "."))
+		;
+	point->flags |= span_size(flags) ? 0 : TRACEPOINT_BLANK_FLAGS;
 	return cpu < MAX_CPUS;
 }
 

@@ -12,6 +12,7 @@
 
 #include "format/import.h"
 #include "format/producer.h"
+#include "format/tracedat_options.h"
 
 /* The library has hung if it spends this much CPU time with nothing to show. */
 #define STALL_SECONDS		20
@@ -37,6 +38,8 @@ struct layout {
 struct dumper {
 	struct map layouts;	/* by the event's id */
 	FILE *out;
+	struct tracedat_options options;
+	u8 buffer;		/* that is being read */
 	u64 nr_records, nr_bad;
 };
 
@@ -127,6 +130,17 @@ static bool read_fields(const struct tep_record *record, const struct layout *la
 	return true;
 }
 
+static void dump_loss(struct dumper *dumper, int cpu, u64 events)
+{
+	struct tracepoint loss = TRACEPOINT_INIT;
+
+	loss.type = EVENT_LOSS;
+	loss.cpu = min(cpu, MAX_CPUS);
+	loss.buffer = dumper->buffer;
+	loss.value = events;
+	fwrite(&loss, sizeof(loss), 1, dumper->out);
+}
+
 static int dump_record(struct tracecmd_input *handle, struct tep_record *record, int cpu,
 		       void *data)
 {
@@ -137,14 +151,10 @@ static int dump_record(struct tracecmd_input *handle, struct tep_record *record,
 
 	if (++dumper->nr_records % RECORDS_PER_STEP == 0)
 		note_progress();
+	if (record->missed_events)
+		dump_loss(dumper, cpu, max(record->missed_events, 0LL));
 	point.cpu = min(cpu, MAX_CPUS);
-	if (record->missed_events) {
-		struct tracepoint loss = point;
-
-		loss.type = EVENT_LOSS;
-		loss.value = max(record->missed_events, 0LL);
-		fwrite(&loss, sizeof(loss), 1, dumper->out);
-	}
+	point.buffer = dumper->buffer;
 	point.time_ns = record->ts;
 	point.current = tep_data_pid(tep, record);
 	if (layout && !read_fields(record, layout, &point))
@@ -172,8 +182,7 @@ static struct tracecmd_input *open_buffer(int index)
 	return top && index >= 0 ? tracecmd_buffer_instance_handle(top, index) : top;
 }
 
-/* Buffers may hold the same events, so only one is read: the first that has switches. */
-static int choose_buffer(struct dumper *dumper, int nr_instances)
+static int first_with_switches(struct dumper *dumper, int nr_instances)
 {
 	for (int index = -1; index < nr_instances; index++) {
 		struct tracecmd_input *handle = open_buffer(index);
@@ -184,10 +193,65 @@ static int choose_buffer(struct dumper *dumper, int nr_instances)
 	return -1;
 }
 
+static struct tracedat_buffer describe_buffer(struct dumper *dumper, struct tracecmd_input *top,
+					      int index)
+{
+	const char *name = index < 0 ? NULL : tracecmd_buffer_instance_name(top, index);
+
+	return *tracedat_buffer(&dumper->options, name ?: "");
+}
+
+static bool counts_ns(const struct dumper *dumper, const char *clock)
+{
+	static const char *const clocks[] = {
+		"", "local", "global", "perf", "mono", "mono_raw", "boot", "tai",
+	};
+
+	for (size_t i = 0; i < ARRAY_SIZE(clocks); i++) {
+		if (!strcmp(clock, clocks[i]))
+			return true;
+	}
+	return dumper->options.converts_tsc && strstr(clock, "tsc");
+}
+
+/* Only the buffers that have the same clock as the switches can be merged with them. */
+static int dump_buffers(struct dumper *dumper, struct tracecmd_input *top, int errors)
+{
+	int nr_instances = tracecmd_buffer_instances(top);
+	int chosen = nr_instances > 0 ? first_with_switches(dumper, nr_instances) : -1;
+	struct tracedat_buffer first = describe_buffer(dumper, top, chosen);
+
+	if (nr_instances >= IMPORT_MAX_BUFFERS) {
+		dprintf(errors, "it has more buffers than the limit of %d\n", IMPORT_MAX_BUFFERS);
+		return 1;
+	}
+	if (!counts_ns(dumper, first.clock)) {
+		dprintf(errors, "its clock, %s, does not count nanoseconds "
+			"(record with -C local or -C mono)\n", first.clock);
+		return 1;
+	}
+	for (int index = -1; index < nr_instances; index++) {
+		struct tracedat_buffer buffer = describe_buffer(dumper, top, index);
+		struct tracecmd_input *handle;
+
+		if (buffer.clock[0] && first.clock[0] && strcmp(buffer.clock, first.clock))
+			continue;
+		handle = index < 0 ? top : open_buffer(index);
+		dumper->buffer = index + 1;
+		if (!handle || tracecmd_iterate_events(handle, NULL, 0, dump_record, dumper))
+			dumper->nr_bad++;
+		array_for_each(dropped, &buffer.dropped)
+			dump_loss(dumper, dropped->cpu, dropped->count);
+	}
+	return fflush(dumper->out) || dumper->nr_bad;
+}
+
 /* Runs in the child, whose exit frees everything. */
 static int dump(void)
 {
 	static struct dumper dumper;
+	FILE *file = fopen("/proc/self/fd/0", "re");
+	int errors = dup(STDERR_FILENO);
 	struct tracecmd_input *handle;
 
 	/* The library prints to standard output too. */
@@ -197,8 +261,9 @@ static int dump(void)
 	signal(SIGPROF, SIG_DFL);
 	note_progress();
 	handle = open_buffer(-1);
-	if (!handle)
+	if (!handle || !file)
 		return 1;
+	tracedat_read_options(file, &dumper.options);
 	for (const struct tracepoint_kind *kind = tracepoint_kinds; kind->name; kind++) {
 		struct tep_event *event = tep_find_event_by_name(tracecmd_get_tep(handle),
 								 kind->system, kind->name);
@@ -206,11 +271,7 @@ static int dump(void)
 		if (event)
 			add_layout(&dumper, event, kind);
 	}
-	if (tracecmd_buffer_instances(handle) > 0)
-		handle = open_buffer(choose_buffer(&dumper, tracecmd_buffer_instances(handle)));
-	if (!handle || tracecmd_iterate_events(handle, NULL, 0, dump_record, &dumper))
-		dumper.nr_bad++;
-	return fflush(dumper.out) || dumper.nr_bad;
+	return dump_buffers(&dumper, handle, errors);
 }
 
 struct tracedat {
@@ -229,11 +290,12 @@ static int tracedat_fetch(struct import *import)
 	if (fread_unlocked(&point, sizeof(point), 1, tracedat->points) != 1)
 		return producer_finish(&tracedat->producer, &import->source.info,
 				       tracedat->yielded);
-	if (point.cpu >= MAX_CPUS || point.time_ns > TRACE_MAX_TIME_NS)
+	if (point.cpu >= MAX_CPUS || point.time_ns > TRACE_MAX_TIME_NS ||
+	    point.buffer >= IMPORT_MAX_BUFFERS)
 		return pr_err("%s is damaged: an event's CPU or time is beyond the limits",
 			      import->source.info.name);
 	if (point.type == EVENT_LOSS)
-		import_add_loss(import, point.cpu, point.value);
+		import_add_loss(import, point.buffer, point.cpu, point.value);
 	else
 		import_add(import, &point);
 	tracedat->yielded = true;

@@ -12,6 +12,8 @@
 #define TRACEPOINT_CLONE_FLAGS	BIT(2)
 /* @current and @tgid are as the tracer's pid namespace saw them. Fields are always global. */
 #define TRACEPOINT_LOCAL_IDS	BIT(3)
+/* Its line's flags are all dots. Converters print those for every line, and they then say nothing. */
+#define TRACEPOINT_BLANK_FLAGS	BIT(4)
 
 struct traced_task {
 	u32 tid;
@@ -26,11 +28,12 @@ struct tracepoint {
 	struct traced_task task;	/* as event.tid */
 	struct traced_task other;	/* who leaves the CPU, forks or wakes; or @task as it was */
 	u32 current, tgid;
-	u32 order;			/* for the importer's own use */
+	u32 order;			/* for the sorter's own use */
 	u16 cpu, target_cpu, from_cpu;
 	u8 type;			/* enum event_type */
 	u8 context;			/* enum wake_context */
 	u8 flags;
+	u8 buffer;			/* which of the tracer's held it */
 };
 
 #define TRACEPOINT_INIT {						\

@@ -5,8 +5,6 @@
 #include "base/alloc.h"
 #include "format/translate.h"
 
-#define MAX_EVENTS_PER_POINT	8
-
 /* What the events so far have said of a task. */
 struct known_task {
 	struct traced_task is;
@@ -29,6 +27,8 @@ static bool has_run(const struct known_task *task)
 void translator_preview(struct translator *translator, const struct tracepoint *point)
 {
 	translator->saw_migration |= point->type == EVENT_MIGRATE;
+	translator->saw_flags |= point->type != EVENT_OTHER &&
+				 !(point->flags & TRACEPOINT_BLANK_FLAGS);
 	if (point->type != EVENT_SWITCH)
 		return;
 	dialect_learn(&translator->dialect, point);
@@ -231,7 +231,8 @@ static void translate_wakeup(struct translator *translator, const struct tracepo
 
 	describe_waker(translator, point);
 	task = reused ? NULL : describe(translator, point, &point->task, false);
-	add_task_event(translator, point, task)->context = point->context;
+	add_task_event(translator, point, task)->context = translator->saw_flags ? point->context :
+									   CONTEXT_UNKNOWN;
 	if (reused) {
 		forget(translator, point->task.tid);
 		describe(translator, point, &point->task, false);
@@ -348,10 +349,8 @@ static void translate_task_event(struct translator *translator, const struct tra
 	}
 }
 
-bool translate(struct translator *translator, const struct tracepoint *point)
+void translate(struct translator *translator, const struct tracepoint *point)
 {
-	if (translator->nr_events + MAX_EVENTS_PER_POINT > TRANSLATE_BATCH)
-		return false;
 	if (point->type == EVENT_SWITCH)
 		translate_switch(translator, point);
 	else if (point->type == EVENT_LOSS)
@@ -360,7 +359,6 @@ bool translate(struct translator *translator, const struct tracepoint *point)
 		translate_task_event(translator, point);
 	else
 		add_event(translator, point, EVENT_OTHER, TID_UNKNOWN);
-	return true;
 }
 
 void translator_free(struct translator *translator)

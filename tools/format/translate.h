@@ -10,6 +10,7 @@
 #include "format/dialect.h"
 
 #define TRANSLATE_BATCH		1024
+#define MAX_EVENTS_PER_POINT	8
 
 union event_detail {
 	struct event_identity identity;
@@ -23,6 +24,7 @@ struct translator {
 	bool in_namespace;		/* the tracer's pids are not the kernel's */
 	bool saw_move;			/* a task has run on two CPUs */
 	bool saw_migration;
+	bool saw_flags;			/* some event of the scheduler's had flags that were set */
 	struct map tasks;		/* by tid */
 	struct map leaders;		/* the kernel's pid, by the tracer's */
 	u32 running[MAX_CPUS];		/* the tid plus one, so 0 for TID_UNKNOWN */
@@ -33,10 +35,15 @@ struct translator {
 	union event_detail details[TRANSLATE_BATCH];
 };
 
-/* Each tracepoint is previewed, in any order, and as long before it is translated as can be. */
+/* All tracepoints are previewed, in any order, before the first is translated. */
 void translator_preview(struct translator *translator, const struct tracepoint *point);
-/* In time order. Returns false, having done nothing, if the result has no room. */
-bool translate(struct translator *translator, const struct tracepoint *point);
+/* In time order, while the result is not full. */
+void translate(struct translator *translator, const struct tracepoint *point);
 void translator_free(struct translator *translator);
+
+static inline bool translator_is_full(const struct translator *translator)
+{
+	return translator->nr_events + MAX_EVENTS_PER_POINT > TRANSLATE_BATCH;
+}
 
 #endif

@@ -69,13 +69,7 @@ void check_last_slices(struct model *model)
 	if (is_from_module(model->info))
 		return;
 	model_for_each_cpu(cpu, model) {
-		const struct task *task = cpu->current;
-
-		if (!task)
-			continue;
-		if (cpu->contradicted_at == cpu->nr_events ||
-		    (!task->idle && task->since_ns < model->now_ns &&
-		     (task->status != TASK_RUNNING || task->cpu != cpu->id))) {
+		if (cpu->current && cpu->contradicted_at == cpu->nr_events) {
 			cut_slice(model, cpu, cpu->last_event_ns);
 			disown_slice(model, cpu);
 		}

@@ -159,7 +159,7 @@ struct cpu {
 
 	/* The model's own. */
 	struct list woken_sleepers;	/* woken before their switch-out: perhaps waiting */
-	u64 contradicted_at;		/* @nr_events when a waiter here was last woken again */
+	u64 contradicted_at;		/* @nr_events when another CPU's last contradicted it */
 	bool hiding;			/* its present gap counts in @hidden_ns */
 	u32 last_mismatch;		/* model.faults after it */
 	bool in_loss;			/* no event has followed its last loss */

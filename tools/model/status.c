@@ -247,6 +247,13 @@ static inline void start_running(struct model *model, struct task *task, const s
 	task->wait_counted = false;
 }
 
+/* If it is still running on another CPU than @cpu, that one's next event has to explain it. */
+static void check_not_running(struct model *model, const struct task *task, const struct cpu *cpu)
+{
+	if (task->status == TASK_RUNNING && task->cpu != cpu->id)
+		model->cpus[task->cpu]->contradicted_at = model->cpus[task->cpu]->nr_events;
+}
+
 static void miss_wakeup(struct model *model, struct task *task, u16 cpu, enum wakeup_check check)
 {
 	if (is_from_module(model->info))
@@ -281,6 +288,7 @@ void task_enters(struct model *model, struct task *task, struct cpu *cpu)
 		report_wait(model, task, false);
 	} else {
 		missed = lacks_wakeup(model, task, cpu);
+		check_not_running(model, task, cpu);
 		task_lose_track(model, task);
 		if (!task->wait_counted)
 			report_unseen_wait(model, task, cpu);
@@ -310,6 +318,7 @@ void task_found_running(struct model *model, struct task *task, struct cpu *cpu)
 		leave_queue(model, task);
 	} else {
 		woken_on_cpu = task->status == TASK_UNKNOWN && task->woken_on_cpu;
+		check_not_running(model, task, cpu);
 		task_lose_track(model, task);
 	}
 	start_running(model, task, cpu);
@@ -438,6 +447,7 @@ void task_woken(struct model *model, struct task *task, const struct event *even
 	if (unlikely(task->status == TASK_WAITING)) {
 		if (!wait_is_known(model, task)) {
 			/* It may well have run and slept unseen. */
+			model->stale_wakeups += wakeup_was_late(model, task);
 			task_lose_track(model, task);
 		} else if (task->wakeup_check == WAKEUP_HALF_MISSED &&
 			   task->origin == WAIT_WOKEN && event->type == EVENT_WAKING &&

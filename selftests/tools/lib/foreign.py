@@ -144,13 +144,9 @@ def record(event, number, dynamic):
     return data + strings + bytes(-len(strings) % 4)
 
 
-def trace_dat(events, dynamic=False):
-    """Version 6, with a page for each event. With @dynamic, names are strings and not arrays."""
-    kinds = {event.event: event for event in events if isinstance(event, Event)}
-    numbers = {name: number for number, name in enumerate(kinds, 100)}
-    cpus = [b""] * (max(event.cpu for event in events) + 1)
-    missed = {}
-
+def pages(events, numbers, dynamic, nr_cpus):
+    """Each CPU's data, with a page for each event."""
+    cpus, missed = [b""] * nr_cpus, {}
     for event in events:
         if isinstance(event, Loss):
             missed[event.cpu] = missed.get(event.cpu, 0) + event.count
@@ -159,18 +155,56 @@ def trace_dat(events, dynamic=False):
         commit = 4 + len(data) | (MISSED_EVENTS_STORED if count else 0)
         page = struct.pack("<QQI", event.us * 1000, commit, len(data) // 4) + data
         cpus[event.cpu] += (page + struct.pack("<Q", count)).ljust(PAGE_SIZE, bytes(1))
+    return cpus
 
-    def sized(data):
-        return struct.pack("<Q", len(data)) + data
+
+def sized(data):
+    return struct.pack("<Q", len(data)) + data
+
+
+def option(number, data):
+    return struct.pack("<HI", number, len(data)) + data
+
+
+# @dropped is how many events each CPU's full ring turned away.
+Buffer = namedtuple("Buffer", "events clock dropped", defaults=["local", {}])
+
+
+def trace_dat(events, dynamic=False, instances={}, **of_main_buffer):
+    """Version 6. With @dynamic, names are strings and not arrays. @instances are by name."""
+    buffers = {"": Buffer(events, **of_main_buffer)} | instances
+    every = [event for buffer in buffers.values() for event in buffer.events]
+    kinds = {event.event: event for event in every if isinstance(event, Event)}
+    numbers = {name: number for number, name in enumerate(kinds, 100)}
+    nr_cpus = max(event.cpu for event in every) + 1
+    data = {name: pages(buffer.events, numbers, dynamic, nr_cpus)
+            for name, buffer in buffers.items()}
 
     head = (b"\x17\x08\x44tracing6\0" + struct.pack("<BBI", 0, 8, PAGE_SIZE) +
             b"header_page\0" + sized(HEADER_PAGE) + b"header_event\0" + sized(b"#\n") +
             struct.pack("<II", 0, 1) + b"sched\0" + struct.pack("<I", len(kinds)) +
             b"".join(sized(event_format(kinds[name], numbers[name], dynamic)) for name in kinds) +
-            struct.pack("<II", 0, 0) + sized(b"1 init\n") + struct.pack("<I", len(cpus)) +
-            b"flyrecord\0")
-    start = offset = -(-(len(head) + 16 * len(cpus)) // PAGE_SIZE) * PAGE_SIZE
-    for pages in cpus:
-        head += struct.pack("<QQ", offset, len(pages))
-        offset += len(pages)
-    return head.ljust(start, bytes(1)) + b"".join(cpus)
+            struct.pack("<II", 0, 0) + sized(b"1 init\n") + struct.pack("<I", nr_cpus) +
+            b"options  \0" + option(4, b""))
+    # A buffer's table is followed by its data. The main one's table ends the header.
+    offset, starts = 2 * PAGE_SIZE, {}
+    for name, buffer in buffers.items():
+        if name:
+            head += option(3, struct.pack("<Q", offset) + name.encode() + bytes(1))
+            head += option(2, f"\nBuffer: {name}\n\n\0".encode())
+            offset += PAGE_SIZE
+        for cpu, count in buffer.dropped.items():
+            head += option(2, f"CPU: {cpu}\noverrun: 0\ndropped events: {count}\n\0".encode())
+        starts[name] = offset
+        offset += sum(map(len, data[name]))
+
+    file = head + bytes(2)
+    for name, buffer in buffers.items():
+        file += b"flyrecord\0"
+        offset = starts[name]
+        for cpu in data[name]:
+            file += struct.pack("<QQ", offset, len(cpu))
+            offset += len(cpu)
+        file += sized(f"[{buffer.clock}] global\n".encode())
+        file = file.ljust(starts[name], bytes(1)) + b"".join(data[name])
+    return file

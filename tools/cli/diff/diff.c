@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* schedmon diff: what changed between two traces, and whether that breaks a rule. */
+#include "analysis/doubts.h"
 #include "base/error.h"
 #include "base/units.h"
 #include "cli/command.h"
@@ -33,8 +34,27 @@ static int judge(struct comparison *comparison, const struct rule *rule)
 		      rule->kind == BOUND_VALUE ? "the new trace" : "both traces");
 }
 
-static void warn_of_unlike_traces(const struct reading readings[NR_SIDES])
+/* Nor may a gate pass because the trace has hidden what would break it. */
+static int check_rule_is_decided(const struct comparison *comparison, const struct rule *rule)
 {
+	bool of_waits = rule->metric < METRIC_RUN;
+
+	for (int side = rule->kind == BOUND_VALUE ? SIDE_NEW : SIDE_OLD; side < NR_SIDES; side++) {
+		const struct model *model = comparison->readings[side].model;
+
+		/* Run time and switches need no wakeups. */
+		if (comparison->doubts[side] &&
+		    (of_waits || model->gaps || model->mismatched_switches ||
+		     model->out_of_order || model->info->incomplete))
+			return pr_err("cannot tell whether '%s' holds, since %s is in doubt. %s",
+				      rule->text, model->info->name, comparison->doubts[side]);
+	}
+	return 0;
+}
+
+static void warn_of_unlike_traces(const struct comparison *comparison)
+{
+	const struct reading *readings = comparison->readings;
 	u64 old_ns = filter_length_ns(readings[SIDE_OLD].filter);
 	u64 new_ns = filter_length_ns(readings[SIDE_NEW].filter);
 
@@ -42,6 +62,10 @@ static void warn_of_unlike_traces(const struct reading readings[NR_SIDES])
 		if (readings[side].model->gaps)
 			pr_warn("%s has lost events, so its totals are too low",
 				readings[side].info->name);
+		/* CSV has no place for them. */
+		if (comparison->doubts[side] && chosen_format == OUTPUT_CSV)
+			pr_warn("%s is in doubt. %s", readings[side].info->name,
+				comparison->doubts[side]);
 	}
 	/* A recorded command takes as long as it takes. */
 	if (!(readings[SIDE_OLD].info->command && readings[SIDE_NEW].info->command) &&
@@ -60,6 +84,7 @@ static int compare(struct comparison *comparison, char **paths)
 		diff_side_attach(&comparison->sides[side], comparison->readings[side].filter);
 		if (reading_run(&comparison->readings[side]))
 			return -1;
+		comparison->doubts[side] = trace_doubts(comparison->readings[side].model);
 	}
 	diff_build(&comparison->diff, comparison->sides, matching);
 	array_for_each(rule, &rules.list) {
@@ -67,13 +92,19 @@ static int compare(struct comparison *comparison, char **paths)
 			return -1;
 	}
 
-	warn_of_unlike_traces(comparison->readings);
+	warn_of_unlike_traces(comparison);
 	print_comparison(comparison, top);
 	fflush(stdout);
 	array_for_each(breach, &comparison->breaches)
 		pr_info("%s breaks '%s': %s", name_of(breach->row) ?: "a thread with no name",
 			breach->rule->text, breach->evidence);
-	return comparison->breaches.nr ? STATUS_RULE_BROKEN : STATUS_DONE;
+	if (comparison->breaches.nr)
+		return STATUS_RULE_BROKEN;
+	array_for_each(rule, &rules.list) {
+		if (check_rule_is_decided(comparison, rule))
+			return -1;
+	}
+	return STATUS_DONE;
 }
 
 static int run_diff(int argc, char **argv)
@@ -92,6 +123,7 @@ static int run_diff(int argc, char **argv)
 	array_free(&comparison.breaches);
 	diff_free(&comparison.diff);
 	for (int side = 0; side < NR_SIDES; side++) {
+		free(comparison.doubts[side]);
 		reading_close(&comparison.readings[side]);
 		totals_free(&comparison.sides[side].totals);
 	}

@@ -161,6 +161,8 @@ static void print_text(struct comparison *comparison, u64 top)
 
 		printf("%s  %s: %s\n", side_names[side], printable(reading->info->name),
 		       duration_text(filter_length_ns(reading->filter)));
+		if (comparison->doubts[side])
+			printf("     Its figures are in doubt. %s\n", comparison->doubts[side]);
 	}
 	for (int which = IN_WAITS; which < NR_TEXT_TABLES; which++) {
 		printf("\n%s", headings[which]);
@@ -215,6 +217,18 @@ static struct json_object *json_sides(struct json_object *object,
 	return object;
 }
 
+/* Those of both traces as one text, as other commands have theirs. */
+static struct json_object *json_doubts(const struct comparison *comparison)
+{
+	const char *old = comparison->doubts[SIDE_OLD], *new = comparison->doubts[SIDE_NEW];
+	char *text = xasprintf("%s%s%s%s%s", old ? "Old trace: " : "", old ?: "",
+			       old && new ? " " : "", new ? "New trace: " : "", new ?: "");
+	struct json_object *object = json_text(*text ? text : NULL);
+
+	free(text);
+	return object;
+}
+
 static void print_json(struct comparison *comparison)
 {
 	struct output *out = &comparison->readings[SIDE_NEW].output;
@@ -229,8 +243,10 @@ static void print_json(struct comparison *comparison)
 		json_set(object, "duration_ns", json_u64(filter_length_ns(reading->filter)));
 		json_set(object, "lost", json_u64(reading->model->lost));
 		json_set(object, "gaps", json_u64(reading->model->gaps));
+		json_set(object, "doubts", json_text(comparison->doubts[side]));
 		json_write(out, side_names[side], object);
 	}
+	json_write(out, "doubts", json_doubts(comparison));
 	json_write(out, "total",
 		   json_sides(json_new_object(), comparison, &comparison->diff.total));
 	json_begin_array(out, "tasks");

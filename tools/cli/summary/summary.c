@@ -1,5 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* schedmon summary: who waited, what the CPUs did, what was lost, and what measuring cost. */
+#include "analysis/doubts.h"
+#include "base/error.h"
 #include "base/units.h"
 #include "cli/command.h"
 #include "cli/summary/summary.h"
@@ -225,6 +227,16 @@ static void print_json(struct reading *reading, const struct totals *totals)
 	groups_free(&threads);
 }
 
+static void print_csv(struct reading *reading, const struct totals *totals)
+{
+	char *doubts = trace_doubts(reading->model);
+
+	if (doubts)
+		pr_warn("%s is in doubt. %s", reading->info->name, doubts);
+	free(doubts);
+	print_all_groups(reading, NULL, totals, grouping);
+}
+
 static int run_summary(int argc, char **argv)
 {
 	struct totals totals = {};
@@ -242,7 +254,7 @@ static int run_summary(int argc, char **argv)
 	if (chosen_format == OUTPUT_JSON)
 		print_json(&reading, &totals);
 	else if (chosen_format == OUTPUT_CSV)
-		print_all_groups(&reading, NULL, &totals, grouping);
+		print_csv(&reading, &totals);
 	else
 		print_text(&reading, &totals);
 close:
