@@ -519,6 +519,7 @@ void task_finish(struct model *model, struct task *task)
 	if (task->status == TASK_WAITING) {
 		/* No switch has borne out a wakeup that followed a stale one. */
 		task->wait_broken |= task->wakeup_check == WAKEUP_REPEATED;
+		model->stale_wakeups += wakeup_was_late(model, task);
 		note_stranded(model, task);
 		report_wait(model, task, true);
 	} else if (task->status == TASK_SLEEPING) {

@@ -1,5 +1,4 @@
 // SPDX-License-Identifier: GPL-2.0-only
-#include <sys/stat.h>
 #include <unistd.h>
 
 #include "analysis/no_match.h"
@@ -40,16 +39,6 @@ static struct input *open_input(const char *path)
 		return NULL;
 	}
 	return input_open(path ?: DEFAULT_TRACE_PATH);
-}
-
-int check_not_the_trace(const char *out_path, const char *path)
-{
-	struct stat trace, out;
-
-	if (!stat(path ?: DEFAULT_TRACE_PATH, &trace) && !stat(out_path, &out) &&
-	    S_ISREG(out.st_mode) && trace.st_dev == out.st_dev && trace.st_ino == out.st_ino)
-		return pr_err("%s is the trace itself: name another file with -o", out_path);
-	return 0;
 }
 
 int reading_open_filtered(struct reading *reading, const char *path, unsigned int flags,

@@ -36,9 +36,6 @@ struct reading {
 	unsigned int flags;
 };
 
-/* Fails if writing @out_path would replace the trace at @path, which may be NULL. */
-int check_not_the_trace(const char *out_path, const char *path);
-
 /* A NULL @path is the default file. Close the reading even if this fails. */
 int reading_open_filtered(struct reading *reading, const char *path, unsigned int flags,
 			  const struct filter_spec *spec);
