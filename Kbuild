@@ -3,8 +3,8 @@
 obj-m := schedmon.o
 schedmon-y := $(addprefix module/, \
 	calibrate.o cgroups.o clock.o control.o cost.o cpu.o debugfs.o describe.o device.o emit.o \
-	lifecycle.o main.o netlink.o probes.o readers.o recent.o stats.o tasks.o throttle.o \
-	tracepoints.o trigger.o)
+	lifecycle.o main.o netlink.o probes.o readers.o recent.o settings.o stats.o tasks.o \
+	throttle.o tracepoints.o trigger.o)
 
 ccflags-y := -I$(src) -I$(obj) -DSCHEDMON_VERSION='"$(file < $(src)/VERSION)"'
 

@@ -38,6 +38,24 @@
 #define sm_task_marked_throttled(task)	false
 #endif
 
+/*
+ * The layout of the scheduler's private struct autogroup, for which a module has no accessor. It is
+ * freed after an RCU grace period. The tests compare it with /proc/PID/autogroup on each kernel.
+ */
+struct sm_autogroup {
+	struct kref references;
+	struct task_group *task_group;
+	struct rw_semaphore lock;
+	unsigned long id;
+	int nice;
+};
+
+#ifdef CONFIG_SCHED_AUTOGROUP
+#define sm_session_autogroup(task)	((struct sm_autogroup *)READ_ONCE((task)->signal->autogroup))
+#else
+#define sm_session_autogroup(task)	((struct sm_autogroup *)NULL)
+#endif
+
 #ifndef HAVE_VM_FLAGS_MOD
 static inline void vm_flags_mod(struct vm_area_struct *vma, unsigned long set, unsigned long clear)
 {

@@ -3,8 +3,10 @@
 #include <linux/mutex.h>
 #include <linux/suspend.h>
 
+#include "cgroups.h"
 #include "control.h"
 #include "cost.h"
+#include "settings.h"
 #include "throttle.h"
 #include "tracepoints.h"
 #include "trigger.h"
@@ -15,7 +17,7 @@ BLOCKING_NOTIFIER_HEAD(sm_config_notifier);
 /* Guards these, and the clock's epoch. */
 static DEFINE_MUTEX(control_lock);
 static struct sm_config settings;
-static bool force_monotonic, suspended, running;
+static bool force_monotonic, suspended, running, has_settings;
 
 /* The rings show every task on the machine, so privilege in a user namespace is not enough. */
 bool sm_permitted(void)
@@ -35,6 +37,7 @@ static int start(void)
 	err = sm_tracepoints_attach(SM_HOOKS_ALWAYS);
 	if (err)
 		return err;
+	has_settings = !sm_settings_attach();
 	sm_cpus_set_recording(true);
 	sm_trigger_start();
 	return 0;
@@ -46,6 +49,8 @@ static void stop(void)
 
 	sm_trigger_stop();
 	sm_cpus_set_recording(false);
+	if (has_settings)
+		sm_settings_detach();
 	sm_tracepoints_detach(SM_HOOKS_ALWAYS);
 	sm_throttle_stop();
 	sm_for_each_ring(id)
@@ -99,6 +104,12 @@ void sm_control_read_clock(struct schedmon_clock *now)
 	}
 	sm_clock_read(now);
 	mutex_unlock(&control_lock);
+}
+
+u64 sm_control_features(void)
+{
+	return SCHEDMON_FEATURE_NAMESPACES | (has_settings ? SCHEDMON_FEATURE_SETTINGS : 0) |
+	       (sm_cgroups_have_quotas() ? SCHEDMON_FEATURE_THROTTLING : 0);
 }
 
 void sm_control_get(struct sm_config *config)

@@ -27,6 +27,7 @@ void sm_control_exit(void);
 void sm_control_get(struct sm_config *config);
 int sm_control_change(const struct sm_config *change);
 void sm_control_read_clock(struct schedmon_clock *now);
+u64 sm_control_features(void);
 bool sm_permitted(void);
 
 #endif

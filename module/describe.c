@@ -2,6 +2,8 @@
 #include <linux/cgroup.h>
 #include <linux/jhash.h>
 #include <linux/pid.h>
+#include <linux/pid_namespace.h>
+#include <linux/sched/signal.h>
 
 #include "cgroups.h"
 #include "describe.h"
@@ -37,6 +39,7 @@ void sm_describe_identity(struct schedmon_identity *record, struct task_struct *
 			  enum schedmon_identity_cause cause, const char *name)
 {
 	struct pid *pid;
+	s8 nice = 0;
 
 	sm_describe_head(&record->head, SCHEDMON_REC_IDENTITY, sizeof(*record), cause, task->pid);
 	record->pid = task->tgid;
@@ -46,6 +49,8 @@ void sm_describe_identity(struct schedmon_identity *record, struct task_struct *
 
 	rcu_read_lock();
 	record->cgroup_id = cgroup_id(sm_task_cgroup(task));
+	record->autogroup = sm_task_autogroup(task, &nice);
+	record->flags |= (u32)(u8)nice << SCHEDMON_TASK_NICE_SHIFT;
 	/* A task that has been reaped has no pid, and its parent may have been freed. */
 	pid = READ_ONCE(task->thread_pid);
 	if (pid) {
@@ -53,6 +58,31 @@ void sm_describe_identity(struct schedmon_identity *record, struct task_struct *
 		record->parent_pid = rcu_dereference(task->real_parent)->tgid;
 	}
 	rcu_read_unlock();
+}
+
+/* @pid is a task's own, or NULL once it has been reaped. Returns 0 if it needs no record. */
+u32 sm_namespaces_size(const struct pid *pid)
+{
+	if (!pid || !pid->level)
+		return 0;
+	return sizeof(struct schedmon_namespaces) + pid->level * sizeof(struct schedmon_pid);
+}
+
+/* Needs rcu_read_lock(), from before @pid was read. */
+void sm_describe_namespaces(struct schedmon_namespaces *record, struct task_struct *task,
+			    const struct pid *pid)
+{
+	const struct pid *process = READ_ONCE(task->signal->pids[PIDTYPE_TGID]);
+	unsigned int level;
+
+	sm_describe_head(&record->head, SCHEDMON_REC_NAMESPACES, sm_namespaces_size(pid),
+			 pid->level, task->pid);
+	for (level = 1; level <= pid->level; level++)
+		record->levels[level - 1] = (struct schedmon_pid){
+			.inode = pid->numbers[level].ns->ns.inum,
+			.tid = pid->numbers[level].nr,
+			.pid = process ? process->numbers[level].nr : 0,
+		};
 }
 
 void sm_describe_priority(struct schedmon_priority *record, struct task_struct *task, int prio,
@@ -88,11 +118,32 @@ void sm_describe_cgroup(struct schedmon_cgroup *record, struct cgroup *cgroup, c
 	memcpy(record->path, path, path_length(path));
 
 	rcu_read_lock();
-	css = rcu_dereference(cgroup->subsys[cpu_cgrp_id]);
+	css = sm_cgroup_controller(cgroup);
 	if (css) {
 		record->quota_us = sm_css_quota_us(css);
 		record->period_us = sm_css_period_us(css);
 		record->weight = sm_css_weight(css);
 	}
 	rcu_read_unlock();
+}
+
+void sm_describe_settings(struct schedmon_settings *record, struct cgroup *cgroup)
+{
+	u16 flags = sm_cgroup_is_v1(cgroup) ? SCHEDMON_SETTINGS_V1 : 0;
+	struct cgroup_subsys_state *css;
+
+	record->id = cgroup_id(cgroup);
+	rcu_read_lock();
+	css = sm_cgroup_controller(cgroup);
+	if (css) {
+		record->quota_us = sm_css_quota_us(css);
+		record->burst_us = sm_css_burst_us(css);
+		record->period_us = sm_css_period_us(css);
+		record->weight = sm_css_weight(css);
+		record->shares = sm_css_shares(css);
+		flags |= sm_css_idle(css) ? SCHEDMON_SETTINGS_IDLE : 0;
+	}
+	rcu_read_unlock();
+	sm_describe_head(&record->head, SCHEDMON_REC_SETTINGS, sizeof(*record), flags,
+			 SCHEDMON_NO_TID);
 }

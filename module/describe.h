@@ -17,10 +17,14 @@ u32 sm_affinity_hash(const struct task_struct *task);
 u32 sm_cgroup_size(const char *path);
 void sm_describe_identity(struct schedmon_identity *record, struct task_struct *task,
 			  enum schedmon_identity_cause cause, const char *name);
+u32 sm_namespaces_size(const struct pid *pid);
+void sm_describe_namespaces(struct schedmon_namespaces *record, struct task_struct *task,
+			    const struct pid *pid);
 void sm_describe_priority(struct schedmon_priority *record, struct task_struct *task, int prio,
 			  struct task_struct *donor);
 void sm_describe_affinity(struct schedmon_affinity *record, struct task_struct *task);
 void sm_describe_cgroup(struct schedmon_cgroup *record, struct cgroup *cgroup, const char *path);
+void sm_describe_settings(struct schedmon_settings *record, struct cgroup *cgroup);
 
 static inline void sm_describe_head(struct schedmon_record *head, u8 type, u32 size, u16 info,
 				    u32 tid)

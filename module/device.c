@@ -5,7 +5,6 @@
 #include <linux/pid.h>
 #include <linux/uaccess.h>
 
-#include "cgroups.h"
 #include "compat.h"
 #include "control.h"
 #include "cpu.h"
@@ -55,7 +54,7 @@ static int get_info(struct schedmon_info *info)
 {
 	info->abi_version = SCHEDMON_ABI_VERSION;
 	info->nr_cpus = nr_cpu_ids;
-	info->features = sm_cgroups_have_quotas() ? SCHEDMON_FEATURE_THROTTLING : 0;
+	info->features = sm_control_features();
 	info->ring_size = sm_ring_pages() * PAGE_SIZE;
 	info->blocks_offset = PAGE_SIZE;
 	info->block_size = SM_BLOCK_SIZE;

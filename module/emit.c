@@ -157,4 +157,32 @@ void sm_emit_cgroup(struct sm_cpu *cpu, u64 now, struct cgroup *cgroup, const ch
 		return;
 	sm_describe_cgroup(record, cgroup, path);
 	sm_emit_end(cpu, &record->head);
+	sm_emit_settings(cpu, now, cgroup);
+}
+
+void sm_emit_settings(struct sm_cpu *cpu, u64 now, struct cgroup *cgroup)
+{
+	struct schedmon_settings *record = sm_emit_begin(cpu, now, sizeof(*record));
+
+	if (!record)
+		return;
+	sm_describe_settings(record, cgroup);
+	sm_emit_end(cpu, &record->head);
+}
+
+/* Writes nothing for a task of the initial pid namespace. */
+void sm_emit_namespaces(struct sm_cpu *cpu, u64 now, struct task_struct *task)
+{
+	struct schedmon_namespaces *record = NULL;
+	struct pid *pid;
+
+	rcu_read_lock();
+	pid = READ_ONCE(task->thread_pid);
+	if (sm_namespaces_size(pid))
+		record = sm_emit_begin(cpu, now, sm_namespaces_size(pid));
+	if (record) {
+		sm_describe_namespaces(record, task, pid);
+		sm_emit_end(cpu, &record->head);
+	}
+	rcu_read_unlock();
 }

@@ -18,6 +18,8 @@ void sm_emit_priority(struct sm_cpu *cpu, u64 now, struct task_struct *task, str
 		      int prio, struct task_struct *donor);
 void sm_emit_affinity(struct sm_cpu *cpu, u64 now, struct task_struct *task, struct sm_task *slot);
 void sm_emit_cgroup(struct sm_cpu *cpu, u64 now, struct cgroup *cgroup, const char *path);
+void sm_emit_settings(struct sm_cpu *cpu, u64 now, struct cgroup *cgroup);
+void sm_emit_namespaces(struct sm_cpu *cpu, u64 now, struct task_struct *task);
 
 /* Whether records are being dropped for the budget. */
 static __always_inline bool sm_emit_paused(const struct sm_cpu *cpu, u64 now)

@@ -4,6 +4,7 @@
 
 #include "cgroups.h"
 #include "cost.h"
+#include "describe.h"
 #include "emit.h"
 #include "probes.h"
 
@@ -14,6 +15,8 @@ static void record_identity(void *data, struct task_struct *task,
 
 	sm_call_enter(&call, data, SCHEDMON_PROBE_TASK);
 	sm_emit_identity(call.cpu, sm_call_now(&call), task, cause, name, old_tid);
+	if (cause != SCHEDMON_IDENTITY_RENAME)
+		sm_emit_namespaces(call.cpu, sm_call_now(&call), task);
 	sm_call_exit(&call);
 }
 
@@ -39,6 +42,8 @@ void sm_probe_exit(void *data, SM_EXIT_PARAMS(struct task_struct *task))
 	struct sm_call call;
 
 	sm_call_enter(&call, data, SCHEDMON_PROBE_TASK);
+	/* By its last switch it may have been reaped, and have no numbers left to record. */
+	sm_emit_namespaces(call.cpu, sm_call_now(&call), task);
 	sm_emit(call.cpu, sm_call_now(&call), SCHEDMON_REC_EXIT, 0, task->pid);
 	sm_call_exit(&call);
 }
@@ -55,29 +60,50 @@ void sm_probe_inherit(void *data, struct task_struct *task, struct task_struct *
 	sm_call_exit(&call);
 }
 
-static void record_move(struct sm_call *call, struct task_struct *task)
+static void record_move(struct sm_call *call, struct task_struct *task, u32 flags)
 {
-	sm_emit_identity(call->cpu, sm_call_now(call), task, SCHEDMON_IDENTITY_MOVE, task->comm,
-			 task->pid);
+	struct schedmon_identity *record;
+
+	record = sm_emit_begin(call->cpu, sm_call_now(call), sizeof(*record));
+	if (!record)
+		return;
+	sm_describe_identity(record, task, SCHEDMON_IDENTITY_MOVE, task->comm);
+	record->flags |= flags;
+	sm_emit_end(call->cpu, &record->head);
+}
+
+/* The tracepoint's caller has interrupts off, so one record must stand for many threads. */
+static void record_process_move(struct sm_call *call, struct task_struct *leader)
+{
+	u32 flags = get_nr_threads(leader) > SCHEDMON_MAX_MOVES ? SCHEDMON_TASK_MOVES_ALL : 0;
+	struct task_struct *thread;
+	int count = 0;
+
+	for_each_thread(leader, thread) {
+		if (count++ == SCHEDMON_MAX_MOVES)
+			return;
+		/* An exiting thread is left where it was. */
+		if (thread->flags & PF_EXITING)
+			continue;
+		record_move(call, thread, flags);
+		flags = 0;
+	}
 }
 
 /* With a NULL @task, this records the cgroup alone. */
 void sm_probe_cgroup_attach(void *data, struct cgroup *cgroup, const char *path,
 			    struct task_struct *task, bool whole_process)
 {
-	struct task_struct *thread;
 	struct sm_call call;
 
 	sm_call_enter(&call, data, SCHEDMON_PROBE_CGROUP);
 	rcu_read_lock();
 	if (cgroup->root == sm_root_cgroup()->root) {
 		sm_emit_cgroup(call.cpu, sm_call_now(&call), cgroup, path);
-		if (whole_process) {
-			for_each_thread(task, thread)
-				record_move(&call, thread);
-		} else if (task) {
-			record_move(&call, task);
-		}
+		if (whole_process)
+			record_process_move(&call, task);
+		else if (task)
+			record_move(&call, task, 0);
 	}
 	rcu_read_unlock();
 	sm_call_exit(&call);

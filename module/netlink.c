@@ -185,7 +185,8 @@ struct task_records {
 static int dump_tasks(struct sk_buff *skb, struct netlink_callback *cb)
 {
 	u32 size = sizeof(struct task_records) + sm_affinity_size();
-	struct task_records *records = kmalloc(size, GFP_KERNEL);
+	u32 most = size + struct_size((struct schedmon_namespaces *)NULL, levels, MAX_PID_NS_LEVEL);
+	struct task_records *records = kmalloc(most, GFP_KERNEL);
 	long *tid = &cb->args[0];
 	struct pid *pid;
 	int err = 0;
@@ -199,11 +200,13 @@ static int dump_tasks(struct sk_buff *skb, struct netlink_callback *cb)
 		*tid = pid_nr(pid);
 		if (!task)
 			continue;
-		memset(records, 0, size);
+		memset(records, 0, size + sm_namespaces_size(pid));
 		sm_describe_identity(&records->identity, task, SCHEDMON_IDENTITY_DUMP, task->comm);
 		sm_describe_priority(&records->priority, task, READ_ONCE(task->prio), NULL);
 		sm_describe_affinity((void *)records->affinity, task);
-		err = put_records(skb, cb, records, size);
+		if (sm_namespaces_size(pid))
+			sm_describe_namespaces((void *)records + size, task, pid);
+		err = put_records(skb, cb, records, size + sm_namespaces_size(pid));
 		if (err)
 			break;
 	}
@@ -214,7 +217,8 @@ static int dump_tasks(struct sk_buff *skb, struct netlink_callback *cb)
 
 struct cgroup_buffers {
 	char path[SCHEDMON_PATH_SIZE];
-	u8 record[sizeof(struct schedmon_cgroup) + SCHEDMON_PATH_SIZE] __aligned(8);
+	u8 records[sizeof(struct schedmon_cgroup) + SCHEDMON_PATH_SIZE +
+		   sizeof(struct schedmon_settings)] __aligned(8);
 };
 
 /*
@@ -235,6 +239,7 @@ static int dump_cgroups(struct sk_buff *skb, struct netlink_callback *cb)
 	long *finished = &cb->args[1];
 	struct cgroup_buffers *buffers;
 	int err = 0;
+	u32 size;
 
 	if (*finished)
 		return 0;
@@ -248,8 +253,11 @@ static int dump_cgroups(struct sk_buff *skb, struct netlink_callback *cb)
 			continue;
 		memset(buffers, 0, sizeof(*buffers));
 		cgroup_path(css->cgroup, buffers->path, sizeof(buffers->path));
-		sm_describe_cgroup((void *)buffers->record, css->cgroup, buffers->path);
-		err = put_records(skb, cb, buffers->record, sm_cgroup_size(buffers->path));
+		size = sm_cgroup_size(buffers->path);
+		sm_describe_cgroup((void *)buffers->records, css->cgroup, buffers->path);
+		sm_describe_settings((void *)buffers->records + size, css->cgroup);
+		err = put_records(skb, cb, buffers->records,
+				  size + sizeof(struct schedmon_settings));
 		if (err)
 			break;
 		css_put(css);

@@ -39,7 +39,9 @@ static const char * const policies[] = {
 };
 
 static const char * const contexts[] = { "task", "softirq", "hardirq" };
-static const char * const identity_causes[] = { "dump", "fork", "exec", "rename", "move", "death" };
+static const char * const identity_causes[] = {
+	"dump", "fork", "exec", "rename", "move", "death", "autogroup",
+};
 static const char * const pause_causes[] = { "budget", "disabled", "offline" };
 
 #define NAME(table, index) ((index) < ARRAY_SIZE(table) ? (table)[index] : "?")
@@ -120,6 +122,8 @@ static void show_record(struct seq_file *m, const struct entry *entry)
 	const struct schedmon_priority *priority = bytes;
 	const struct schedmon_affinity *affinity = bytes;
 	const struct schedmon_throttle *throttle = bytes;
+	const struct schedmon_settings *settings = bytes;
+	const struct schedmon_namespaces *namespaces = bytes;
 	const struct schedmon_migrate *migrate = bytes;
 	const struct schedmon_cgroup *cgroup = bytes;
 	u32 cpu = SCHEDMON_INFO_CPU(head->info);
@@ -171,6 +175,16 @@ static void show_record(struct seq_file *m, const struct entry *entry)
 		seq_printf(m, "%-11s cgroup=%llu cpu=%u quota=%lluus/%uus",
 			   head->type == SCHEDMON_REC_THROTTLE ? "throttle" : "unthrottle",
 			   throttle->cgroup_id, cpu, throttle->quota_us, throttle->period_us);
+		break;
+	case SCHEDMON_REC_SETTINGS:
+		seq_printf(m, "settings    cgroup=%llu quota=%lluus/%uus burst=%lluus weight=%u%s",
+			   settings->id, settings->quota_us, settings->period_us,
+			   settings->burst_us, settings->weight,
+			   head->info & SCHEDMON_SETTINGS_IDLE ? " idle" : "");
+		break;
+	case SCHEDMON_REC_NAMESPACES:
+		seq_printf(m, "namespaces  tid=%u depth=%u outermost=%u", head->tid, head->info,
+			   namespaces->levels[0].tid);
 		break;
 	case SCHEDMON_REC_PAUSE:
 		seq_printf(m, "pause       %s", NAME(pause_causes, head->info));

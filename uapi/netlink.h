@@ -15,11 +15,11 @@
  *	dump gives one message, with CPU, for each CPU that has been online. Nothing resets them.
  *
  * SCHEDMON_CMD_GET_TASKS (dump)
- *	Each message has RECORDS: one live task's identity, priority and affinity. A task that
- *	lives throughout the dump is in it exactly once.
+ *	Each message has RECORDS: one live task's identity, priority, affinity and any
+ *	namespaces. A task that lives throughout the dump is in it exactly once.
  *
  * SCHEDMON_CMD_GET_CGROUPS (dump)
- *	Each message has RECORDS: one cgroup.
+ *	Each message has RECORDS: one cgroup, and its settings.
  *
  * SCHEDMON_CMD_GET_RECORDS (dump)
  *	Takes CPU, and optionally SEQ, the first block wanted. Each message has CPU, SEQ and BLOCK,
@@ -28,7 +28,7 @@
  *	Each read() needs room for a whole block: 8 KiB is enough.
  *
  * The multicast group SCHEDMON_GENL_GROUP_CONFIG carries the reply of SCHEDMON_CMD_GET_CONFIG after
- * each change, through any door. No task's data is ever multicast.
+ * each change, through any interface. No task's data is ever multicast.
  */
 #ifndef _UAPI_SCHEDMON_NETLINK_H
 #define _UAPI_SCHEDMON_NETLINK_H

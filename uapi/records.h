@@ -59,6 +59,8 @@ struct schedmon_record {
  * @SCHEDMON_REC_THROTTLE: struct schedmon_throttle
  * @SCHEDMON_REC_UNTHROTTLE: struct schedmon_throttle
  * @SCHEDMON_REC_PAUSE: struct schedmon_pause
+ * @SCHEDMON_REC_SETTINGS: struct schedmon_settings
+ * @SCHEDMON_REC_NAMESPACES: struct schedmon_namespaces
  * @SCHEDMON_REC_USER: the module never writes this type or a higher one. Tools use them for their
  *	own records.
  */
@@ -75,6 +77,8 @@ enum schedmon_record_type {
 	SCHEDMON_REC_THROTTLE = 10,
 	SCHEDMON_REC_UNTHROTTLE = 11,
 	SCHEDMON_REC_PAUSE = 12,
+	SCHEDMON_REC_SETTINGS = 13,
+	SCHEDMON_REC_NAMESPACES = 14,
 	SCHEDMON_REC_USER = 128,
 };
 
@@ -131,9 +135,18 @@ enum schedmon_identity_cause {
 	SCHEDMON_IDENTITY_RENAME = 3,
 	SCHEDMON_IDENTITY_MOVE = 4,	/* to another cgroup */
 	SCHEDMON_IDENTITY_DEATH = 5,	/* just before its last switch */
+	/* Before and after its process changes autogroup, or its autogroup changes nice value. */
+	SCHEDMON_IDENTITY_AUTOGROUP = 6,
 };
 
 #define SCHEDMON_TASK_KTHREAD	(1U << 0)
+/* In a move: all threads of its process move too. Only SCHEDMON_MAX_MOVES of them get a record. */
+#define SCHEDMON_TASK_MOVES_ALL	(1U << 1)
+#define SCHEDMON_MAX_MOVES	64
+
+/* The top byte of an identity's @flags is the nice value of its autogroup. */
+#define SCHEDMON_TASK_NICE_SHIFT		24
+#define SCHEDMON_TASK_AUTOGROUP_NICE(flags)	((__s8)((flags) >> SCHEDMON_TASK_NICE_SHIFT))
 
 /**
  * struct schedmon_identity - who a task is
@@ -144,7 +157,7 @@ enum schedmon_identity_cause {
  * @old_tid: its tid before an exec, in which a thread takes its leader's; otherwise @head.tid
  * @cgroup_id: its cgroup in the hierarchy that has the CPU controller, or 0
  * @flags: SCHEDMON_TASK_*
- * @reserved: zero
+ * @autogroup: the N of /autogroup-N if the task is scheduled in one, or 0
  * @name: any bytes, padded with NULs
  *
  * Names are in no other record. Every task in a ring is either alive, and so in the netlink task
@@ -158,8 +171,31 @@ struct schedmon_identity {
 	__u32 old_tid;
 	__u64 cgroup_id;
 	__u32 flags;
-	__u32 reserved;
+	__u32 autogroup;
 	char name[SCHEDMON_NAME_SIZE];
+};
+
+/**
+ * struct schedmon_pid - a task's numbers in one pid namespace
+ * @inode: the namespace, as stat() gives it for /proc/PID/ns/pid
+ * @tid: the task
+ * @pid: its thread group
+ * @reserved: zero
+ */
+struct schedmon_pid {
+	__u32 inode;
+	__u32 tid;
+	__u32 pid;
+	__u32 reserved;
+};
+
+/*
+ * A task's numbers in each pid namespace below the initial one, outermost first; @info counts them.
+ * Written at its fork, exec and exit, and in a dump, unless it is in the initial namespace.
+ */
+struct schedmon_namespaces {
+	struct schedmon_record head;
+	struct schedmon_pid levels[];
 };
 
 /**
@@ -212,6 +248,35 @@ struct schedmon_cgroup {
 	__u32 period_us;
 	__u32 weight;
 	char path[];
+};
+
+/* @info of a settings record. */
+#define SCHEDMON_SETTINGS_IDLE	(1U << 0)	/* cpu.idle is 1 */
+#define SCHEDMON_SETTINGS_V1	(1U << 1)	/* the hierarchy is of version 1 */
+
+/**
+ * struct schedmon_settings - all of a cgroup's settings for the CPU controller
+ * @head: @info has SCHEDMON_SETTINGS_*
+ * @id: the cgroup
+ * @quota_us: as in struct schedmon_cgroup
+ * @burst_us: as in cpu.max.burst
+ * @period_us: as in struct schedmon_cgroup
+ * @weight: as in struct schedmon_cgroup
+ * @shares: as in version 1's cpu.shares
+ * @reserved: zero
+ *
+ * One follows each struct schedmon_cgroup. With SCHEDMON_FEATURE_SETTINGS, one is also written
+ * before and after each write to a file of the controller, and when a cgroup gains or loses it.
+ */
+struct schedmon_settings {
+	struct schedmon_record head;
+	__u64 id;
+	__u64 quota_us;
+	__u64 burst_us;
+	__u32 period_us;
+	__u32 weight;
+	__u32 shares;
+	__u32 reserved[3];
 };
 
 /**

@@ -31,7 +31,7 @@
 #define SCHEDMON_DEVICE		"/dev/schedmon"
 
 /* Raised when something is added. Nothing is ever changed or removed. */
-#define SCHEDMON_ABI_VERSION	1
+#define SCHEDMON_ABI_VERSION	2
 
 /**
  * struct schedmon_clock - one moment, on the records' clock and on CLOCK_MONOTONIC
@@ -85,6 +85,10 @@ struct schedmon_block {
 
 /* The kernel can throttle a cgroup, and the module records it. */
 #define SCHEDMON_FEATURE_THROTTLING	(1ULL << 0)
+/* Changes of a cgroup's settings, and of autogroups, are recorded as they happen. */
+#define SCHEDMON_FEATURE_SETTINGS	(1ULL << 1)
+/* Tasks in a pid namespace have a struct schedmon_namespaces. */
+#define SCHEDMON_FEATURE_NAMESPACES	(1ULL << 2)
 
 /**
  * struct schedmon_info - the layout, which is fixed while the module is loaded

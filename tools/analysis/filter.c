@@ -7,6 +7,7 @@
 /* Each task's data: what has matched stays matched. */
 struct verdict {
 	u8 matches;
+	u8 local_matches;		/* of its ids in the recorder's pid namespace */
 	bool cgroup_unnamed;		/* its cgroup had no path yet when it was last judged */
 };
 
@@ -49,6 +50,37 @@ static void judge(const struct filter *filter, const struct task *task)
 	verdict->cgroup_unnamed = task->cgroup && !task->cgroup->path;
 }
 
+static void judge_local_ids(struct filter *filter, const struct task *task)
+{
+	struct verdict *verdict = task_data(&filter->observer, task);
+
+	if (filter->spec->kernel_ids || !task->local_tid)
+		return;
+	filter->contained |= task->local_tid != task->tid && task->tid == task->first_tid;
+	array_for_each(tid, &filter->spec->tids) {
+		if (task->local_tid == *tid)
+			verdict->local_matches |= BIT(FILTER_TID);
+	}
+	array_for_each(pid, &filter->spec->pids) {
+		if (task->process && task->process->local_pid == *pid)
+			verdict->local_matches |= BIT(FILTER_PID);
+	}
+	filter->found_local |= verdict->local_matches;
+}
+
+/*
+ * Reports show the kernel's ids. So where no task has the number in the recorder's namespace, the
+ * kernel's will do, but only for a task of that namespace: the host's are never what was meant.
+ */
+static unsigned int match_local_ids(const struct filter *filter, const struct task *task,
+				    unsigned int matches)
+{
+	const struct verdict *verdict = task_data(&filter->observer, task);
+
+	matches &= ~(task->local_tid ? filter->found_local : BIT(FILTER_TID) | BIT(FILTER_PID));
+	return matches | verdict->local_matches;
+}
+
 static void on_change(struct observer *observer, struct task *task, unsigned int changed,
 		      const struct task *before)
 {
@@ -62,6 +94,7 @@ static void on_change(struct observer *observer, struct task *task, unsigned int
 			verdict->matches |= BIT(FILTER_CGROUP);
 	}
 	judge(filter, task);
+	judge_local_ids(filter, task);
 }
 
 unsigned int filter_matches(const struct filter *filter, const struct task *task)
@@ -84,7 +117,8 @@ unsigned int filter_matches(const struct filter *filter, const struct task *task
 		if (!task->process && task->tid == *pid)
 			matches |= BIT(FILTER_PID);
 	}
-	return matches | verdict->matches;
+	matches |= verdict->matches;
+	return filter->contained ? match_local_ids(filter, task, matches) : matches;
 }
 
 static u64 resolve(struct model *model, const struct filter_time *time, u64 otherwise)

@@ -17,7 +17,8 @@ struct filter_time {
 
 /* What the user asked for. A task must match one entry of each list that is not empty. */
 struct filter_spec {
-	ARRAY(u32) tids, pids;
+	ARRAY(u32) tids, pids;		/* in the recorder's pid namespace */
+	bool kernel_ids;		/* unless this is set: then as events have them */
 	ARRAY(const char *) comms;	/* globs, for any name that the task held */
 	ARRAY(const char *) cgroups;	/* globs, for any cgroup that it was in or below */
 	bool by_cpu;
@@ -34,6 +35,8 @@ struct filter {
 	bool by_place;			/* it leaves out some CPUs or some time */
 	u64 from_ns, to_ns;		/* on the trace's clock, once that has begun; inclusive */
 	unsigned int wanted;		/* a bit for each filter_part that @spec has */
+	bool contained;			/* the ids are of a pid namespace other than the initial */
+	unsigned int found_local;	/* a bit for each filter_part with an id that exists there */
 	const struct filter *earlier;
 };
 

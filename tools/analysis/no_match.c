@@ -122,6 +122,30 @@ static int report_id(const struct model *model, bool by_pid, u32 wanted)
 	return report(model, &best, "has", text);
 }
 
+static int report_local_id(const struct model *model, bool by_pid, u32 wanted)
+{
+	struct suggestions best = {};
+	char text[TEXT_SIZE];
+
+	model_for_each_task(task, model) {
+		u32 id = by_pid && task->process ? task->process->local_pid : task->local_tid;
+		const char *name = printable(task_name(task) ?: "?");
+
+		if (id && (task->seen || id == wanted)) {
+			snprintf(text, sizeof(text), "%u (%s%s)", id, name,
+				 task->seen ? "" : ", which never ran");
+			suggest(&best, 1 + (u64)llabs((s64)id - wanted), text);
+		} else if (task->seen && (task->tid == wanted || task->ns_tid == wanted)) {
+			snprintf(text, sizeof(text), "%s (not seen in that namespace: use --comm)",
+				 name);
+			suggest(&best, 0, text);
+		}
+	}
+	snprintf(text, sizeof(text), "%s %u in the recorder's pid namespace",
+		 by_pid ? "pid" : "tid", wanted);
+	return report(model, &best, "has", text);
+}
+
 static int report_text(const struct model *model, bool by_cgroup, const char *glob)
 {
 	struct suggestions best = {};
@@ -151,6 +175,7 @@ static int check_tasks(const struct filter *filter)
 {
 	const struct model *model = filter->observer.model;
 	const struct filter_spec *spec = filter->spec;
+	typeof(report_id) *report_missing = filter->contained ? report_local_id : report_id;
 	unsigned int missing = filter->wanted;
 	struct suggestions best = {};
 	char text[TEXT_SIZE];
@@ -168,9 +193,9 @@ static int check_tasks(const struct filter *filter)
 		suggest(&best, __builtin_popcount(filter->wanted & ~matches), text);
 	}
 	if (missing & BIT(FILTER_TID))
-		return report_id(model, false, spec->tids.items[0]);
+		return report_missing(model, false, spec->tids.items[0]);
 	if (missing & BIT(FILTER_PID))
-		return report_id(model, true, spec->pids.items[0]);
+		return report_missing(model, true, spec->pids.items[0]);
 	if (missing & BIT(FILTER_COMM))
 		return report_text(model, false, spec->comms.items[0]);
 	if (missing & BIT(FILTER_CGROUP))

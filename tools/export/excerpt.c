@@ -38,12 +38,17 @@ static void write_implied(struct excerpt *excerpt, enum event_type type, u64 tim
 static void state_task(struct excerpt *excerpt, u64 time_ns, struct task *task)
 {
 	struct event_identity identity = {
-		.known = IDENTITY_PARENT | IDENTITY_NS_TID | IDENTITY_KTHREAD |
+		.known = IDENTITY_PARENT | IDENTITY_NS_TID | IDENTITY_KTHREAD | IDENTITY_AUTOGROUP |
 			 (task->named ? IDENTITY_NAME : 0) | (task->process ? IDENTITY_PID : 0) |
-			 (task->cgroup ? IDENTITY_CGROUP : 0),
+			 (task->cgroup ? IDENTITY_CGROUP : 0) |
+			 (task->local_tid ? IDENTITY_LOCAL_IDS : 0),
 		.pid = task->process ? task->process->pid : 0,
 		.parent_pid = task->parent_pid,
 		.ns_tid = task->ns_tid,
+		.local_tid = task->local_tid,
+		.local_pid = task->process ? task->process->local_pid : 0,
+		.autogroup = task->autogroup,
+		.autogroup_nice = task->autogroup_nice,
 		.kthread = task->kthread,
 		.cgroup_id = task->cgroup ? task->cgroup->id : 0,
 	};
@@ -164,8 +169,18 @@ static void state_cgroup(struct excerpt *excerpt, u64 time_ns, const struct cgro
 	const char *path = cgroup->path ?: "";
 	struct event_cgroup *detail = xmalloc(sizeof(*detail) + strlen(path) + 1);
 
-	*detail = (struct event_cgroup){ cgroup->id, cgroup->parent ? cgroup->parent->id : 0,
-					 cgroup->quota_us, cgroup->period_us, cgroup->weight };
+	*detail = (struct event_cgroup){
+		.id = cgroup->id,
+		.parent_id = cgroup->parent ? cgroup->parent->id : 0,
+		.quota_us = cgroup->quota_us,
+		.period_us = cgroup->period_us,
+		.weight = cgroup->weight,
+		.burst_us = cgroup->burst_us,
+		.shares = cgroup->shares,
+		.idle = cgroup->idle,
+		.v1 = cgroup->v1,
+		.complete = cgroup->shares || cgroup->v1,
+	};
 	strcpy(detail->path, path);
 	write_implied(excerpt, EVENT_CGROUP, time_ns, NULL, detail);
 	free(detail);
@@ -254,6 +269,21 @@ static void lose_sight(struct excerpt *excerpt, u64 time_ns, struct task *task)
 	excerpt->write(excerpt, &made);
 }
 
+/* The event is left out with its task, but may have changed others that were chosen. */
+static void state_shared_change(struct excerpt *excerpt, const struct event *event,
+				const struct task *changed)
+{
+	if (event->type != EVENT_IDENTITY || !event->identity || !is_hidden(excerpt, changed) ||
+	    !(event->identity->known & IDENTITY_ALL_AUTOGROUP) || !excerpt->next.changed)
+		return;
+	model_for_each_task(task, excerpt->observer.model) {
+		if (!task->idle && task->status != TASK_DEAD && !is_hidden(excerpt, task) &&
+		    (task->process == changed->process ||
+		     (task->autogroup && task->autogroup == changed->autogroup)))
+			state_task(excerpt, event->time_ns, task);
+	}
+}
+
 static void on_event(struct observer *observer, const struct event *event,
 		     const struct event_tasks *tasks)
 {
@@ -268,6 +298,8 @@ static void on_event(struct observer *observer, const struct event *event,
 	    write_if_chosen(excerpt, next) && event->type == EVENT_MIGRATE && tasks->task &&
 	    tasks->task->status == TASK_WAITING && !filter_cpu(filter, tasks->task->cpu))
 		lose_sight(excerpt, event->time_ns, tasks->task);
+	if (excerpt->begun && observer->model->now_ns <= filter->to_ns)
+		state_shared_change(excerpt, event, tasks->task);
 	next->changed = 0;
 	next->wakes = false;
 }

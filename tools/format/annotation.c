@@ -27,13 +27,18 @@ static const struct member event_members[] = {
 	MEMBER(event_identity, known), MEMBER(event_identity, pid),
 	MEMBER(event_identity, parent_pid), MEMBER(event_identity, ns_tid),
 	MEMBER(event_identity, old_tid), MEMBER(event_identity, kthread, UNSIGNED, true),
+	MEMBER(event_identity, local_tid), MEMBER(event_identity, local_pid),
+	MEMBER(event_identity, autogroup), MEMBER(event_identity, autogroup_nice, SIGNED),
 	MEMBER(event_identity, cgroup_id), MEMBER(event_identity, name, NAME), {}
 }, priority_members[] = {
 	MEMBER(event_priority, nice, SIGNED), MEMBER(event_priority, rt_priority),
 	MEMBER(event_priority, normal_prio, SIGNED), MEMBER(event_priority, donor_tid), {}
 }, cgroup_members[] = {
 	MEMBER(event_cgroup, id), MEMBER(event_cgroup, parent_id), MEMBER(event_cgroup, quota_us),
-	MEMBER(event_cgroup, period_us), MEMBER(event_cgroup, weight), {}
+	MEMBER(event_cgroup, period_us), MEMBER(event_cgroup, weight),
+	MEMBER(event_cgroup, burst_us), MEMBER(event_cgroup, shares),
+	MEMBER(event_cgroup, idle, UNSIGNED, true), MEMBER(event_cgroup, v1, UNSIGNED, true),
+	MEMBER(event_cgroup, complete, UNSIGNED, true), {}
 }, loss_members[] = {
 	MEMBER(event_loss, events), MEMBER(event_loss, until_ns),
 	MEMBER(event_loss, cause, UNSIGNED, LOSS_DAMAGED), {}

@@ -44,24 +44,58 @@ static void decode_identity(struct event *event, const void *data, size_t size)
 {
 	const struct schedmon_identity *record = data;
 	struct event_identity *identity = new_detail(struct event_identity,
-		.known = IDENTITY_NAME | IDENTITY_PID | IDENTITY_KTHREAD |
+		.known = IDENTITY_NAME | IDENTITY_PID | IDENTITY_KTHREAD | IDENTITY_AUTOGROUP |
 			 (record->cgroup_id ? IDENTITY_CGROUP : 0) |
 			 (record->ns_tid ? IDENTITY_NS_TID | IDENTITY_PARENT : 0),
 		.pid = record->pid,
 		.parent_pid = record->parent_pid,
 		.ns_tid = record->ns_tid,
 		.old_tid = record->old_tid,
+		.autogroup = record->autogroup,
+		.autogroup_nice = SCHEDMON_TASK_AUTOGROUP_NICE(record->flags),
 		.kthread = record->flags & SCHEDMON_TASK_KTHREAD,
 		.cgroup_id = record->cgroup_id);
 
 	memcpy(identity->name, record->name, strnlen(record->name, TASK_NAME_SIZE - 1));
 	event->identity = identity;
 	event->type = EVENT_IDENTITY;
+	if (record->head.info == SCHEDMON_IDENTITY_MOVE && record->flags & SCHEDMON_TASK_MOVES_ALL)
+		identity->known |= IDENTITY_ALL_CGROUP | IDENTITY_ALL_AUTOGROUP;
+	if (record->head.info == SCHEDMON_IDENTITY_AUTOGROUP)
+		identity->known |= IDENTITY_ALL_AUTOGROUP;
 	if (record->head.info == SCHEDMON_IDENTITY_FORK)
 		event->type = EVENT_FORK;
 	if (record->head.info == SCHEDMON_IDENTITY_EXEC) {
 		event->type = EVENT_EXEC;
 		identity->known |= IDENTITY_OLD_TID;
+	}
+}
+
+/* An identity that says nothing, until add_local_ids() has picked the recorder's namespace. */
+static void decode_namespaces(struct event *event, const void *data, size_t size)
+{
+	event->type = EVENT_IDENTITY;
+	event->identity = xzalloc(sizeof(*event->identity));
+}
+
+static void add_local_ids(struct event *event, const union whole_record *whole, u32 pid_namespace)
+{
+	const struct schedmon_namespaces *record = (const void *)whole;
+	struct event_identity *identity = event->detail;
+
+	if (whole->head.type == SCHEDMON_REC_IDENTITY && pid_namespace == INITIAL_PID_NAMESPACE) {
+		identity->known |= IDENTITY_LOCAL_IDS;
+		identity->local_tid = event->tid;
+		identity->local_pid = identity->pid;
+	}
+	if (whole->head.type != SCHEDMON_REC_NAMESPACES)
+		return;
+	for (int i = 0; i < min(record->head.info, record->head.slots - 1); i++) {
+		if (record->levels[i].inode != pid_namespace)
+			continue;
+		identity->known |= IDENTITY_LOCAL_IDS;
+		identity->local_tid = record->levels[i].tid;
+		identity->local_pid = record->levels[i].pid;
 	}
 }
 
@@ -102,6 +136,24 @@ static void decode_cgroup(struct event *event, const void *data, size_t size)
 	cgroup->period_us = record->period_us;
 	cgroup->weight = record->weight;
 	memcpy(cgroup->path, record->path, length);
+	event->type = EVENT_CGROUP;
+	event->cgroup = cgroup;
+}
+
+static void decode_settings(struct event *event, const void *data, size_t size)
+{
+	const struct schedmon_settings *record = data;
+	struct event_cgroup *cgroup = xzalloc(sizeof(*cgroup) + 1);
+
+	cgroup->id = record->id;
+	cgroup->quota_us = record->quota_us;
+	cgroup->period_us = record->period_us;
+	cgroup->weight = record->weight;
+	cgroup->burst_us = record->burst_us;
+	cgroup->shares = record->shares;
+	cgroup->idle = record->head.info & SCHEDMON_SETTINGS_IDLE;
+	cgroup->v1 = record->head.info & SCHEDMON_SETTINGS_V1;
+	cgroup->complete = true;
 	event->type = EVENT_CGROUP;
 	event->cgroup = cgroup;
 }
@@ -177,6 +229,8 @@ static const struct decoder {
 	[SCHEDMON_REC_THROTTLE] = { decode_throttle, sizeof(struct schedmon_throttle) },
 	[SCHEDMON_REC_UNTHROTTLE] = { decode_throttle, sizeof(struct schedmon_throttle) },
 	[SCHEDMON_REC_PAUSE] = { decode_pause, sizeof(struct schedmon_pause) },
+	[SCHEDMON_REC_SETTINGS] = { decode_settings, sizeof(struct schedmon_settings), true },
+	[SCHEDMON_REC_NAMESPACES] = { decode_namespaces, SCHEDMON_SLOT_SIZE, true },
 	[RECORD_RUNNING] = { .size = SCHEDMON_SLOT_SIZE, .type = EVENT_RUNNING },
 	[RECORD_TICK] = { .size = SCHEDMON_SLOT_SIZE, .anywhere = true, .type = EVENT_TICK },
 	[RECORD_LOSS] = { decode_loss, sizeof(struct record_loss) },
@@ -185,7 +239,7 @@ static const struct decoder {
 };
 
 static void decode_rare(struct event *event, const struct schedmon_record *head,
-			const struct slot *tail)
+			const struct slot *tail, u32 pid_namespace)
 {
 	const struct decoder *decoder = &decoders[head->type];
 	size_t size = head->slots * sizeof(struct slot);
@@ -207,11 +261,12 @@ static void decode_rare(struct event *event, const struct schedmon_record *head,
 	for (int i = 1; i < head->slots; i++)
 		record.slots[i] = *tail++;
 	decoder->decode(event, &record, size);
+	add_local_ids(event, &record, pid_namespace);
 }
 
 /* Returns how many slots of @tails the run has used. */
 static size_t decode_run(const struct run *run, const struct schedmon_record *head,
-			 const struct slot *tails, struct event *event)
+			 const struct slot *tails, u32 pid_namespace, struct event *event)
 {
 	const struct schedmon_record *end = head + run->nr_records;
 	struct event blank = {
@@ -243,14 +298,15 @@ static size_t decode_run(const struct run *run, const struct schedmon_record *he
 			decode_wakeup(event, EVENT_WAKEUP_NEW, head->info);
 			break;
 		default:
-			decode_rare(event, head, head->slots > 1 ? tails + used : NULL);
+			decode_rare(event, head, head->slots > 1 ? tails + used : NULL,
+				    pid_namespace);
 		}
 		used += head->slots - 1;
 	}
 	return used;
 }
 
-void decode_batch(const struct batch *batch, struct merge *merge)
+void decode_batch_in(const struct batch *batch, u32 pid_namespace, struct merge *merge)
 {
 	size_t nr_heads = 0, nr_tails = 0;
 
@@ -259,8 +315,14 @@ void decode_batch(const struct batch *batch, struct merge *merge)
 			continue;
 		nr_tails += decode_run(run, batch->heads.items + nr_heads,
 				       batch->tails.nr ? batch->tails.items + nr_tails : NULL,
+				       pid_namespace,
 				       merge_reserve(merge, run->cpu, run->nr_records));
 		merge_commit(merge, run->cpu, run->nr_records);
 		nr_heads += run->nr_records;
 	}
+}
+
+void decode_batch(const struct batch *batch, struct merge *merge)
+{
+	decode_batch_in(batch, 0, merge);
 }

@@ -17,4 +17,10 @@
  */
 void decode_batch(const struct batch *batch, struct merge *merge);
 
+/* The same, and gives tasks the numbers that they have in the pid namespace of that inode. */
+void decode_batch_in(const struct batch *batch, u32 pid_namespace, struct merge *merge);
+
+/* The inode of the initial pid namespace, which is the same on every Linux. */
+#define INITIAL_PID_NAMESPACE	0xeffffffcU
+
 #endif

@@ -122,7 +122,7 @@ static int take_records(struct native *native, const struct chunk_header *header
 	if (merge_pending(native->merge) + native->batch.heads.nr > NATIVE_MAX_PENDING)
 		return pr_err("%s has over %s events with no watermark among them",
 			      native->source.info.name, count_text(NATIVE_MAX_PENDING));
-	decode_batch(&native->batch, native->merge);
+	decode_batch_in(&native->batch, native->notes.pid_namespace, native->merge);
 	native->watermark_ns = max(native->watermark_ns, header->watermark_ns);
 	return 0;
 }

@@ -53,6 +53,8 @@ char *notes_format_start(const struct trace_info *info, const struct trace_setti
 	put_number(start, "command_tid", info->command_tid);
 	put_number(start, "recorder_tid", info->recorder_tid);
 	put_number(start, "throttling", !!(info->has & TRACE_HAS_THROTTLING));
+	put_number(start, "settings", !!(info->has & TRACE_HAS_SETTINGS));
+	put_number(start, "pid_namespace", settings->pid_namespace);
 	put_text(start, "version", settings->version);
 	put_number(start, "buffer_kb", settings->buffer_kb);
 	put_number(start, "cost_sample", settings->cost_sample);
@@ -129,6 +131,11 @@ bool notes_parse_start(struct notes *notes, const char *text, struct trace_info 
 	info->has = RECORDS_HAVE;
 	if (number_of(json_object_object_get(start, "throttling")))
 		info->has |= TRACE_HAS_THROTTLING;
+	if (number_of(json_object_object_get(start, "settings")))
+		info->has |= TRACE_HAS_SETTINGS | TRACE_HAS_AUTOGROUPS;
+	notes->pid_namespace = number_of(json_object_object_get(start, "pid_namespace"));
+	if (notes->pid_namespace)
+		info->has |= TRACE_HAS_LOCAL_IDS;
 
 	info->nr_cpus = length_of(cpus);
 	notes->topology = xcalloc(info->nr_cpus, sizeof(*notes->topology));

@@ -7,13 +7,14 @@
 
 #include "trace/source.h"
 
-/* The module's settings, which are kept for people: no result depends on them. */
+/* How a trace was recorded. All but the last are only kept for people. */
 struct trace_settings {
 	const char *version;
 	u32 buffer_kb;
 	u32 cost_sample;
 	u32 budget_ppm;
 	u32 cycles_khz;
+	u32 pid_namespace;	/* the inode of the recorder's, or 0 if it is not known */
 };
 
 /* Owns all that a trace_info that was read from a file points to. */
@@ -21,6 +22,7 @@ struct notes {
 	struct json_object *start, *end;
 	struct cpu_topology *topology;
 	struct probe_cost *probe_costs;
+	u32 pid_namespace;
 };
 
 /* The caller frees the text. */

@@ -200,7 +200,7 @@ int capture_end_piece(struct capture *capture)
 	}
 	array_free(&stats.cpus);
 
-	/* No record tells of a new quota, and a loss may have taken a task's name with it. */
+	/* Not every kernel can record a new quota, and a loss may have taken a task's name. */
 	if (err || add_dump(capture, SCHEDMON_CMD_GET_CGROUPS) ||
 	    (lost_in_all(capture) > capture->lost_before &&
 	     add_dump(capture, SCHEDMON_CMD_GET_TASKS)))

@@ -2,6 +2,7 @@
 #include <fcntl.h>
 #include <sys/ioctl.h>
 #include <sys/mman.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 #include "base/error.h"
@@ -38,6 +39,7 @@ static int request(struct device *device, unsigned long command, void *argument)
 static void describe(struct device *device)
 {
 	const struct module_config *config = &device->config;
+	struct stat own;
 
 	uname(&device->system);
 	device->topology = machine_topology(device->layout.nr_cpus);
@@ -55,10 +57,17 @@ static void describe(struct device *device)
 	};
 	if (device->layout.features & SCHEDMON_FEATURE_THROTTLING)
 		device->info.has |= TRACE_HAS_THROTTLING;
+	if (device->layout.features & SCHEDMON_FEATURE_SETTINGS)
+		device->info.has |= TRACE_HAS_SETTINGS | TRACE_HAS_AUTOGROUPS;
 	device->settings = (struct trace_settings){
 		config->version, config->buffer_kb, config->cost_sample, config->budget_ppm,
 		config->cycles_khz,
 	};
+	if (device->layout.features & SCHEDMON_FEATURE_NAMESPACES &&
+	    !stat("/proc/self/ns/pid", &own)) {
+		device->settings.pid_namespace = own.st_ino;
+		device->info.has |= TRACE_HAS_LOCAL_IDS;
+	}
 }
 
 struct device *device_open(bool load)

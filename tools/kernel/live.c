@@ -15,7 +15,7 @@ static int take_batch(const struct batch *batch, void *context)
 {
 	struct live *live = context;
 
-	decode_batch(batch, live->merge);
+	decode_batch_in(batch, live->capture.device->settings.pid_namespace, live->merge);
 	return 0;
 }
 

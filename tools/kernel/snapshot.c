@@ -29,32 +29,49 @@ struct snapshot {
 	struct native_writer writer;
 };
 
+/* Keys of @firsts that are no record's type: the first identity that tells of each of these. */
+enum { FIRST_IN_AUTOGROUP = SCHEDMON_REC_USER, FIRST_PROCESS_MOVE, FIRST_PROCESS_AUTOGROUP };
+
 static u64 key_of(u8 type, u64 id)
 {
-	return (u64)type << 56 ^ id;
+	return (u64)type << 56 | (id & U64_MAX >> 8);
 }
 
-static void keep_if_first(struct snapshot *snapshot, const union whole_record *whole, u64 time_ns)
+static void keep_under(struct snapshot *snapshot, u64 key, const union whole_record *whole,
+		       u64 time_ns)
 {
-	const struct schedmon_record *record = &whole->head;
-	size_t size = record->slots * sizeof(*record);
-	struct first_record *first;
-	u64 key;
+	struct first_record *first = map_get(&snapshot->firsts, key);
+	size_t size = whole->head.slots * sizeof(whole->head);
 
-	if (record->type == SCHEDMON_REC_CGROUP)
-		key = key_of(record->type, ((const struct schedmon_cgroup *)whole)->id);
-	else if (record->type == SCHEDMON_REC_IDENTITY || record->type == SCHEDMON_REC_PRIORITY ||
-		 record->type == SCHEDMON_REC_AFFINITY)
-		key = key_of(record->type, record->tid);
-	else
-		return;
-	first = map_get(&snapshot->firsts, key);
 	if (first && first->time_ns <= time_ns)
 		return;
 	first = xmalloc(sizeof(*first) + size);
 	first->time_ns = time_ns;
 	memcpy(first->record, whole, size);
 	free(map_put(&snapshot->firsts, key, first));
+}
+
+static void keep_if_first(struct snapshot *snapshot, const union whole_record *whole, u64 time_ns)
+{
+	const struct schedmon_identity *identity = (const void *)whole;
+	u8 type = whole->head.type;
+
+	if (type == SCHEDMON_REC_CGROUP || type == SCHEDMON_REC_SETTINGS)
+		keep_under(snapshot, key_of(type, ((const struct schedmon_cgroup *)whole)->id),
+			   whole, time_ns);
+	if (type == SCHEDMON_REC_IDENTITY || type == SCHEDMON_REC_PRIORITY ||
+	    type == SCHEDMON_REC_AFFINITY || type == SCHEDMON_REC_NAMESPACES)
+		keep_under(snapshot, key_of(type, whole->head.tid), whole, time_ns);
+	if (type != SCHEDMON_REC_IDENTITY)
+		return;
+	if (identity->autogroup)
+		keep_under(snapshot, key_of(FIRST_IN_AUTOGROUP, identity->autogroup), whole,
+			   time_ns);
+	if (identity->flags & SCHEDMON_TASK_MOVES_ALL)
+		keep_under(snapshot, key_of(FIRST_PROCESS_MOVE, identity->pid), whole, time_ns);
+	if (whole->head.info == SCHEDMON_IDENTITY_AUTOGROUP)
+		keep_under(snapshot, key_of(FIRST_PROCESS_AUTOGROUP, identity->pid), whole,
+			   time_ns);
 }
 
 static int gather_batch(const struct batch *batch, void *context)
@@ -179,17 +196,46 @@ static bool holds_from_start(const struct snapshot *snapshot, struct first_recor
 	struct schedmon_record *record = first->record;
 	const struct first_record *identity;
 
-	if (record->type == SCHEDMON_REC_CGROUP)
+	if (record->type == SCHEDMON_REC_CGROUP || record->type == SCHEDMON_REC_SETTINGS)
 		return true;
 	identity = map_get(&snapshot->firsts, key_of(SCHEDMON_REC_IDENTITY, record->tid));
 	if (!identity || identity->record->info == SCHEDMON_IDENTITY_FORK)
 		return false;
 	/* Any other priority or affinity is a change, from something that is not known. */
-	if (record->type != SCHEDMON_REC_IDENTITY)
+	if (record->type == SCHEDMON_REC_PRIORITY || record->type == SCHEDMON_REC_AFFINITY)
 		return first->time_ns == U64_MAX ||
 		       (first->time_ns == identity->time_ns &&
 			identity->record->info == SCHEDMON_IDENTITY_DEATH);
 	return true;
+}
+
+/* The identity kept under that key, if it is from no later than @time_ns; or NULL. */
+static const struct schedmon_identity *identity_by(const struct snapshot *snapshot, u8 kind, u32 id,
+						   u64 time_ns)
+{
+	const struct first_record *first = map_get(&snapshot->firsts, key_of(kind, id));
+
+	return first && first->time_ns <= time_ns ? (const void *)first->record : NULL;
+}
+
+/* Takes out of an identity from @time_ns the changes that were made since the start. */
+static void backdate(const struct snapshot *snapshot, struct schedmon_identity *identity,
+		     u64 time_ns)
+{
+	const struct schedmon_identity *earlier;
+
+	if (identity->head.info == SCHEDMON_IDENTITY_MOVE ||
+	    identity_by(snapshot, FIRST_PROCESS_MOVE, identity->pid, time_ns))
+		identity->cgroup_id = 0;
+	identity->head.info = SCHEDMON_IDENTITY_DUMP;
+
+	earlier = identity_by(snapshot, FIRST_PROCESS_AUTOGROUP, identity->pid, time_ns);
+	if (earlier)
+		identity->autogroup = earlier->autogroup;
+	earlier = identity_by(snapshot, FIRST_IN_AUTOGROUP, identity->autogroup, U64_MAX);
+	identity->flags &= SCHEDMON_TASK_KTHREAD;
+	if (earlier)
+		identity->flags |= earlier->flags & ~0U << SCHEDMON_TASK_NICE_SHIFT;
 }
 
 static int add_opening(struct snapshot *snapshot, u8 type, u64 start_ns)
@@ -198,14 +244,11 @@ static int add_opening(struct snapshot *snapshot, u8 type, u64 start_ns)
 		struct first_record *first = entry->value;
 		union whole_record whole;
 
-		if (first->record->type != type || !holds_from_start(snapshot, first))
+		if (entry->key >> 56 != type || !holds_from_start(snapshot, first))
 			continue;
 		memcpy(&whole, first->record, first->record->slots * sizeof(struct slot));
-		if (type == SCHEDMON_REC_IDENTITY) {
-			if (whole.head.info == SCHEDMON_IDENTITY_MOVE)
-				((struct schedmon_identity *)&whole)->cgroup_id = 0;
-			whole.head.info = SCHEDMON_IDENTITY_DUMP;
-		}
+		if (type == SCHEDMON_REC_IDENTITY)
+			backdate(snapshot, (struct schedmon_identity *)&whole, first->time_ns);
 		batch_add(&snapshot->drain.batch, CPU_UNKNOWN, start_ns, &whole.head);
 		if (drain_flush_if_full(&snapshot->drain))
 			return -1;
@@ -253,8 +296,8 @@ static int write_records(struct snapshot *snapshot, struct trace_info *info)
 static int write_trace(struct snapshot *snapshot, int fd, const char *name)
 {
 	static const u8 opening_types[] = {
-		SCHEDMON_REC_CGROUP, SCHEDMON_REC_IDENTITY, SCHEDMON_REC_PRIORITY,
-		SCHEDMON_REC_AFFINITY,
+		SCHEDMON_REC_CGROUP, SCHEDMON_REC_SETTINGS, SCHEDMON_REC_IDENTITY,
+		SCHEDMON_REC_NAMESPACES, SCHEDMON_REC_PRIORITY, SCHEDMON_REC_AFFINITY,
 	};
 	struct schedmon_record tick = record_head(RECORD_TICK, sizeof(tick), 0);
 	struct trace_info info = snapshot->device->info;

@@ -42,7 +42,14 @@ struct cgroup *describe_cgroup(struct model *model, const struct event_cgroup *d
 {
 	struct cgroup *cgroup = get_cgroup(model, description->id);
 
-	if (description->period_us) {
+	if (description->complete) {
+		cgroup->weight = description->weight;
+		cgroup->burst_us = description->burst_us;
+		cgroup->shares = description->shares;
+		cgroup->idle = description->idle;
+		cgroup->v1 = description->v1;
+	}
+	if (description->period_us || description->complete) {
 		cgroup->quota_us = description->quota_us;
 		cgroup->period_us = description->period_us;
 	}
@@ -110,6 +117,8 @@ void start_throttle(struct model *model, struct cpu *cpu, struct cgroup *cgroup,
 		throttle->cgroup = cgroup;
 		throttle->cpu = cpu->id;
 		throttle->start_ns = model->now_ns;
+		cgroup->hit_quota_us = cgroup->quota_us;
+		cgroup->hit_period_us = cgroup->period_us;
 	}
 	if (task && !is_witness(throttle, task)) {
 		add_witness(throttle, task);

@@ -16,6 +16,13 @@ struct cgroup {
 	u64 burst_us;			/* cpu.max.burst */
 	bool idle;			/* cpu.idle */
 	bool v1;			/* its files are cpu.cfs_quota_us and cpu.shares */
+	u32 shares;			/* as in cpu.shares; 0 if not known */
+	/*
+	 * The limit at the start of its latest throttle. Use these for a wait: a write to cpu.max
+	 * ends the throttle, so the new limit is already in force when the wait is reported.
+	 */
+	u64 hit_quota_us;
+	u32 hit_period_us;
 };
 
 /* A cgroup's time out of quota on one CPU. */

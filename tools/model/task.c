@@ -2,6 +2,8 @@
 /* The lives of tasks and processes, and their attributes. */
 #include "model/internal.h"
 
+#define MAX_ANCESTORS	256
+
 struct task *add_task(struct model *model, u32 tid)
 {
 	struct task *task = xzalloc(model->task_size);
@@ -79,18 +81,72 @@ void report_changes(struct model *model, struct task *task, const struct task *b
 		changed |= CHANGED_PRIORITY;
 	if (task->affinity != before->affinity)
 		changed |= CHANGED_AFFINITY;
-	if (task->cgroup != before->cgroup)
+	if (task->cgroup != before->cgroup || task->autogroup != before->autogroup ||
+	    task->autogroup_nice != before->autogroup_nice)
 		changed |= CHANGED_CGROUP;
 	if (task->tid != before->tid || task->process != before->process ||
-	    task->ns_tid != before->ns_tid)
+	    task->ns_tid != before->ns_tid || task->local_tid != before->local_tid)
 		changed |= CHANGED_IDS;
 
-	if (changed & CHANGED_CGROUP && before->cgroup && task->nr_witnessed)
+	if (task->cgroup != before->cgroup && before->cgroup && task->nr_witnessed)
 		escape_throttles(model, task);
 	if (changed & CHANGED_CGROUP)
 		task_update_throttle(model, task);
 	if (changed)
 		notify(model, change, task, changed, before);
+}
+
+static bool is_in_namespace(const struct task *task)
+{
+	return task && task->ns_tid && task->ns_tid != task->tid;
+}
+
+/* Its furthest ancestor in the same pid namespace: process 1, or one that entered from outside. */
+static const struct task *namespace_root(const struct model *model, const struct task *task)
+{
+	if (task->process && task->process->leader)
+		task = task->process->leader;
+	for (int depth = 0; depth < MAX_ANCESTORS && task->ns_tid != 1; depth++) {
+		const struct task *parent = model_task_by_tid(model, task->parent_pid);
+
+		if (!is_in_namespace(parent))
+			break;
+		task = parent;
+	}
+	return task;
+}
+
+static void set_local_ids(struct task *task, u32 tid, u32 pid)
+{
+	task->local_tid = tid;
+	if (task->process && pid)
+		task->process->local_pid = pid;
+}
+
+/*
+ * Where a trace does not name the recorder's pid namespace, the tasks that share it are told by
+ * their ancestry. That leaves out those of a namespace within it, and those that entered it apart.
+ */
+static void deduce_local_ids(const struct model *model, struct task *task)
+{
+	const struct task *recorder;
+
+	if (model->info->has & TRACE_HAS_LOCAL_IDS || !is_in_namespace(task))
+		return;
+	recorder = model_task_by_tid(model, model->info->recorder_tid);
+	if (is_in_namespace(recorder) &&
+	    namespace_root(model, task) == namespace_root(model, recorder))
+		set_local_ids(task, task->ns_tid, task_pid(task) == task->tid ? task->ns_tid : 0);
+}
+
+static void deduce_all_local_ids(struct model *model)
+{
+	model_for_each_task(task, model) {
+		struct task before = *task;
+
+		deduce_local_ids(model, task);
+		report_changes(model, task, &before);
+	}
 }
 
 static void take_identity(struct model *model, struct task *task,
@@ -112,6 +168,35 @@ static void take_identity(struct model *model, struct task *task,
 		task->cgroup = get_cgroup(model, identity->cgroup_id);
 	if (identity->known & IDENTITY_KTHREAD)
 		task->kthread = identity->kthread;
+	if (identity->known & IDENTITY_AUTOGROUP) {
+		task->autogroup = identity->autogroup;
+		task->autogroup_nice = identity->autogroup_nice;
+	}
+	if (identity->known & IDENTITY_LOCAL_IDS)
+		set_local_ids(task, identity->local_tid, identity->local_pid);
+	else
+		deduce_local_ids(model, task);
+}
+
+/* One record tells of a change to a whole process, or of a whole autogroup's nice value. */
+static void share_change(struct model *model, const struct task *changed, u32 known)
+{
+	model_for_each_task(task, model) {
+		bool sibling = changed->process && task->process == changed->process;
+		struct task before;
+
+		if (task->status == TASK_DEAD ||
+		    !(sibling || (changed->autogroup && task->autogroup == changed->autogroup)))
+			continue;
+		before = *task;
+		if (sibling && known & IDENTITY_ALL_CGROUP && !task->exiting)
+			task->cgroup = changed->cgroup;
+		if (task->cgroup == changed->cgroup) {
+			task->autogroup = changed->autogroup;
+			task->autogroup_nice = changed->autogroup_nice;
+		}
+		report_changes(model, task, &before);
+	}
 }
 
 void set_identity(struct model *model, struct task *task, const struct event_identity *identity)
@@ -120,6 +205,12 @@ void set_identity(struct model *model, struct task *task, const struct event_ide
 
 	take_identity(model, task, identity);
 	report_changes(model, task, &before);
+	if (identity->known & IDENTITY_ALL_CGROUP ||
+	    (identity->known & IDENTITY_ALL_AUTOGROUP &&
+	     (task->autogroup_nice != before.autogroup_nice ||
+	      (task->autogroup != before.autogroup && task->process &&
+	       task->process->nr_tasks > 1))))
+		share_change(model, task, identity->known);
 }
 
 void set_priority(struct model *model, struct task *task, u8 policy, s16 prio,
@@ -169,6 +260,9 @@ void set_affinity(struct model *model, struct task *task, const struct event_aff
 
 	task->affinity = intern_affinity(model, affinity);
 	report_changes(model, task, &before);
+	/* A trace's opening gives the recorder's affinity after the identities of its ancestors. */
+	if (!before.affinity && task->tid == model->info->recorder_tid && is_in_namespace(task))
+		deduce_all_local_ids(model);
 }
 
 struct task *fork_task(struct model *model, struct task *parent, const struct event *event)

@@ -86,6 +86,11 @@ static inline bool is_wakeup_type(enum event_type type)
 #define IDENTITY_CGROUP		BIT(4)
 #define IDENTITY_KTHREAD	BIT(5)
 #define IDENTITY_OLD_TID	BIT(6)
+#define IDENTITY_AUTOGROUP	BIT(7)
+#define IDENTITY_LOCAL_IDS	BIT(8)
+/* These say that @cgroup_id, or @autogroup, holds for every thread of the process. */
+#define IDENTITY_ALL_CGROUP	BIT(9)
+#define IDENTITY_ALL_AUTOGROUP	BIT(10)
 
 struct event_identity {
 	u32 known;
@@ -96,6 +101,10 @@ struct event_identity {
 	bool kthread;
 	u64 cgroup_id;		/* described by an EVENT_CGROUP, earlier or later */
 	char name[TASK_NAME_SIZE];
+	u32 local_tid;		/* these two in the recorder's pid namespace */
+	u32 local_pid;
+	u32 autogroup;		/* 0: it is not scheduled in one */
+	s8 autogroup_nice;
 };
 
 /* What the task asked for. event.prio is what it has, which inheritance can raise. */
@@ -128,6 +137,11 @@ struct event_cgroup {
 	u64 quota_us;		/* 0: no quota */
 	u32 period_us;		/* 0: quota and period are not known */
 	u32 weight;		/* as in cpu.weight; 0: it has no CPU controller of its own */
+	u64 burst_us;
+	u32 shares;		/* as in version 1's cpu.shares */
+	bool idle;
+	bool v1;
+	bool complete;		/* it has all the settings, so that here a 0 does mean none */
 	char path[];		/* "/svc/web"; empty if not known */
 };
 

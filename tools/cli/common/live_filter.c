@@ -56,6 +56,7 @@ int live_filter_prepare(struct device *device)
 		  translate(device, "pid", spec->pids.items, spec->pids.nr) ?:
 		  check_cpus(device) ?: census_visit(&census, note_match, &found);
 
+	spec->kernel_ids = true;
 	if (!err && !found)
 		pr_warn("no thread matches the filter yet");
 	census_free(&census);
