@@ -374,7 +374,8 @@ TEST(a_cgroup_is_recorded_with_its_settings_and_so_is_who_joins_it)
 	EXPECT_EQ(3, count_events(&watch, e->type == EVENT_CGROUP &&
 				  e->cgroup->id == folder.st_ino &&
 				  !strcmp(e->cgroup->path, "/records test")));
-	EXPECT_EQ(2, count_events(&watch, e->type == EVENT_CGROUP && e->cgroup->quota_us == 70000 &&
+	EXPECT_EQ(2, count_events(&watch, e->type == EVENT_CGROUP && e->cgroup->path[0] &&
+				  e->cgroup->quota_us == 70000 &&
 				  e->cgroup->period_us == 90000 && e->cgroup->weight == 250));
 	EXPECT_GE(count_events(&watch, is_about(pid, EVENT_IDENTITY) &&
 			       e->identity->cgroup_id == folder.st_ino), 1);

@@ -1,6 +1,6 @@
 #!/bin/sh
 # SPDX-License-Identifier: GPL-2.0-only
-# guest: alone kernels=6.1,6.12,6.12-rt,backports,arm64
+# guest: icount alone kernels=6.1,6.12,6.12-rt,backports,arm64
 # Changes cgroups' settings and autogroups, and records from a pid namespace. What a recording and
 # a snapshot say is compared with what was written, and with /proc.
 . "${0%/*}/lib/tap.sh"
@@ -36,7 +36,7 @@ start_recording() {
 # Leaves recording.txt, and snapshot.txt, which reaches back to the module's load.
 stop_recording() {
 	stop "$recorder"
-	schedmon snapshot -q -o snapshot.data
+	schedmon snapshot -o snapshot.data 2>/dev/null
 	for name in recording snapshot; do
 		schedmon export --format ftrace -o $name.txt $name.data
 		rm $name.data
@@ -77,18 +77,19 @@ wanted="$wanted$limit weight=1 burst_us=7000 shares=3 idle=1;;"
 for name in recording snapshot; do
 	check_equal "a $name has each change of settings" "$(settings_of $name "$id")" "$wanted"
 	check_equal "a $name has an autogroup's nice value" "$(autogroups_of $name $sleeper)" "$niced"
-	check_equal "a $name has a new session" "$(autogroups_of $name $leader)" "$(autogroup $leader)"
+	check_equal "a $name has a new session" "$(autogroups_of $name $leader)" \
+		"$(autogroup $$)$(autogroup $leader)"
 done
 kill $sleeper $leader
 rmdir $top/svc
 
 # Process 2 is kthreadd outside. The second namespace has a process 2 of its own.
-unshare --pid --fork --mount-proc sh -c 'trouble spin 1 1h & exec sleep 1000' &
+unshare --pid --fork --mount-proc sh -c 'while sleep 0.02; do :; done & exec sleep 1000' 2>/dev/null &
 other=$!
 unshare --pid --fork --mount-proc sh -c 'sleep 1000 &
 	schedmon record -q -o contained.data -- sh -c "kill -STOP 2; kill -CONT 2; sleep 0.1"
 	kill 2; sleep 0.1
-	schedmon snapshot -q -o contained-snapshot.data'
+	schedmon snapshot -o contained-snapshot.data 2>/dev/null'
 pkill -KILL -P $other
 schedmon export --format ftrace -o contained.txt contained.data
 for file in contained.data contained-snapshot.data contained.txt; do
