@@ -50,6 +50,18 @@ check "SIGUSR1 fires it, even in a cooldown" eventually grep -q 'by hand' /tmp/l
 check "SIGTERM ends it cleanly" stop $watcher
 check_equal "each snapshot is a file" "$(find /tmp/limited -type f | wc -l)" 3
 
+# A stall every 100 ms, for over three cooldowns. A snapshot is named for the time.
+start_watch paced --threshold 1ms --comm victim --cooldown 2s --after 0s
+stall victim hog 2ms 70 100ms
+stop $watcher
+gaps_ms=$(sed -n 's/^  saved .*T\(..\)\(..\)\(......\)Z.*/\1 \2 \3/p' /tmp/paced.out | awk '
+	{ now = ($1 * 60 + $2) * 60 + $3 }
+	NR > 1 { printf "%d\n", (now - last + 86400) % 86400 * 1000 }
+	{ last = now }' | sort -n)
+check_equal "steady stalls give one snapshot for each cooldown" "$(saved paced)" 4
+check_between "none comes early" "$(echo "$gaps_ms" | head -n 1)" 2000 2300
+check_between "or late" "$(echo "$gaps_ms" | tail -n 1)" 2000 2300
+
 start_watch json --json --threshold 5ms --comm victim --cooldown 1000h
 stall victim hog 10ms
 eventually test -s /tmp/json.out
