@@ -48,8 +48,8 @@ fuzz: ## each parser under libFuzzer; T=NAME picks one, and SECONDS=N is its tim
 	@scripts/setup build libraries check
 	@$(MAKE) $(JOBS) -C selftests/fuzz run
 
-lint: ## checkpatch, sparse, shellcheck, flake8, mypy, eslint and docutils
-	@scripts/setup build vm lint
+lint: ## checkpatch, sparse, shellcheck, flake8, mypy, eslint, docutils, GCC 11 and clang
+	@scripts/setup build libraries optional vm lint
 	@scripts/lint
 
 include scripts/install.mk
