@@ -101,6 +101,15 @@ def test_a_gap_and_missing_cpus_are_named():
     assert "fewer CPUs: the tasks had 2048" in caveats and "1 gap in the trace" in caveats, caveats
 
 
+def test_doubts_about_the_trace_are_passed_on():
+    equal(run_json("replay", rally(2))["doubts"], None)
+    trace = save([*burst(0, PING, 100), Loss(200, 0, 5000), *burst(9000, PING, 100)])
+    for words in ["replay"], ["replay", "--dry-run"]:
+        assert "5,000 events were lost" in run_json(*words, trace)["doubts"]
+        assert run(*words, trace).out.startswith("These figures are in doubt. At least 5,000")
+        assert "5,000 events were lost, against" in run(*words, "--csv", trace).err
+
+
 def test_ten_thousand_threads_wake_each_other_in_turn():
     tasks = [Task(b"link", 1000 + 400 * i, NICE) for i in range(10000)]
     events = burst(0, tasks[0], 0)[:2]

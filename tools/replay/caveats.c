@@ -1,6 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include <stdarg.h>
-#include <stdio.h>
 
 #include "replay/caveats.h"
 
@@ -12,8 +11,7 @@ void caveat(struct caveats *caveats, const char *format, ...)
 	if (!caveats)
 		return;
 	va_start(arguments, format);
-	if (vasprintf(&text, format, arguments) < 0)
-		out_of_memory();
+	text = xvasprintf(format, arguments);
 	va_end(arguments);
 
 	array_for_each(known, &caveats->list) {
@@ -30,4 +28,5 @@ void caveats_free(struct caveats *caveats)
 	array_for_each(text, &caveats->list)
 		free(*text);
 	array_free(&caveats->list);
+	free(caveats->doubts);
 }

@@ -7,6 +7,7 @@
 
 struct caveats {
 	ARRAY(char *) list;
+	char *doubts;			/* about the trace itself, from trace_doubts() */
 };
 
 /* Does nothing if @caveats is NULL, or has the same text already. */

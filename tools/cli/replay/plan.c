@@ -169,10 +169,12 @@ void print_plan(struct output *out, const struct plan *plan, const struct caveat
 		json_end(out);
 		return;
 	}
-	if (out->format == OUTPUT_TEXT)
+	if (out->format == OUTPUT_TEXT) {
+		print_doubts(caveats);
 		printf("Would replay %s thread%s, at most %s at once, in about %s\n\n",
 		       count_text(plan->actors.nr), plural(plan->actors.nr),
 		       count_text(plan->peak_threads), duration_text(plan->wall_ns));
+	}
 	(steps ? print_steps : print_actors)(out, plan, NULL);
 	if (out->format == OUTPUT_TEXT && plan->needs_groups) {
 		putchar('\n');

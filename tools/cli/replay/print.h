@@ -22,8 +22,10 @@ void print_score(struct output *out, const struct replay_report *report);
 void print_plan(struct output *out, const struct plan *plan, const struct caveats *caveats,
 		bool steps);
 
-/* As a list of lines, or as "not_reproduced" in an open JSON object. */
+/* As a list of lines, or as "not_reproduced" and "doubts" in an open JSON object. */
 void print_caveats(struct output *out, const struct caveats *caveats);
+/* In text, they come first. */
+void print_doubts(const struct caveats *caveats);
 
 struct metrics recorded_metrics(const struct lives *lives, const struct task *task);
 

@@ -2,6 +2,7 @@
 /* schedmon replay: runs a trace's tasks again as real threads, as they were or under changes. */
 #include <unistd.h>
 
+#include "analysis/doubts.h"
 #include "base/error.h"
 #include "base/units.h"
 #include "cli/command.h"
@@ -39,6 +40,7 @@ static int make_plans(struct replay *replay)
 	struct cpulist cpus;
 
 	run_usable_cpus(&cpus);
+	replay->caveats.doubts = trace_doubts(replay->reading.model);
 	replay->nr_trials = 1 + (changes_any(&changes) && !dry_run);
 	for (size_t i = 0; i < replay->nr_trials; i++) {
 		struct trial *trial = &replay->trials[i];

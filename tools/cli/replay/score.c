@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* Prints a replay's score. */
+#include "base/error.h"
 #include "base/units.h"
 #include "cli/replay/print.h"
 #include "output/escape.h"
@@ -89,11 +90,20 @@ void print_caveats(struct output *out, const struct caveats *caveats)
 		array_for_each(text, &caveats->list)
 			json_write(out, NULL, json_text(*text));
 		json_end(out);
+		json_write(out, "doubts", json_text(caveats->doubts));
+	} else if (out->format == OUTPUT_CSV && caveats->doubts) {
+		pr_warn("these figures are in doubt. %s", caveats->doubts);
 	} else if (out->format == OUTPUT_TEXT && caveats->list.nr) {
 		puts("\nNot reproduced");
 		array_for_each(text, &caveats->list)
 			printf("  %s\n", printable(*text));
 	}
+}
+
+void print_doubts(const struct caveats *caveats)
+{
+	if (caveats->doubts)
+		printf("These figures are in doubt. %s\n", caveats->doubts);
 }
 
 static const char *format_change(char text[CELL_SIZE], u64 old, u64 new)
@@ -239,6 +249,7 @@ static void print_text(struct output *out, const struct replay_report *report,
 	size_t nr_rows = report->top ? min((u64)rows->list.nr, report->top) : rows->list.nr;
 	const struct overhead *overhead = report->overhead;
 
+	print_doubts(report->caveats);
 	print_heading(report, rows);
 	if (nr_rows < rows->list.nr)
 		printf("The %zu that were runnable for longest are shown (--top 0 shows all)\n",
@@ -250,7 +261,6 @@ static void print_text(struct output *out, const struct replay_report *report,
 	       duration_text(overhead->run_ns), duration_text(overhead->sleep_ns),
 	       duration_text(overhead->wake_ns), duration_text(overhead->spawn_ns),
 	       duration_text(overhead->late_ns));
-	print_caveats(out, report->caveats);
 }
 
 static struct json_object *json_metrics(const struct metrics *metrics)
@@ -372,5 +382,7 @@ void print_score(struct output *out, const struct replay_report *report)
 		print_csv(out, &rows);
 	else
 		print_text(out, report, &rows);
+	if (out->format != OUTPUT_JSON)
+		print_caveats(out, report->caveats);
 	array_free(&rows.list);
 }
