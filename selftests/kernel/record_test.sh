@@ -4,6 +4,7 @@
 # schedmon record and stat, as a user meets them.
 here=$(realpath "${0%/*}")
 . "$here/lib/tap.sh"
+. "$here/lib/jobs.sh"
 . "$here/lib/module.sh"
 
 as_nobody() {
@@ -61,7 +62,7 @@ check_equal "a command's fatal signal is in the status" $? 138
 check "-d ends a recording, and its command" schedmon record -q -d 300ms -o timed -- sleep 1000
 check_between "after that long" "$(from_summary timed .duration_ns)" 300000000 60000000000
 schedmon record -q -o stopped &
-await_file stopped
+eventually test -e stopped
 kill -INT $!
 wait $!
 check_equal "Ctrl-C ends it cleanly" $? 0

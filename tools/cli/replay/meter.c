@@ -43,6 +43,7 @@ static int attach(struct meter *meter, pid_t pid)
 	if (!own->source)
 		return -1;
 	meter->fd = own->device->fd;
+	own->spec.kernel_ids = true;
 	array_push(&own->spec.pids, device_global_tid(own->device, pid));
 	return 0;
 }

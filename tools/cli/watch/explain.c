@@ -14,6 +14,7 @@ void watch_explain(const struct stalls *stalls, const char *path,
 	struct filter_spec around = {
 		.from = { true, true, stall_start_ns(stall) - MARGIN_NS },
 		.to = { !stall_is_open(stall), true, stall->time_ns + MARGIN_NS },
+		.kernel_ids = true,
 	};
 	struct reading reading;
 
