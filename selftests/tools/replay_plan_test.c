@@ -19,7 +19,7 @@ FIXTURE(plan) {
 
 	struct model *model;
 	struct filter filter;
-	struct lives lives;
+	struct activities activities;
 	struct plan plan;
 	struct caveats caveats;
 	char text[4096];
@@ -36,7 +36,7 @@ static void end(fixture_data *self)
 {
 	plan_free(&self->plan);
 	model_free(self->model);
-	lives_free(&self->lives);
+	activities_free(&self->activities);
 	caveats_free(&self->caveats);
 	changes_free(&self->changes);
 	script_free(self->s);
@@ -59,7 +59,7 @@ static void read_trace(fixture_data *self)
 {
 	self->model = model_new(&self->s->source.info);
 	filter_attach(&self->filter, &self->spec, self->model, NULL);
-	lives_attach(&self->lives, &self->filter);
+	activities_attach(&self->activities, &self->filter);
 	model_read(self->model, &self->s->source);
 	model_finish(self->model);
 }
@@ -69,7 +69,8 @@ static int build(fixture_data *self)
 	if (!self->model)
 		read_trace(self);
 	plan_free(&self->plan);
-	return plan_build(&self->plan, &self->lives, &self->changes, &self->cpus, &self->caveats);
+	return plan_build(&self->plan, &self->activities, &self->changes, &self->cpus,
+			  &self->caveats);
 }
 
 /* As "until 0, 2 wake 1, 3 end": each step after the work so far, and all in milliseconds. */
@@ -79,18 +80,18 @@ static const char *steps_of(fixture_data *self, size_t index)
 		"spawn", "wake", "await", "until", "for", "yield", "set", "lock", "unlock",
 	};
 	FILE *file = fmemopen(self->text, sizeof(self->text), "w");
-	const struct actor *actor = &self->plan.actors.items[index];
+	const struct plan_thread *thread = &self->plan.threads.items[index];
 
-	array_for_each(step, &actor->steps) {
+	array_for_each(step, &thread->steps) {
 		u64 values[NR_STEP_TYPES] = {
-			step->actor, step->actor, step->actor, step->time_ns / MS,
+			step->thread, step->thread, step->thread, step->time_ns / MS,
 			step->length_ns / MS, 0, step->setting.level,
 		};
 
 		fprintf(file, "%llu %s %llu, ", step->at.work_ns / MS, names[step->type],
 			values[step->type]);
 	}
-	fprintf(file, "%llu %s", actor->work_ns / MS, actor->exits ? "exit" : "end");
+	fprintf(file, "%llu %s", thread->work_ns / MS, thread->exits ? "exit" : "end");
 	fclose(file);
 	return self->text;
 }
@@ -124,7 +125,7 @@ TEST_F(plan, a_wakeup_is_a_dependency_and_time_preempted_is_not_work)
 {
 	handoff(self->s, CONTEXT_TASK);
 	ASSERT_EQ(0, build(self));
-	ASSERT_EQ(2, self->plan.actors.nr);
+	ASSERT_EQ(2, self->plan.threads.nr);
 	EXPECT_STREQ("0 until 0, 2 wake 1, 3 exit", steps_of(self, 0));
 	EXPECT_STREQ("0 await 0, 5 end", steps_of(self, 1));
 	EXPECT_EQ(8 * MS, self->plan.wall_ns);
@@ -164,7 +165,7 @@ TEST_F(plan, a_removed_waker_becomes_the_clock)
 	handoff(self->s, CONTEXT_TASK);
 	array_push(&self->changes.without, "a");
 	ASSERT_EQ(0, build(self));
-	ASSERT_EQ(1, self->plan.actors.nr);
+	ASSERT_EQ(1, self->plan.threads.nr);
 	EXPECT_STREQ("0 until 2, 5 end", steps_of(self, 0));
 }
 
@@ -183,7 +184,7 @@ TEST_F(plan, the_command_and_its_descendants_are_chosen)
 	at(s, 4 * MS, 0);
 	switch_to(s, A, STATE_DEAD);
 	ASSERT_EQ(0, build(self));
-	ASSERT_EQ(2, self->plan.actors.nr);
+	ASSERT_EQ(2, self->plan.threads.nr);
 	EXPECT_STREQ("0 until 0, 2 spawn 1, 2 yield 0, 2 end", steps_of(self, 0));
 	EXPECT_STREQ("1 exit", steps_of(self, 1));
 }
@@ -195,7 +196,7 @@ TEST_F(plan, a_period_is_kept_whatever_the_waits)
 	ASSERT_EQ(0, build(self));
 	EXPECT_STREQ("0 until 0, 1 until 10, 2 until 20, 3 until 30, 4 until 40, 5 end",
 		     steps_of(self, 0));
-	EXPECT_EQ(10 * MS, self->plan.actors.items[0].period_ns);
+	EXPECT_EQ(10 * MS, self->plan.threads.items[0].period_ns);
 }
 
 TEST_F(plan, a_sleep_for_a_time_stays_one)
@@ -241,9 +242,9 @@ TEST_F(plan, a_priority_is_raised_before_its_slice_and_lowered_after)
 		switch_to(s, TID_IDLE, STATE_SLEEPING);
 	}
 	ASSERT_EQ(0, build(self));
-	EXPECT_EQ(0, self->plan.actors.items[0].first.level);
-	EXPECT_EQ(-5, self->plan.actors.items[0].steps.items[1].setting.level);
-	EXPECT_EQ(0, self->plan.actors.items[0].steps.items[1].at.work_ns);
+	EXPECT_EQ(0, self->plan.threads.items[0].first.level);
+	EXPECT_EQ(-5, self->plan.threads.items[0].steps.items[1].setting.level);
+	EXPECT_EQ(0, self->plan.threads.items[0].steps.items[1].at.work_ns);
 	EXPECT_NE(NULL, strstr(steps_of(self, 0), "2 for 8, 4 set 5, 4 for 8, 6 end"));
 }
 
@@ -259,7 +260,7 @@ static void pin(struct script *s, u32 tid, u32 cpu)
 
 static u64 cpus_of(fixture_data *self, size_t index)
 {
-	return self->plan.cpu_sets.items[self->plan.actors.items[index].first.cpus].words[0];
+	return self->plan.cpu_sets.items[self->plan.threads.items[index].first.cpus].words[0];
 }
 
 TEST_F(plan, cpus_that_are_not_here_get_stand_ins)
@@ -290,12 +291,12 @@ TEST_F(plan, only_cgroups_that_schedule_become_groups)
 	handoff(self->s, CONTEXT_TASK);
 	ASSERT_EQ(0, build(self));
 	ASSERT_EQ(2, self->plan.groups.nr);
-	EXPECT_EQ(300, self->plan.groups.items[self->plan.actors.items[0].first.group].weight);
+	EXPECT_EQ(300, self->plan.groups.items[self->plan.threads.items[0].first.group].weight);
 	EXPECT_TRUE(self->plan.needs_groups);
 
 	ASSERT_EQ(0, changes_add_quota(&self->changes, "--cpu-max", "svc/web/=20ms/100000"));
 	ASSERT_EQ(0, build(self));
-	ASSERT_EQ(2, self->plan.actors.items[0].first.group);
+	ASSERT_EQ(2, self->plan.threads.items[0].first.group);
 	EXPECT_EQ(1, self->plan.groups.items[2].parent);
 	EXPECT_EQ(20000, self->plan.groups.items[2].quota_us);
 }
@@ -375,13 +376,13 @@ static void convoy(struct script *s, u64 seed, int nr_turns)
 	}
 }
 
-/* The work that the actor does with its lock held. -1 if it could keep the lock from the rest. */
-static s64 held_ns(const struct actor *actor)
+/* The work that the thread does with its lock held. -1 if it could keep the lock from the rest. */
+static s64 held_ns(const struct plan_thread *thread)
 {
 	const struct step *taken = NULL;
 	s64 total_ns = 0;
 
-	array_for_each(step, &actor->steps) {
+	array_for_each(step, &thread->steps) {
 		if (step->type == (taken ? STEP_LOCK : STEP_UNLOCK) || (taken && step_sleeps(step)))
 			return -1;
 		if (step->type == STEP_UNLOCK)
@@ -402,9 +403,9 @@ TEST_F(plan, a_busy_lock_is_a_lock_also_without_one_of_its_threads)
 		ASSERT_EQ(0, build(self));
 		EXPECT_EQ(1, self->plan.nr_locks);
 		EXPECT_EQ(0, self->plan.nr_links);
-		array_for_each(actor, &self->plan.actors) {
-			EXPECT_GT(held_ns(actor), 0.70 * actor->work_ns);
-			EXPECT_LT(held_ns(actor), 0.80 * actor->work_ns);
+		array_for_each(thread, &self->plan.threads) {
+			EXPECT_GT(held_ns(thread), 0.70 * thread->work_ns);
+			EXPECT_LT(held_ns(thread), 0.80 * thread->work_ns);
 		}
 		array_push(&self->changes.without, "b");
 	}
@@ -425,22 +426,22 @@ TEST_F(plan, a_conversation_is_no_lock)
 	EXPECT_EQ(100, self->plan.nr_links);
 }
 
-/* Takes every step that can be taken, in an order of its own. Returns how many actors are stuck. */
+/* Takes every step that can be taken, in any order. Returns how many threads are stuck. */
 static size_t count_stuck(const struct plan *plan)
 {
-	size_t nr = plan->actors.nr, stuck = nr, *next = xcalloc(nr, sizeof(*next));
+	size_t nr = plan->threads.nr, stuck = nr, *next = xcalloc(nr, sizeof(*next));
 	bool *woken = xcalloc(plan->nr_links + 1, 1), *born = xcalloc(nr, 1), moved = true;
 
 	while (moved) {
 		moved = false;
 		for (size_t i = nr; i--;) {
-			const struct actor *actor = &plan->actors.items[i];
+			const struct plan_thread *thread = &plan->threads.items[i];
 
-			if (actor->spawned && !born[i])
+			if (thread->spawned && !born[i])
 				continue;
-			for (; next[i] <= actor->steps.nr; next[i]++) {
-				const struct step *step = next[i] < actor->steps.nr ?
-							  &actor->steps.items[next[i]] : NULL;
+			for (; next[i] <= thread->steps.nr; next[i]++) {
+				const struct step *step = next[i] < thread->steps.nr ?
+							  &thread->steps.items[next[i]] : NULL;
 
 				if (!step)
 					stuck--;
@@ -449,7 +450,7 @@ static size_t count_stuck(const struct plan *plan)
 				else if (step->type == STEP_WAKE)
 					woken[step->link] = true;
 				else if (step->type == STEP_SPAWN)
-					born[step->actor] = true;
+					born[step->thread] = true;
 				moved = true;
 			}
 		}
@@ -490,7 +491,7 @@ static void choose_at_random(fixture_data *self, u64 *seed)
 	self->spec.cpus.words[0] = 0x5;
 	read_trace(self);
 	model_for_each_task(task, self->model) {
-		if (task->named && lives_choose(&self->lives, task) && !random_below(seed, 6))
+		if (task->named && is_replayed(&self->activities, task) && !random_below(seed, 6))
 			array_push(&self->changes.without, task->name);
 	}
 }
@@ -534,18 +535,18 @@ TEST(no_trace_and_no_removal_makes_a_plan_that_deadlocks)
 		ASSERT_EQ(0, ret) TH_LOG("round %llu", round);
 		ASSERT_EQ(0, count_stuck(&self->plan)) TH_LOG("round %llu", round);
 
-		array_for_each(actor, &self->plan.actors) {
+		array_for_each(thread, &self->plan.threads) {
 			u64 work_ns = 0;
 
-			ASSERT_EQ(task_totals(&self->lives.totals, actor->task)->run_ns,
-				  actor->work_ns);
-			ASSERT_GE(held_ns(actor), 0);
-			ASSERT_TRUE(actor->spawned || step_sleeps(&actor->steps.items[0]));
-			array_for_each(step, &actor->steps) {
+			ASSERT_EQ(task_totals(&self->activities.totals, thread->task)->run_ns,
+				  thread->work_ns);
+			ASSERT_GE(held_ns(thread), 0);
+			ASSERT_TRUE(thread->spawned || step_sleeps(&thread->steps.items[0]));
+			array_for_each(step, &thread->steps) {
 				ASSERT_LE(work_ns, step->at.work_ns);
 				work_ns = step->at.work_ns;
 			}
-			ASSERT_LE(work_ns, actor->work_ns);
+			ASSERT_LE(work_ns, thread->work_ns);
 		}
 		links += self->plan.nr_links;
 		locks += self->plan.nr_locks;

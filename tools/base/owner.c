@@ -67,7 +67,8 @@ char *follow_safe_links(const char *path)
 			author = status.st_uid;
 		}
 		text[size] = '\0';
-		next = xasprintf("%.*s%s", *text == '/' ? 0 : (int)(basename(end) - end), end, text);
+		next = xasprintf("%.*s%s", *text == '/' ? 0 : (int)(basename(end) - end), end,
+				 text);
 		free(end);
 		end = next;
 	}

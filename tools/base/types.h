@@ -32,6 +32,12 @@ typedef __s64 s64;
 #define min(a, b) ({ typeof(a) min_a = (a); typeof(b) min_b = (b); min_a < min_b ? min_a : min_b; })
 #define max(a, b) ({ typeof(a) max_a = (a); typeof(b) max_b = (b); max_a > max_b ? max_a : max_b; })
 
+/* @a - @b, or 0 if that would be negative. */
+static inline u64 sub_floor(u64 a, u64 b)
+{
+	return a - min(a, b);
+}
+
 #define likely(x)	__builtin_expect(!!(x), 1)
 #define unlikely(x)	__builtin_expect(!!(x), 0)
 

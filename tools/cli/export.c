@@ -61,13 +61,13 @@ static int export_sqlite(struct reading *reading, struct outfile *out)
 
 static int export_rt_app(struct reading *reading, struct outfile *out)
 {
-	struct lives lives;
+	struct activities activities;
 	int ret;
 
-	lives_attach(&lives, reading->filter);
-	ret = reading_run(reading) ?: rt_app_write(out->file, &lives);
+	activities_attach(&activities, reading->filter);
+	ret = reading_run(reading) ?: rt_app_write(out->file, &activities);
 	reading_close(reading);
-	lives_free(&lives);
+	activities_free(&activities);
 	return ret;
 }
 

@@ -24,7 +24,7 @@ static int run_snapshot(int argc, char **argv)
 	device = device_open(false);
 	if (!device)
 		return -1;
-	err = snapshot_save(device, path, now_ns - min(last_ns, now_ns), &result);
+	err = snapshot_save(device, path, sub_floor(now_ns, last_ns), &result);
 	if (!err)
 		pr_info("%s events of the last %s, %s in %s", count_text(result.events),
 			duration_text(result.end_ns - result.start_ns), size_text(result.bytes),

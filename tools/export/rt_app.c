@@ -46,23 +46,24 @@ static void put_waker_side(struct writer *writer, const char *type, const struct
 	if (step->type == STEP_WAKE)
 		put_mutex(writer, type, "wakeup", step->link);
 	else if (step->type == STEP_SPAWN)
-		put_mutex(writer, type, "birth", step->actor);
+		put_mutex(writer, type, "birth", step->thread);
 }
 
-static struct json_object *json_timer(const struct actor *actor, u64 period_us)
+static struct json_object *json_timer(const struct plan_thread *thread, u64 period_us)
 {
 	struct json_object *timer = json_new_object();
 	char name[NAME_SIZE];
 
-	snprintf(name, sizeof(name), "timer%u", actor->task->utid);
+	snprintf(name, sizeof(name), "timer%u", thread->task->utid);
 	json_set(timer, "ref", json_text(name));
 	json_set(timer, "period", json_u64(period_us));
 	json_set(timer, "mode", json_text("absolute"));
 	return timer;
 }
 
-/* rt-app's times are ints. With @timer_of, the time is a period of that actor's timer. */
-static void put_time(struct writer *writer, const char *type, u64 us, const struct actor *timer_of)
+/* rt-app's times are ints. With @timer_of, the time is a period of that thread's timer. */
+static void put_time(struct writer *writer, const char *type, u64 us,
+		     const struct plan_thread *timer_of)
 {
 	for (u64 part_us; us; us -= part_us) {
 		part_us = min(us, (u64)INT32_MAX);
@@ -79,21 +80,22 @@ static u64 advance(u64 *so_far_us, u64 to_ns)
 	return us;
 }
 
-static void put_steps(struct writer *writer, const struct actor *actor)
+static void put_steps(struct writer *writer, const struct plan_thread *thread)
 {
-	array_for_each(step, &actor->steps)
+	array_for_each(step, &thread->steps)
 		put_waker_side(writer, "lock", step);
 	put_event(writer, "barrier", json_text("start"));
-	if (actor->spawned)
-		put_mutex(writer, "lock", "birth", actor - writer->plan->actors.items);
+	if (thread->spawned)
+		put_mutex(writer, "lock", "birth", thread - writer->plan->threads.items);
 
-	array_for_each(step, &actor->steps) {
+	array_for_each(step, &thread->steps) {
 		put_time(writer, "run", advance(&writer->work_us, step->at.work_ns), NULL);
 		put_waker_side(writer, "unlock", step);
 		if (step->type == STEP_AWAIT)
 			put_mutex(writer, "lock", "wakeup", step->link);
 		else if (step->type == STEP_SLEEP_UNTIL)
-			put_time(writer, "timer", advance(&writer->timer_us, step->time_ns), actor);
+			put_time(writer, "timer", advance(&writer->timer_us, step->time_ns),
+				 thread);
 		else if (step->type == STEP_SLEEP_FOR)
 			put_time(writer, "sleep", step->length_ns / NSEC_PER_USEC, NULL);
 		else if (step->type == STEP_YIELD)
@@ -102,7 +104,7 @@ static void put_steps(struct writer *writer, const struct actor *actor)
 			put_mutex(writer, step->type == STEP_LOCK ? "lock" : "unlock", "lock",
 				  step->lock);
 	}
-	put_time(writer, "run", advance(&writer->work_us, actor->work_ns), NULL);
+	put_time(writer, "run", advance(&writer->work_us, thread->work_ns), NULL);
 }
 
 static int compare_names(const void *a, const void *b)
@@ -146,20 +148,20 @@ static void put_setting(struct writer *writer, const struct setting *setting)
 	json_write(&writer->out, "cpus", cpus);
 }
 
-static void put_thread(struct writer *writer, const struct actor *actor)
+static void put_thread(struct writer *writer, const struct plan_thread *thread)
 {
 	struct output *out = &writer->out;
 
 	writer->nr_events = 0;
 	writer->work_us = 0;
 	writer->timer_us = 0;
-	json_begin_object(out, thread_key(writer, actor->task));
-	put_setting(writer, actor_last_setting(actor));
+	json_begin_object(out, thread_key(writer, thread->task));
+	put_setting(writer, thread_last_setting(thread));
 	json_write(out, "loop", json_u64(1));
 	json_begin_object(out, "phases");
 	json_begin_object(out, "recorded");
 	json_write(out, "loop", json_u64(1));
-	put_steps(writer, actor);
+	put_steps(writer, thread);
 	json_end(out);
 	json_end(out);
 	json_end(out);
@@ -177,14 +179,14 @@ static void put_plan(FILE *file, const struct plan *plan)
 	json_begin_object(&writer.out, NULL);
 	json_write(&writer.out, "global", global);
 	json_begin_object(&writer.out, "tasks");
-	array_for_each(actor, &plan->actors)
-		put_thread(&writer, actor);
+	array_for_each(thread, &plan->threads)
+		put_thread(&writer, thread);
 	json_end(&writer.out);
 	json_end(&writer.out);
 	tdestroy(writer.names, free);
 }
 
-int rt_app_write(FILE *file, const struct lives *lives)
+int rt_app_write(FILE *file, const struct activities *activities)
 {
 	static const struct changes none;
 	struct cpulist every_cpu;
@@ -192,7 +194,7 @@ int rt_app_write(FILE *file, const struct lives *lives)
 	int ret;
 
 	memset(&every_cpu, 0xff, sizeof(every_cpu));
-	ret = plan_build(&plan, lives, &none, &every_cpu, NULL);
+	ret = plan_build(&plan, activities, &none, &every_cpu, NULL);
 	if (!ret && plan.needs_groups)
 		pr_warn("rt-app has no cgroups: their weights and quotas are left out");
 	if (!ret)

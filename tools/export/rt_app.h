@@ -5,9 +5,9 @@
 
 #include <stdio.h>
 
-#include "replay/lives.h"
+#include "replay/activity.h"
 
 /* Of a finished trace. Warns of what rt-app cannot do, and fails if there is nothing to replay. */
-int rt_app_write(FILE *file, const struct lives *lives);
+int rt_app_write(FILE *file, const struct activities *activities);
 
 #endif

@@ -9,9 +9,9 @@
 #include "replay/plan.h"
 
 /*
- * Adds a link for each of the other items. Takes actors whose steps are in order, and appends to
- * them. No such link would have put a thread to sleep in the trace.
+ * Adds a link for each of the other items. Takes threads whose steps are in order, and appends to
+ * them. No such link would have put a thread to sleep in the trace. Returns whether it added any.
  */
-void infer_batches(struct plan *plan, const struct lives *lives);
+bool infer_batches(struct plan *plan, const struct activities *activities);
 
 #endif

@@ -78,7 +78,7 @@ int run_check_limits(const struct plan *plan)
 		{ "kernel.pid_max", read_limit("/proc/sys/kernel/pid_max") },
 		{ "the memory", memory_size() / THREAD_MEMORY },
 	};
-	/* The supervisor, and the stage's first thread. */
+	/* The supervisor, and the workload's first thread. */
 	u64 needed = plan->peak_threads + 2;
 
 	for (size_t i = 0; i < ARRAY_SIZE(limits); i++) {

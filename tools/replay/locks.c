@@ -20,23 +20,24 @@ struct candidate {
 
 struct search {
 	struct locks *locks;
-	const struct lives *lives;
+	const struct activities *activities;
 	struct member *members;		/* by utid */
 	ARRAY(struct candidate) candidates;
 };
 
 /* Among real-time threads nothing is left to chance, and the recorded order is the right one. */
-static bool may_share_lock(const struct lives *lives, const struct task *task)
+static bool may_share_lock(const struct activities *activities, const struct task *task)
 {
-	return lives_choose(lives, task) && task->prio >= PRIO_FIRST_NORMAL;
+	return is_replayed(activities, task) && task->prio >= PRIO_FIRST_NORMAL;
 }
 
-static bool may_be_handoff(const struct lives *lives, const struct task *sleeper,
+static bool may_be_handoff(const struct activities *activities, const struct task *sleeper,
 			   const struct mark *mark)
 {
 	return mark->type == MARK_WOKEN && mark->context == CONTEXT_TASK && mark->timed &&
 	       !mark->blocked && !mark->lent && !mark->by_exit && mark->current &&
-	       mark->current->process == sleeper->process && may_share_lock(lives, mark->current);
+	       mark->current->process == sleeper->process &&
+	       may_share_lock(activities, mark->current);
 }
 
 static u32 find_leader(struct member *members, u32 utid)
@@ -59,16 +60,16 @@ static int compare_candidates(const void *left, const void *right)
 /* One wakeup makes no circle: it may be no more than a thread's start, or its end. */
 static void gather_circles(struct search *search)
 {
-	const struct lives *lives = search->lives;
+	const struct activities *activities = search->activities;
 	struct member *members = search->members;
 	struct map woken = {};		/* the last task that each was seen to wake, by utid */
 	size_t nr = 0;
 
-	model_for_each_task(task, lives->observer.model) {
-		if (!may_share_lock(lives, task))
+	model_for_each_task(task, activities->observer.model) {
+		if (!may_share_lock(activities, task))
 			continue;
-		array_for_each(mark, &life_of(lives, task)->marks) {
-			if (!may_be_handoff(lives, task, mark))
+		array_for_each(mark, &activity_of(activities, task)->marks) {
+			if (!may_be_handoff(activities, task, mark))
 				continue;
 			array_push(&search->candidates, { mark, task });
 			if (map_put(&woken, mark->current->utid, task) == task)
@@ -87,16 +88,16 @@ static void gather_circles(struct search *search)
 }
 
 /* The first of the task's waits that had not ended before @time_ns, or else its last. */
-static const struct pause *pause_at(const struct life *life, u64 time_ns)
+static const struct past_wait *wait_at(const struct activity *activity, u64 time_ns)
 {
-	return life->pauses.items +
-	       count_while(i, life->pauses.nr - 1, life->pauses.items[i].end_ns < time_ns);
+	return activity->waits.items +
+	       count_while(i, activity->waits.nr - 1, activity->waits.items[i].end_ns < time_ns);
 }
 
-/* The task's slice before @pause; 0 if there is none. */
-static u64 slice_before(const struct life *life, const struct pause *pause)
+/* The task's slice before @wait; 0 if there is none. */
+static u64 slice_before(const struct activity *activity, const struct past_wait *wait)
 {
-	return pause == life->pauses.items ? 0 : pause->at.work_ns - pause[-1].at.work_ns;
+	return wait == activity->waits.items ? 0 : wait->at.work_ns - wait[-1].at.work_ns;
 }
 
 /*
@@ -105,28 +106,28 @@ static u64 slice_before(const struct life *life, const struct pause *pause)
  * sleep is one that little else explains. In a conversation, the other side's own wakeup has it
  * preempted. At a barrier of two, a thread is as likely to sleep late in its slice as early.
  */
-static bool fit_to_lock(const struct lives *lives, struct candidate *circle, size_t index,
+static bool fit_to_lock(const struct activities *activities, struct candidate *circle, size_t index,
 			size_t nr, u32 nr_threads)
 {
 	const struct mark *mark = circle[index].mark;
 	u64 asleep_ns = mark->time_ns - mark->slept_ns;
 	size_t next = count_while(i, index, circle[i].mark->time_ns <= asleep_ns);
-	const struct life *holder = life_of(lives, circle[next].mark->current);
-	const struct life *sleeper = life_of(lives, circle[index].sleeper);
-	const struct pause *pause;
+	const struct activity *holder = activity_of(activities, circle[next].mark->current);
+	const struct activity *sleeper = activity_of(activities, circle[index].sleeper);
+	const struct past_wait *wait;
 
 	if (mark->repeated || (index + 1 < nr && circle[index + 1].mark->repeated) ||
-	    index - next >= nr_threads || !holder->pauses.nr ||
+	    index - next >= nr_threads || !holder->waits.nr ||
 	    circle[next].mark->current_woken_ns > asleep_ns)
 		return false;
-	pause = pause_at(holder, asleep_ns);
-	circle[index].fits = pause->cause != PAUSE_WOKEN && pause->start_ns <= asleep_ns &&
-			     pause->end_ns >= asleep_ns;
-	if (!circle[index].fits || pause->cause != PAUSE_BY_CHANCE)
+	wait = wait_at(holder, asleep_ns);
+	circle[index].fits = wait->cause != AFTER_WAKEUP && wait->start_ns <= asleep_ns &&
+			     wait->end_ns >= asleep_ns;
+	if (!circle[index].fits || wait->cause != PREEMPTED_BY_CHANCE)
 		return false;
 	return nr_threads > 2 ||
-	       slice_before(sleeper, pause_at(sleeper, mark->time_ns)) <
-	       slice_before(holder, pause) / 2;
+	       slice_before(sleeper, wait_at(sleeper, mark->time_ns)) <
+	       slice_before(holder, wait) / 2;
 }
 
 static bool takes_turns(const struct member *member)
@@ -146,7 +147,7 @@ static void judge_circle(struct search *search, struct candidate *circle, size_t
 		members[circle[i].mark->current->utid].nr_given++;
 	}
 	for (size_t i = 0; i < nr; i++) {
-		nr_sure += fit_to_lock(search->lives, circle, i, nr, nr_threads);
+		nr_sure += fit_to_lock(search->activities, circle, i, nr, nr_threads);
 		if (circle[i].fits && takes_turns(&members[circle[i].sleeper->utid]) &&
 		    takes_turns(&members[circle[i].mark->current->utid]))
 			array_push(&locks->handoffs,
@@ -158,13 +159,13 @@ static void judge_circle(struct search *search, struct candidate *circle, size_t
 		locks->nr++;
 }
 
-void locks_find(struct locks *locks, const struct lives *lives)
+void locks_find(struct locks *locks, const struct activities *activities)
 {
-	struct search search = { locks, lives };
+	struct search search = { locks, activities };
 	struct candidate *candidates;
 	u32 last_utid = 0;
 
-	model_for_each_task(task, lives->observer.model)
+	model_for_each_task(task, activities->observer.model)
 		last_utid = task->utid;
 	search.members = xcalloc(last_utid + 1, sizeof(*search.members));
 	for (u32 utid = 0; utid <= last_utid; utid++)

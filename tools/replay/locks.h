@@ -7,7 +7,7 @@
 #ifndef REPLAY_LOCKS_H
 #define REPLAY_LOCKS_H
 
-#include "replay/lives.h"
+#include "replay/activity.h"
 
 /* A wakeup by which a lock went from the mark's current task to @sleeper. */
 struct handoff {
@@ -24,7 +24,7 @@ struct locks {
 };
 
 /* Looks among all the chosen tasks, so that removing one changes nothing for the rest. */
-void locks_find(struct locks *locks, const struct lives *lives);
+void locks_find(struct locks *locks, const struct activities *activities);
 void locks_free(struct locks *locks);
 
 #endif

@@ -8,7 +8,7 @@
 #include "replay/primitives.h"
 
 #define SAMPLES		33
-#define NAP_NS		(200 * NSEC_PER_USEC)
+#define SLEEP_NS	(200 * NSEC_PER_USEC)
 
 /* A thread that is woken once, and exits. */
 struct partner {
@@ -19,11 +19,6 @@ struct partner {
 static u64 cpu_ns(void)
 {
 	return clock_ns(CLOCK_THREAD_CPUTIME_ID);
-}
-
-static u64 less(u64 value, u64 part)
-{
-	return value - min(value, part);
 }
 
 /* Disturbances only ever add, so the lower quartile. */
@@ -53,15 +48,15 @@ static void measure_sleeping(struct overhead *overhead)
 	u64 sleeps[SAMPLES], delays[SAMPLES];
 
 	for (int i = 0; i < SAMPLES; i++) {
-		u64 before_ns = cpu_ns(), due_ns = spin() + NAP_NS;
+		u64 before_ns = cpu_ns(), due_ns = spin() + SLEEP_NS;
 
 		sleep_until(due_ns);
-		delays[i] = less(spin(), due_ns);
-		sleeps[i] = less(cpu_ns() - before_ns, overhead->run_ns);
+		delays[i] = sub_floor(spin(), due_ns);
+		sleeps[i] = sub_floor(cpu_ns() - before_ns, overhead->run_ns);
 	}
 	overhead->sleep_ns = typical(sleeps);
 	/* The way back from the wakeup is on the CPU clock. */
-	overhead->late_ns = less(typical(delays), overhead->sleep_ns);
+	overhead->late_ns = sub_floor(typical(delays), overhead->sleep_ns);
 }
 
 static void *be_partner(void *argument)
@@ -79,7 +74,7 @@ static u64 others_cpu_ns(void)
 {
 	u64 own_ns = cpu_ns();
 
-	return less(clock_ns(CLOCK_PROCESS_CPUTIME_ID), own_ns);
+	return sub_floor(clock_ns(CLOCK_PROCESS_CPUTIME_ID), own_ns);
 }
 
 static int measure_threads(struct overhead *overhead, const pthread_attr_t *attributes)
@@ -94,15 +89,15 @@ static int measure_threads(struct overhead *overhead, const pthread_attr_t *attr
 		errno = pthread_create(&thread, attributes, be_partner, &partner);
 		if (errno)
 			return pr_errno("cannot create a thread (see 'ulimit -u' and pids.max)");
-		spawns[i] = less(cpu_ns() - before_ns, overhead->run_ns);
-		sleep_until(spin() + NAP_NS);
+		spawns[i] = sub_floor(cpu_ns() - before_ns, overhead->run_ns);
+		sleep_until(spin() + SLEEP_NS);
 
 		__atomic_store_n(&partner.word, 1, __ATOMIC_RELEASE);
 		before_ns = cpu_ns();
 		futex(&partner.word, FUTEX_WAKE_PRIVATE, 1);
-		wakes[i] = less(cpu_ns() - before_ns, overhead->run_ns);
+		wakes[i] = sub_floor(cpu_ns() - before_ns, overhead->run_ns);
 		pthread_join(thread, NULL);
-		exits[i] = less(others_cpu_ns(), others_ns + partner.woken_ns);
+		exits[i] = sub_floor(others_cpu_ns(), others_ns + partner.woken_ns);
 	}
 	overhead->spawn_ns = typical(spawns);
 	overhead->wake_ns = typical(wakes);

@@ -12,11 +12,11 @@ bool policy_is_realtime(u8 policy)
 	return policy == SCHED_FIFO || policy == SCHED_RR;
 }
 
-static void add_allowed(struct cpulist *cpus, const struct lives *lives,
+static void add_allowed(struct cpulist *cpus, const struct activities *activities,
 			const struct attributes *attributes)
 {
 	const struct event_affinity *affinity = attributes->affinity;
-	const u64 *words = affinity ? affinity->words : lives->busy_cpus.words;
+	const u64 *words = affinity ? affinity->words : activities->busy_cpus.words;
 	u32 nr_words = affinity ? affinity->nr_words : ARRAY_SIZE(cpus->words);
 
 	for (u32 i = 0; i < nr_words; i++)
@@ -24,24 +24,25 @@ static void add_allowed(struct cpulist *cpus, const struct lives *lives,
 }
 
 /* An affinity can name CPUs that the machine never had, so only those in the trace count. */
-static void find_recorded_cpus(struct cpulist *cpus, const struct lives *lives)
+static void find_recorded_cpus(struct cpulist *cpus, const struct activities *activities)
 {
-	const struct model *model = lives->observer.model;
+	const struct model *model = activities->observer.model;
 	struct cpulist allowed = {};
 
 	model_for_each_task(task, model) {
-		const struct life *life = life_of(lives, task);
+		const struct activity *activity = activity_of(activities, task);
 
-		if (!lives_choose(lives, task))
+		if (!is_replayed(activities, task))
 			continue;
-		add_allowed(&allowed, lives, &life->first);
-		array_for_each(mark, &life->marks) {
+		add_allowed(&allowed, activities, &activity->first);
+		array_for_each(mark, &activity->marks) {
 			if (mark->type == MARK_CHANGE)
-				add_allowed(&allowed, lives, &mark->attributes);
+				add_allowed(&allowed, activities, &mark->attributes);
 		}
 	}
 	model_for_each_cpu(cpu, model) {
-		if (cpulist_has(&allowed, cpu->id) && filter_cpu(lives->totals.filter, cpu->id))
+		if (cpulist_has(&allowed, cpu->id) &&
+		    filter_cpu(activities->totals.filter, cpu->id))
 			cpulist_add(cpus, cpu->id);
 	}
 }
@@ -61,11 +62,11 @@ static u32 rank_cpus(u16 *ranked, const struct cpulist *cpus, const struct cpuli
 }
 
 /* A CPU stands for itself where all can. Otherwise they are dealt out in turn, busy ones first. */
-static int map_cpus(struct placement *placement, const struct lives *lives,
+static int map_cpus(struct placement *placement, const struct activities *activities,
 		    const struct cpulist *cpus)
 {
 	u16 recorded[MAX_CPUS], here[MAX_CPUS];
-	u32 nr_recorded = rank_cpus(recorded, &placement->recorded, &lives->busy_cpus);
+	u32 nr_recorded = rank_cpus(recorded, &placement->recorded, &activities->busy_cpus);
 	u32 nr_here = rank_cpus(here, cpus, &placement->recorded);
 	u32 nr_used = placement->changes->nr_cpus ?: min(max(nr_recorded, 1U), nr_here);
 	bool same = true;
@@ -119,7 +120,7 @@ static u32 add_group(struct placement *placement, struct plan_group group)
 	return plan->groups.nr - 1;
 }
 
-struct placement *placement_new(struct plan *plan, const struct lives *lives,
+struct placement *placement_new(struct plan *plan, const struct activities *activities,
 				const struct changes *changes, const struct cpulist *cpus,
 				struct caveats *caveats)
 {
@@ -128,8 +129,8 @@ struct placement *placement_new(struct plan *plan, const struct lives *lives,
 	placement->plan = plan;
 	placement->changes = changes;
 	placement->caveats = caveats;
-	find_recorded_cpus(&placement->recorded, lives);
-	if (map_cpus(placement, lives, cpus) || check_changed_cpus(changes, cpus)) {
+	find_recorded_cpus(&placement->recorded, activities);
+	if (map_cpus(placement, activities, cpus) || check_changed_cpus(changes, cpus)) {
 		free(placement);
 		return NULL;
 	}

@@ -18,7 +18,7 @@ struct placement {
 };
 
 /* The arguments are plan_build()'s. Returns NULL if the changes need a CPU that is not there. */
-struct placement *placement_new(struct plan *plan, const struct lives *lives,
+struct placement *placement_new(struct plan *plan, const struct activities *activities,
 				const struct changes *changes, const struct cpulist *cpus,
 				struct caveats *caveats);
 

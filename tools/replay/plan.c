@@ -18,19 +18,19 @@
 #define MAX_SECTIONS	(MAX_MARKS / 4)
 
 /* Of a task's wakeups whose context does not say whether the current task made them. */
-struct doubts {
+struct unsure_wakeups {
 	u64 nr, on_idle;
 };
 
 struct builder {
 	struct plan *plan;
-	const struct lives *lives;
+	const struct activities *activities;
 	const struct changes *changes;
 	struct placement *placement;
 	struct locks locks;
-	struct map actors;		/* by utid */
+	struct map threads;		/* by utid */
 	struct map wakes;		/* has pair_key(A, B) if A seems ever to have woken B */
-	struct doubts *doubts;		/* by actor */
+	struct unsure_wakeups *unsure;	/* by thread */
 	bool guessed_context;
 };
 
@@ -48,71 +48,71 @@ static bool is_removed(const struct builder *builder, const struct task *task)
 {
 	array_for_each(glob, &builder->changes->without) {
 		if (name_matches(*glob, task_name(task)))
-			return lives_choose(builder->lives, task);
+			return is_replayed(builder->activities, task);
 	}
 	return false;
 }
 
-static int check_glob(const struct lives *lives, const char *option, const char *glob)
+static int check_glob(const struct activities *activities, const char *option, const char *glob)
 {
 	bool elsewhere = false;
 
-	model_for_each_task(task, lives->observer.model) {
+	model_for_each_task(task, activities->observer.model) {
 		if (!name_matches(glob, task_name(task)))
 			continue;
-		if (lives_choose(lives, task))
+		if (is_replayed(activities, task))
 			return 0;
-		elsewhere |= task->seen && !is_kernel_thread(lives->observer.model, task);
+		elsewhere |= task->seen && !is_kernel_thread(activities->observer.model, task);
 	}
 	return pr_err("%s: no replayed task is named '%s' (%s)", option, glob,
 		      elsewhere ? "the trace has one: --comm '*' replays every task" :
 				  "--dry-run lists them");
 }
 
-static int check_globs(const struct lives *lives, const struct changes *changes)
+static int check_globs(const struct activities *activities, const struct changes *changes)
 {
 	array_for_each(glob, &changes->without) {
-		if (check_glob(lives, "--without", *glob))
+		if (check_glob(activities, "--without", *glob))
 			return -1;
 	}
 	array_for_each(change, &changes->tasks) {
-		if (check_glob(lives, "--set", change->glob))
+		if (check_glob(activities, "--set", change->glob))
 			return -1;
 	}
 	return 0;
 }
 
 /* The start is that of all the chosen tasks, so that removing one moves no other. */
-static int cast_actors(struct builder *builder)
+static int choose_threads(struct builder *builder)
 {
-	const struct lives *lives = builder->lives;
-	const struct model *model = lives->observer.model;
+	const struct activities *activities = builder->activities;
+	const struct model *model = activities->observer.model;
 	struct plan *plan = builder->plan;
 
 	plan->start_ns = U64_MAX;
 	model_for_each_task(task, model) {
-		const struct life *life = life_of(lives, task);
+		const struct activity *activity = activity_of(activities, task);
 
-		if (!lives_choose(lives, task))
+		if (!is_replayed(activities, task))
 			continue;
-		plan->start_ns = min(plan->start_ns, life->marks.items[0].time_ns);
+		plan->start_ns = min(plan->start_ns, activity->marks.items[0].time_ns);
 		if (!is_removed(builder, task))
-			array_push(&plan->actors, { task, .work_ns = life->work_ns,
-						    .exits = life->exits });
+			array_push(&plan->threads, { task, .work_ns = activity->work_ns,
+						     .exits = activity->exits });
 	}
 	if (plan->start_ns == U64_MAX)
 		return pr_err("%s has no task to replay but the kernel's and the recorder",
 			      model->info->name);
-	if (!plan->actors.nr)
+	if (!plan->threads.nr)
 		return pr_err("--without leaves no task to replay");
 
-	array_for_each(actor, &plan->actors) {
-		const struct life *life = life_of(lives, actor->task);
+	array_for_each(thread, &plan->threads) {
+		const struct activity *activity = activity_of(activities, thread->task);
 
-		actor->start_ns = life->marks.items[0].time_ns - plan->start_ns;
-		actor->end_ns = life->last_ns - plan->start_ns;
-		plan->wall_ns = max(plan->wall_ns, actor->end_ns);
-		map_put(&builder->actors, actor->task->utid, actor);
+		thread->start_ns = activity->marks.items[0].time_ns - plan->start_ns;
+		thread->end_ns = activity->last_ns - plan->start_ns;
+		plan->wall_ns = max(plan->wall_ns, thread->end_ns);
+		map_put(&builder->threads, thread->task->utid, thread);
 	}
 	return 0;
 }
@@ -121,19 +121,19 @@ static void survey_wakeups(struct builder *builder)
 {
 	struct plan *plan = builder->plan;
 
-	builder->doubts = xcalloc(plan->actors.nr, sizeof(*builder->doubts));
-	array_for_each(actor, &plan->actors) {
-		struct doubts *doubts = &builder->doubts[actor - plan->actors.items];
+	builder->unsure = xcalloc(plan->threads.nr, sizeof(*builder->unsure));
+	array_for_each(thread, &plan->threads) {
+		struct unsure_wakeups *unsure = &builder->unsure[thread - plan->threads.items];
 
-		array_for_each(mark, &life_of(builder->lives, actor->task)->marks) {
+		array_for_each(mark, &activity_of(builder->activities, thread->task)->marks) {
 			if (!is_wakeup(mark) || !mark->current || mark->context == CONTEXT_HARDIRQ)
 				continue;
 			if (mark->type == MARK_WOKEN)
-				map_put(&builder->wakes, pair_key(mark->current, actor->task),
-					actor);
+				map_put(&builder->wakes, pair_key(mark->current, thread->task),
+					thread);
 			if (mark->context != CONTEXT_TASK) {
-				doubts->nr++;
-				doubts->on_idle += mark->current->idle;
+				unsure->nr++;
+				unsure->on_idle += mark->current->idle;
 			}
 		}
 	}
@@ -144,38 +144,40 @@ static void survey_wakeups(struct builder *builder)
  * socket is delivered in a softirq, but on the sender's time: such wakeups seldom find the CPU
  * idle, as a device's do, and they are answered.
  */
-static bool made_by_current(struct builder *builder, const struct actor *actor,
+static bool made_by_current(struct builder *builder, const struct plan_thread *thread,
 			    const struct mark *mark)
 {
-	const struct doubts *doubts = &builder->doubts[actor - builder->plan->actors.items];
+	const struct unsure_wakeups *unsure =
+		&builder->unsure[thread - builder->plan->threads.items];
 
 	if (!is_wakeup(mark) || !mark->current || mark->current->idle)
 		return false;
 	if (mark->context == CONTEXT_TASK || mark->type == MARK_BORN)
 		return true;
-	if (mark->context == CONTEXT_HARDIRQ || doubts->on_idle > doubts->nr / 10)
+	if (mark->context == CONTEXT_HARDIRQ || unsure->on_idle > unsure->nr / 10)
 		return false;
 	if (mark->context == CONTEXT_SOFTIRQ)
-		return map_get(&builder->wakes, pair_key(actor->task, mark->current));
+		return map_get(&builder->wakes, pair_key(thread->task, mark->current));
 	builder->guessed_context = true;
 	return true;
 }
 
-static void add_wakeup(struct builder *builder, struct actor *actor, const struct mark *mark)
+static void add_wakeup(struct builder *builder, struct plan_thread *thread, const struct mark *mark)
 {
-	bool by_task = made_by_current(builder, actor, mark);
-	struct actor *waker = by_task ? map_get(&builder->actors, mark->current->utid) : NULL;
+	bool by_task = made_by_current(builder, thread, mark);
+	struct plan_thread *waker = by_task ? map_get(&builder->threads, mark->current->utid) :
+					      NULL;
 	struct plan *plan = builder->plan;
-	struct step step = { mark->at, mark->time_ns - min(plan->start_ns, mark->time_ns) };
-	struct step waking = { mark->waking, step.time_ns, .actor = actor - plan->actors.items };
+	struct step step = { mark->at, sub_floor(mark->time_ns, plan->start_ns) };
+	struct step waking = { mark->waking, step.time_ns, .thread = thread - plan->threads.items };
 
-	/* Nobody waits for the end of a task that never began. */
+	/* It waited for the exit of a task that --without has removed. */
 	if (by_task && mark->timed && mark->by_exit && is_removed(builder, mark->current))
 		return;
 	if (waker && mark->type == MARK_BORN) {
 		waking.type = STEP_SPAWN;
 		array_push(&waker->steps, waking);
-		actor->spawned = true;
+		thread->spawned = true;
 		return;
 	}
 	if (waker) {
@@ -183,44 +185,44 @@ static void add_wakeup(struct builder *builder, struct actor *actor, const struc
 		waking.link = plan->nr_links++;
 		array_push(&waker->steps, waking);
 		step.type = STEP_AWAIT;
-		step.actor = waker - plan->actors.items;
+		step.thread = waker - plan->threads.items;
 		step.link = waking.link;
 		step.lends = mark->lent;
 	} else {
-		/* A device takes its time from the request. Other tasks keep their own. */
+		/* I/O ends so long after its request; any other wakeup, at its recorded time. */
 		step.type = mark->timed && mark->blocked ? STEP_SLEEP_FOR : STEP_SLEEP_UNTIL;
 		step.leeway_us = PLAIN_LEEWAY_US;
 		step.timer = mark->timed && !mark->blocked && !by_task;
-		step.length_ns = mark->slept_ns - min(mark->slept_ns, (u64)mark->behind_ns);
+		step.length_ns = sub_floor(mark->slept_ns, mark->behind_ns);
 		step.time_ns -= min(step.time_ns, (u64)mark->behind_ns);
 	}
-	array_push(&actor->steps, step);
+	array_push(&thread->steps, step);
 }
 
-static void add_steps(struct builder *builder, struct actor *actor)
+static void add_steps(struct builder *builder, struct plan_thread *thread)
 {
-	const struct life *life = life_of(builder->lives, actor->task);
+	const struct activity *activity = activity_of(builder->activities, thread->task);
 
-	actor->first = placement_setting(builder->placement, actor->task, &life->first);
-	array_for_each(mark, &life->marks) {
+	thread->first = placement_setting(builder->placement, thread->task, &activity->first);
+	array_for_each(mark, &activity->marks) {
 		if (mark->type == MARK_YIELD)
-			array_push(&actor->steps, { mark->at, .type = STEP_YIELD });
+			array_push(&thread->steps, { mark->at, .type = STEP_YIELD });
 		else if (mark->type == MARK_CHANGE)
-			array_push(&actor->steps, {
+			array_push(&thread->steps, {
 				mark->at, .type = STEP_SET,
-				.setting = placement_setting(builder->placement, actor->task,
+				.setting = placement_setting(builder->placement, thread->task,
 							     &mark->attributes),
 			});
 		else if (!map_get(&builder->locks.marks, (uintptr_t)mark))
-			add_wakeup(builder, actor, mark);
+			add_wakeup(builder, thread, mark);
 	}
 }
 
 static void add_handoff(struct builder *builder, const struct handoff *handoff)
 {
 	const struct mark *mark = handoff->mark;
-	struct actor *sleeper = map_get(&builder->actors, handoff->sleeper->utid);
-	struct actor *holder = map_get(&builder->actors, mark->current->utid);
+	struct plan_thread *sleeper = map_get(&builder->threads, handoff->sleeper->utid);
+	struct plan_thread *holder = map_get(&builder->threads, mark->current->utid);
 
 	if (sleeper)
 		array_push(&sleeper->steps, { mark->at, .lock = handoff->lock, .type = STEP_LOCK });
@@ -237,16 +239,16 @@ static int compare_steps(const void *left, const void *right)
 	       compare_numbers(a->at.work_ns, b->at.work_ns);
 }
 
-static void order_steps(const struct plan *plan, struct actor *actor)
+static void order_steps(const struct plan *plan, struct plan_thread *thread)
 {
-	u32 group = actor->first.group;
+	u32 group = thread->first.group;
 	struct step *last_sleep = NULL;
 	u64 work_ns = 0;
 
-	array_sort(&actor->steps, compare_steps);
-	array_for_each(step, &actor->steps) {
+	array_sort(&thread->steps, compare_steps);
+	array_for_each(step, &thread->steps) {
 		/* A slice in which it woke another may have turned out to be a gap. */
-		work_ns = min(max(work_ns, step->at.work_ns), actor->work_ns);
+		work_ns = min(max(work_ns, step->at.work_ns), thread->work_ns);
 		step->at.work_ns = work_ns;
 		if (step_sleeps(step))
 			last_sleep = step;
@@ -262,26 +264,28 @@ static void order_steps(const struct plan *plan, struct actor *actor)
 
 static void write_steps(struct builder *builder)
 {
-	const struct lives *lives = builder->lives;
+	const struct activities *activities = builder->activities;
 	struct plan *plan = builder->plan;
 	u64 work_ns = 0;
+	bool added;
 
 	survey_wakeups(builder);
-	locks_find(&builder->locks, lives);
+	locks_find(&builder->locks, activities);
 	plan->nr_locks = builder->locks.nr;
-	array_for_each(actor, &plan->actors)
-		add_steps(builder, actor);
+	array_for_each(thread, &plan->threads)
+		add_steps(builder, thread);
 	array_for_each(handoff, &builder->locks.handoffs)
 		add_handoff(builder, handoff);
-	array_for_each(actor, &plan->actors) {
-		order_steps(plan, actor);
-		work_ns += actor->work_ns;
+	array_for_each(thread, &plan->threads) {
+		order_steps(plan, thread);
+		work_ns += thread->work_ns;
 	}
-	infer_batches(plan, lives);
-	array_for_each(actor, &plan->actors) {
-		order_steps(plan, actor);
-		infer_timers(actor);
-		infer_sections(actor, life_of(lives, actor->task),
+	added = infer_batches(plan, activities);
+	array_for_each(thread, &plan->threads) {
+		if (added)
+			order_steps(plan, thread);
+		infer_timers(thread);
+		infer_sections(thread, activity_of(activities, thread->task),
 			       max(work_ns / MAX_SECTIONS, (u64)MIN_CYCLE_NS));
 	}
 }
@@ -291,10 +295,10 @@ static u32 count_peak_threads(const struct plan *plan)
 	ARRAY(u64) edges = {};		/* twice the time, plus one for an exit */
 	u32 alive = 0, peak = 0;
 
-	array_for_each(actor, &plan->actors) {
-		array_push(&edges, actor->spawned ? 2 * actor->start_ns : 0);
-		if (actor->exits)
-			array_push(&edges, 2 * actor->end_ns + 1);
+	array_for_each(thread, &plan->threads) {
+		array_push(&edges, thread->spawned ? 2 * thread->start_ns : 0);
+		if (thread->exits)
+			array_push(&edges, 2 * thread->end_ns + 1);
 	}
 	array_sort(&edges, compare_u64);
 	array_for_each(edge, &edges) {
@@ -307,8 +311,8 @@ static u32 count_peak_threads(const struct plan *plan)
 
 static void note_trace_caveats(const struct builder *builder, struct caveats *caveats)
 {
-	const struct lives *lives = builder->lives;
-	const struct model *model = lives->observer.model;
+	const struct activities *activities = builder->activities;
+	const struct model *model = activities->observer.model;
 	u64 gaps = model->gaps + model->mismatched_switches, chosen_ns = 0, others_ns = 0;
 
 	if (gaps)
@@ -328,28 +332,28 @@ static void note_trace_caveats(const struct builder *builder, struct caveats *ca
 
 	model_for_each_task(task, model) {
 		if (!task->idle)
-			*(lives_choose(lives, task) ? &chosen_ns : &others_ns) +=
-				task_totals(&lives->totals, task)->run_ns;
+			*(is_replayed(activities, task) ? &chosen_ns : &others_ns) +=
+				task_totals(&activities->totals, task)->run_ns;
 	}
 	if (others_ns > chosen_ns / 10)
 		caveat(caveats, "the load of the tasks that are not replayed, which ran for %s",
 		       duration_text(others_ns));
 }
 
-int plan_build(struct plan *plan, const struct lives *lives, const struct changes *changes,
-	       const struct cpulist *cpus, struct caveats *caveats)
+int plan_build(struct plan *plan, const struct activities *activities,
+	       const struct changes *changes, const struct cpulist *cpus, struct caveats *caveats)
 {
-	struct builder builder = { plan, lives, changes };
+	struct builder builder = { plan, activities, changes };
 	int ret = -1;
 
 	*plan = (struct plan){};
-	if (lives->nr_marks > MAX_MARKS)
+	if (activities->nr_marks > MAX_MARKS)
 		return pr_err("%s is too long to replay: it has over %s waits (%s)",
-			      lives->observer.model->info->name, count_text(MAX_MARKS),
+			      activities->observer.model->info->name, count_text(MAX_MARKS),
 			      "choose a part with --from and --to");
-	if (check_globs(lives, changes) || cast_actors(&builder))
+	if (check_globs(activities, changes) || choose_threads(&builder))
 		return -1;
-	builder.placement = placement_new(plan, lives, changes, cpus, caveats);
+	builder.placement = placement_new(plan, activities, changes, cpus, caveats);
 	if (builder.placement) {
 		write_steps(&builder);
 		plan->peak_threads = count_peak_threads(plan);
@@ -357,26 +361,26 @@ int plan_build(struct plan *plan, const struct lives *lives, const struct change
 		ret = placement_finish(builder.placement);
 	}
 	locks_free(&builder.locks);
-	map_free(&builder.actors);
+	map_free(&builder.threads);
 	map_free(&builder.wakes);
-	free(builder.doubts);
+	free(builder.unsure);
 	return ret;
 }
 
 void plan_free(struct plan *plan)
 {
-	array_for_each(actor, &plan->actors)
-		array_free(&actor->steps);
-	array_free(&plan->actors);
+	array_for_each(thread, &plan->threads)
+		array_free(&thread->steps);
+	array_free(&plan->threads);
 	array_free(&plan->cpu_sets);
 	array_free(&plan->groups);
 }
 
-const struct setting *actor_last_setting(const struct actor *actor)
+const struct setting *thread_last_setting(const struct plan_thread *thread)
 {
-	for (size_t i = actor->steps.nr; i--;) {
-		if (actor->steps.items[i].type == STEP_SET)
-			return &actor->steps.items[i].setting;
+	for (size_t i = thread->steps.nr; i--;) {
+		if (thread->steps.items[i].type == STEP_SET)
+			return &thread->steps.items[i].setting;
 	}
-	return &actor->first;
+	return &thread->first;
 }

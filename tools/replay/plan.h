@@ -3,7 +3,7 @@
  * A plan says what each thread of a replay does: it works until its CPU clock reaches the next
  * step, and takes that step. No step is a wait for a CPU. Making a plan touches nothing outside it.
  *
- * A plan cannot deadlock, whatever the trace. Each actor's steps are in the order of the trace, a
+ * A plan cannot deadlock, whatever the trace. Each thread's steps are in the order of the trace, a
  * link is woken earlier in that order than it is awaited, and a sleep whose waker is not in the
  * plan ends by the clock. So the earliest step that has not been taken can always be taken, or else
  * waits for a lock; and a lock's holder waits for nothing.
@@ -11,9 +11,9 @@
 #ifndef REPLAY_PLAN_H
 #define REPLAY_PLAN_H
 
+#include "replay/activity.h"
 #include "replay/caveats.h"
 #include "replay/changes.h"
-#include "replay/lives.h"
 
 /* The parts of a setting. */
 enum { PART_PRIORITY, PART_CPUS, PART_GROUP, NR_PARTS };
@@ -27,9 +27,9 @@ struct setting {
 };
 
 enum step_type {
-	STEP_SPAWN,			/* @actor */
-	STEP_WAKE,			/* @actor, by @link */
-	STEP_AWAIT,			/* @actor's wakeup by @link, unless that has been made */
+	STEP_SPAWN,			/* @thread */
+	STEP_WAKE,			/* @thread, by @link */
+	STEP_AWAIT,			/* @thread's wakeup by @link, unless that has been made */
 	STEP_SLEEP_UNTIL,		/* @time_ns */
 	STEP_SLEEP_FOR,			/* @length_ns, or until @time_ns if within @leeway_us */
 	STEP_YIELD,
@@ -45,7 +45,7 @@ struct step {
 	union {
 		u64 length_ns;
 		struct {
-			u32 actor, link;
+			u32 thread, link;
 		};
 		struct setting setting;
 		u32 lock;
@@ -56,7 +56,7 @@ struct step {
 	bool timer;			/* a sleep of known length, which an interrupt ended */
 };
 
-struct actor {
+struct plan_thread {
 	const struct task *task;
 	/* Unless it is spawned, it exists from the start, and its first step sleeps. */
 	ARRAY(struct step) steps;
@@ -77,13 +77,13 @@ struct plan_group {
 };
 
 struct plan {
-	ARRAY(struct actor) actors;	/* by utid */
+	ARRAY(struct plan_thread) threads;	/* by utid */
 	ARRAY(struct cpulist) cpu_sets;	/* of the replaying machine */
 	ARRAY(struct plan_group) groups;
 	struct cpulist cpus;		/* all that the sets have */
 	u32 nr_links, nr_locks;
 	u32 peak_threads;
-	u64 start_ns;			/* on the trace's clock: when the first actor is runnable */
+	u64 start_ns;			/* when the first is runnable, on the trace's clock */
 	u64 wall_ns;			/* from then until the last one's last slice or wait ends */
 	bool realtime;			/* some setting is */
 	bool needs_groups;		/* they would make a difference */
@@ -94,8 +94,8 @@ struct plan {
  * @cpus are those that the replay may use. Fails if there is nothing to replay, or if a change
  * cannot be made or matches nothing. The plan points into the model; free it even after a failure.
  */
-int plan_build(struct plan *plan, const struct lives *lives, const struct changes *changes,
-	       const struct cpulist *cpus, struct caveats *caveats);
+int plan_build(struct plan *plan, const struct activities *activities,
+	       const struct changes *changes, const struct cpulist *cpus, struct caveats *caveats);
 void plan_free(struct plan *plan);
 
 static inline bool step_sleeps(const struct step *step)
@@ -108,7 +108,7 @@ static inline bool step_uses_lock(const struct step *step)
 	return step->type == STEP_LOCK || step->type == STEP_UNLOCK;
 }
 
-const struct setting *actor_last_setting(const struct actor *actor);
+const struct setting *thread_last_setting(const struct plan_thread *thread);
 bool policy_is_realtime(u8 policy);
 
 #endif

@@ -14,8 +14,8 @@
 #include "base/units.h"
 #include "replay/primitives.h"
 #include "replay/run.h"
-#include "replay/stage.h"
 #include "replay/starvation.h"
+#include "replay/workload.h"
 
 /* A whole number of ticks at any HZ. Starting on the recording's phase repeats its preemptions. */
 #define TICKS_NS		(20 * NSEC_PER_MSEC)
@@ -31,8 +31,8 @@ struct supervisor {
 	u64 max_starvation_ns;
 	struct starvation_guard guard;
 	struct cgroups cgroups;
-	struct stage *stage;
-	size_t stage_size;
+	struct workload *workload;
+	size_t workload_size;
 	pid_t pid;
 	int signal_fd;
 	int signal;			/* that is to end this process */
@@ -45,7 +45,7 @@ struct supervisor {
 };
 
 /* Only a supervisor above every thread can stop them at once. Returns the highest left to them. */
-static int rise_above(void)
+static int outrank_threads(void)
 {
 	struct sched_param param = { sched_get_priority_max(SCHED_FIFO) };
 	int policy = SCHED_FIFO | SCHED_RESET_ON_FORK;
@@ -60,7 +60,7 @@ static int rise_above(void)
 }
 
 /* This fails, harmlessly, if the plan leaves no CPU free. */
-static void step_aside(const struct supervisor *supervisor)
+static void move_to_spare_cpus(const struct supervisor *supervisor)
 {
 	struct cpulist spare;
 
@@ -80,46 +80,46 @@ static bool has_files_for(u32 nr_threads)
 	       limit.rlim_max > 2ULL * nr_threads + SPARE_FILES;
 }
 
-static u64 room_for_waits(const struct actor *actor, const struct overhead *overhead)
+static u64 room_for_waits(const struct plan_thread *thread, const struct overhead *overhead)
 {
-	if (actor->work_ns / (actor->steps.nr + 1) < SAMPLING_SHARE * overhead->sleep_ns)
+	if (thread->work_ns / (thread->steps.nr + 1) < SAMPLING_SHARE * overhead->sleep_ns)
 		return 0;
-	return 2 * (actor->steps.nr + 1) + actor->work_ns / SHORTEST_SLICE_NS;
+	return 2 * (thread->steps.nr + 1) + thread->work_ns / SHORTEST_SLICE_NS;
 }
 
-static int map_stage(struct supervisor *supervisor, const struct overhead *overhead)
+static int map_workload(struct supervisor *supervisor, const struct overhead *overhead)
 {
 	const struct plan *plan = supervisor->plan;
 	bool samples = !supervisor->meter && has_files_for(plan->peak_threads);
-	size_t size = sizeof(struct stage) + plan->actors.nr * sizeof(struct report);
-	struct stage *stage;
+	size_t size = sizeof(struct workload) + plan->threads.nr * sizeof(struct thread_report);
+	struct workload *workload;
 	u64 *waits_ns;
 
-	array_for_each(actor, &plan->actors)
-		size += samples ? room_for_waits(actor, overhead) * sizeof(*waits_ns) : 0;
-	stage = mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS | MAP_NORESERVE,
-		     -1, 0);
-	if (stage == MAP_FAILED)
+	array_for_each(thread, &plan->threads)
+		size += samples ? room_for_waits(thread, overhead) * sizeof(*waits_ns) : 0;
+	workload = mmap(NULL, size, PROT_READ | PROT_WRITE,
+			MAP_SHARED | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
+	if (workload == MAP_FAILED)
 		return pr_errno("cannot map %s for the replay", size_text(size));
-	*stage = (struct stage){
+	*workload = (struct workload){
 		plan, overhead, &supervisor->cgroups,
 		.counts = !supervisor->meter,
-		.bell_fd = timerfd_create(CLOCK_MONOTONIC, TFD_NONBLOCK | TFD_CLOEXEC),
-		.nr_unfinished = plan->actors.nr,
+		.notify_fd = timerfd_create(CLOCK_MONOTONIC, TFD_NONBLOCK | TFD_CLOEXEC),
+		.nr_unfinished = plan->threads.nr,
 	};
-	supervisor->stage = stage;
-	supervisor->stage_size = size;
+	supervisor->workload = workload;
+	supervisor->workload_size = size;
 
-	waits_ns = (u64 *)&stage->reports[plan->actors.nr];
-	for (size_t i = 0; i < plan->actors.nr; i++) {
-		const struct actor *actor = &plan->actors.items[i];
+	waits_ns = (u64 *)&workload->reports[plan->threads.nr];
+	for (size_t i = 0; i < plan->threads.nr; i++) {
+		const struct plan_thread *thread = &plan->threads.items[i];
 
-		stage->nr_unready += !actor->spawned;
-		stage->reports[i].waits_ns = waits_ns;
-		stage->reports[i].max_waits = samples ? room_for_waits(actor, overhead) : 0;
-		waits_ns += stage->reports[i].max_waits;
+		workload->nr_unready += !thread->spawned;
+		workload->reports[i].waits_ns = waits_ns;
+		workload->reports[i].max_waits = samples ? room_for_waits(thread, overhead) : 0;
+		waits_ns += workload->reports[i].max_waits;
 	}
-	return stage->bell_fd < 0 ? pr_errno("cannot create a timer") : 0;
+	return workload->notify_fd < 0 ? pr_errno("cannot create a timer") : 0;
 }
 
 static const char *hint_for(int error)
@@ -132,8 +132,9 @@ static int make_cgroups(struct supervisor *supervisor)
 	const struct plan *plan = supervisor->plan;
 	int error = plan->needs_groups ? cgroups_create(&supervisor->cgroups, plan) : 0;
 	const char *cause = error == EOPNOTSUPP || error == ENOENT ?
-			    "/sys/fs/cgroup is not cgroup v2 with the CPU controller" :
-			    error == ESRCH ? "systemd-run gave no delegated scope" : errno_text(error);
+				    "/sys/fs/cgroup is not cgroup v2 with the CPU controller" :
+			    error == ESRCH ? "systemd-run gave no delegated scope" :
+					     errno_text(error);
 
 	if (error && plan->demands_groups)
 		return pr_err("--cpu-max: cannot create a cgroup: %s%s", cause, hint_for(error));
@@ -160,29 +161,29 @@ static int watch_signals(struct supervisor *supervisor)
 	return supervisor->signal_fd < 0 ? pr_errno("cannot watch for signals") : 0;
 }
 
-static int start_stage(struct supervisor *supervisor)
+static int fork_workload(struct supervisor *supervisor)
 {
 	pid_t parent = getpid();
 
 	if (supervisor->plan->realtime || supervisor->meter)
-		supervisor->stage->max_rt_priority = rise_above();
+		supervisor->workload->max_rt_priority = outrank_threads();
 	supervisor->pid = fork();
 	if (supervisor->pid < 0)
 		return pr_errno("cannot create a process");
 	if (!supervisor->pid) {
 		if (prctl(PR_SET_PDEATHSIG, SIGKILL) || getppid() != parent)
 			_exit(EXIT_FAILURE);
-		stage_perform(supervisor->stage);
+		workload_run(supervisor->workload);
 	}
-	step_aside(supervisor);
-	if (!supervisor->plan->realtime || !supervisor->stage->max_rt_priority ||
+	move_to_spare_cpus(supervisor);
+	if (!supervisor->plan->realtime || !supervisor->workload->max_rt_priority ||
 	    kernel_throttles_realtime(supervisor->max_starvation_ns))
 		return 0;
 	return starvation_start(&supervisor->guard, &supervisor->plan->cpus,
 				supervisor->max_starvation_ns);
 }
 
-static int report_failure(const struct stage *stage)
+static int report_failure(const struct workload *workload)
 {
 	static const char *const attempts[] = {
 		[FAILED_PRIORITY] = "set the priority of",
@@ -190,12 +191,13 @@ static int report_failure(const struct stage *stage)
 		[FAILED_GROUP] = "set the cgroup of",
 		[FAILED_THREAD] = "create a thread for",
 	};
-	const struct task *task = stage->plan->actors.items[stage->failed_actor].task;
+	const struct task *task = workload->plan->threads.items[workload->failed_thread].task;
 
-	return pr_err("cannot %s %s (%u): %s%s", attempts[stage->failure], task->name, task->tid,
-		      errno_text(stage->error),
-		      stage->error == EAGAIN ? " (see 'ulimit -u', pids.max and the free memory)" :
-					       hint_for(stage->error));
+	return pr_err("cannot %s %s (%u): %s%s", attempts[workload->failure], task->name, task->tid,
+		      errno_text(workload->error),
+		      workload->error == EAGAIN ?
+			      " (see 'ulimit -u', pids.max and the free memory)" :
+			      hint_for(workload->error));
 }
 
 static int take_signals(struct supervisor *supervisor)
@@ -216,17 +218,17 @@ static int take_signals(struct supervisor *supervisor)
 		      WIFSIGNALED(status) ? strsignal(WTERMSIG(status)) : "they exited");
 }
 
-/* Sleeps until the bell rings with @count at zero. Each wakeup disturbs the replay. */
+/* Sleeps until it is notified, with @count at zero. Each wakeup disturbs the replay. */
 static int supervise(struct supervisor *supervisor, const u32 *count, struct meter *meter)
 {
-	struct stage *stage = supervisor->stage;
+	struct workload *workload = supervisor->workload;
 	struct pollfd fds[] = {
 		{ supervisor->signal_fd, POLLIN },
 		{ meter ? meter->fd : -1, POLLIN },
-		{ stage->bell_fd, POLLIN },
+		{ workload->notify_fd, POLLIN },
 		{ supervisor->guard.nr ? supervisor->guard.timer_fd : -1, POLLIN },
 	};
-	u64 rings;
+	u64 ticks;
 
 	for (;;) {
 		if (poll(fds, ARRAY_SIZE(fds), -1) < 0 && errno != EINTR)
@@ -235,29 +237,29 @@ static int supervise(struct supervisor *supervisor, const u32 *count, struct met
 			return -1;
 		if (fds[3].revents && starvation_check(&supervisor->guard))
 			return -1;
-		if (fds[1].revents && meter->read(meter, stage->start_ns))
+		if (fds[1].revents && meter->read(meter, workload->start_ns))
 			return -1;
-		if (!fds[2].revents || read(stage->bell_fd, &rings, sizeof(rings)) < 0)
+		if (!fds[2].revents || read(workload->notify_fd, &ticks, sizeof(ticks)) < 0)
 			continue;
-		if (__atomic_load_n(&stage->error, __ATOMIC_ACQUIRE))
-			return report_failure(stage);
+		if (__atomic_load_n(&workload->error, __ATOMIC_ACQUIRE))
+			return report_failure(workload);
 		if (!__atomic_load_n(count, __ATOMIC_ACQUIRE))
 			return 0;
 	}
 }
 
 /* The threads need less time to get to their first sleeps than it took to create them. */
-static void open_gate(struct stage *stage, u64 setup_ns)
+static void start_threads(struct workload *workload, u64 setup_ns)
 {
 	u64 earliest_ns = clock_ns(CLOCK_MONOTONIC) + setup_ns + TICKS_NS;
 
-	stage->start_ns = earliest_ns - earliest_ns % TICKS_NS + TICKS_NS +
-			  stage->plan->start_ns % TICKS_NS;
-	__atomic_store_n(&stage->gate, 1, __ATOMIC_RELEASE);
-	futex(&stage->gate, FUTEX_WAKE, INT_MAX);
+	workload->start_ns = earliest_ns - earliest_ns % TICKS_NS + TICKS_NS +
+			     workload->plan->start_ns % TICKS_NS;
+	__atomic_store_n(&workload->started, 1, __ATOMIC_RELEASE);
+	futex(&workload->started, FUTEX_WAKE, INT_MAX);
 }
 
-static struct metrics counted_metrics(const struct report *report)
+static struct metrics counted_metrics(const struct thread_report *report)
 {
 	struct task_totals totals = { .run_ns = report->run_ns, .reasons = { report->switches } };
 	struct metrics metrics;
@@ -272,12 +274,12 @@ static struct metrics counted_metrics(const struct report *report)
 	return metrics;
 }
 
-static void note_refusals(const struct stage *stage, struct caveats *caveats)
+static void note_refusals(const struct workload *workload, struct caveats *caveats)
 {
 	static const char *const parts[NR_PARTS] = { "policy or priority", "affinity", "cgroup" };
 
-	for (size_t i = 0; i < stage->plan->actors.nr; i++) {
-		const struct report *report = &stage->reports[i];
+	for (size_t i = 0; i < workload->plan->threads.nr; i++) {
+		const struct thread_report *report = &workload->reports[i];
 
 		for (int part = 0; part < NR_PARTS; part++) {
 			int error = report->refused[part];
@@ -288,67 +290,68 @@ static void note_refusals(const struct stage *stage, struct caveats *caveats)
 				       hint_for(error));
 		}
 		if (report->capped)
-			caveat(caveats, "real-time priorities over %d: %s", stage->max_rt_priority,
+			caveat(caveats, "real-time priorities over %d: %s",
+			       workload->max_rt_priority,
 			       "the replayer stays above its threads, to be able to stop them");
 	}
 }
 
-static void note_brief_bursts(const struct stage *stage, struct caveats *caveats)
+static void note_brief_bursts(const struct workload *workload, struct caveats *caveats)
 {
-	const struct overhead *overhead = stage->overhead;
+	const struct overhead *overhead = workload->overhead;
 	u64 work_ns = 0, excess_ns = 0;
 
-	array_for_each(actor, &stage->plan->actors) {
+	array_for_each(thread, &workload->plan->threads) {
 		u64 cost_ns = 0;
 
-		array_for_each(step, &actor->steps)
+		array_for_each(step, &thread->steps)
 			cost_ns += step_sleeps(step) ? overhead->sleep_ns :
 				   step->type == STEP_WAKE ? overhead->wake_ns :
 				   step->type == STEP_SPAWN ? overhead->spawn_ns : 0;
-		excess_ns += cost_ns - min(cost_ns, actor->work_ns);
-		work_ns += actor->work_ns;
+		excess_ns += sub_floor(cost_ns, thread->work_ns);
+		work_ns += thread->work_ns;
 	}
 	if (excess_ns > work_ns / 100)
 		caveat(caveats, "bursts that are shorter than the replayer's own overhead");
 }
 
-static void collect(const struct stage *stage, struct result *result)
+static void collect(const struct workload *workload, struct result *result)
 {
-	result->nr_threads = stage->plan->actors.nr;
+	result->nr_threads = workload->plan->threads.nr;
 	result->threads = xcalloc(result->nr_threads, sizeof(*result->threads));
 	for (size_t i = 0; i < result->nr_threads; i++) {
-		const struct report *report = &stage->reports[i];
+		const struct thread_report *report = &workload->reports[i];
 
 		result->threads[i] = (struct thread_result){ report->first_tid, report->birth };
-		if (stage->counts)
+		if (workload->counts)
 			result->threads[i].metrics = counted_metrics(report);
-		if (report->finish_ns > stage->start_ns + result->wall_ns)
-			result->wall_ns = report->finish_ns - stage->start_ns;
+		if (report->finish_ns > workload->start_ns + result->wall_ns)
+			result->wall_ns = report->finish_ns - workload->start_ns;
 	}
 }
 
-static int conduct(struct supervisor *supervisor, struct result *result)
+static int run_and_measure(struct supervisor *supervisor, struct result *result)
 {
 	u64 setup_ns = clock_ns(CLOCK_MONOTONIC);
-	struct stage *stage = supervisor->stage;
+	struct workload *workload = supervisor->workload;
 	struct meter *meter = supervisor->meter;
 	int ret;
 
-	if (start_stage(supervisor) || supervise(supervisor, &stage->nr_unready, NULL))
+	if (fork_workload(supervisor) || supervise(supervisor, &workload->nr_unready, NULL))
 		return -1;
 	setup_ns = clock_ns(CLOCK_MONOTONIC) - setup_ns;
 	ret = meter ? meter->attach(meter, supervisor->pid) : 0;
 	if (!ret) {
-		open_gate(stage, setup_ns);
+		start_threads(workload, setup_ns);
 		/* The list of the machine's tasks is read now, and not in the middle. */
-		ret = (meter ? meter->read(meter, stage->start_ns) : 0) ?:
-		      supervise(supervisor, &stage->nr_unfinished, meter);
+		ret = (meter ? meter->read(meter, workload->start_ns) : 0) ?:
+		      supervise(supervisor, &workload->nr_unfinished, meter);
 	}
 	if (!ret) {
-		collect(stage, result);
-		note_refusals(stage, supervisor->caveats);
-		note_brief_bursts(stage, supervisor->caveats);
-		ret = meter ? meter->finish(meter, stage->start_ns, result) : 0;
+		collect(workload, result);
+		note_refusals(workload, supervisor->caveats);
+		note_brief_bursts(workload, supervisor->caveats);
+		ret = meter ? meter->finish(meter, workload->start_ns, result) : 0;
 	}
 	/* Detaching may need the kernel's own threads, which the replay's could be starving. */
 	if (supervisor->pid > 0)
@@ -367,9 +370,9 @@ static void clean_up(struct supervisor *supervisor)
 	}
 	starvation_stop(&supervisor->guard);
 	cgroups_remove(&supervisor->cgroups);
-	if (supervisor->stage) {
-		close(supervisor->stage->bell_fd);
-		munmap(supervisor->stage, supervisor->stage_size);
+	if (supervisor->workload) {
+		close(supervisor->workload->notify_fd);
+		munmap(supervisor->workload, supervisor->workload_size);
 	}
 	close(supervisor->signal_fd);
 	/* Without privilege, the flag cannot be cleared again. */
@@ -392,8 +395,8 @@ int run_plan(const struct plan *plan, const struct overhead *overhead, struct me
 	*result = (struct result){};
 	sched_getparam(0, &supervisor.param);
 	run_usable_cpus(&supervisor.cpus);
-	ret = watch_signals(&supervisor) ?: map_stage(&supervisor, overhead) ?:
-	      make_cgroups(&supervisor) ?: conduct(&supervisor, result);
+	ret = watch_signals(&supervisor) ?: map_workload(&supervisor, overhead) ?:
+	      make_cgroups(&supervisor) ?: run_and_measure(&supervisor, result);
 	clean_up(&supervisor);
 	return ret;
 }

@@ -17,7 +17,7 @@ struct thread_result {
 
 struct result {
 	u64 wall_ns;
-	struct thread_result *threads;	/* by actor. The caller frees it, also after a failure */
+	struct thread_result *threads;	/* by thread. The caller frees it, also after a failure */
 	size_t nr_threads;
 };
 

@@ -65,7 +65,7 @@ void metrics_add(struct metrics *sum, const struct metrics *part)
 
 void score_init(struct score *score, const struct plan *plan)
 {
-	*score = (struct score){ plan, .tasks = xcalloc(plan->actors.nr, sizeof(*score->tasks)) };
+	*score = (struct score){ plan, .tasks = xcalloc(plan->threads.nr, sizeof(*score->tasks)) };
 }
 
 void score_add(struct score *score, const struct result *result)
@@ -86,17 +86,17 @@ void score_free(struct score *score)
 	score->tasks = NULL;
 }
 
-static int compare_to_actor(const void *task, const void *actor)
+static int compare_to_thread(const void *task, const void *thread)
 {
 	return compare_numbers(((const struct task *)task)->utid,
-			       ((const struct actor *)actor)->task->utid);
+			       ((const struct plan_thread *)thread)->task->utid);
 }
 
 const struct task_score *score_of(const struct score *score, const struct task *task)
 {
-	const struct actor *actors = score->plan->actors.items;
-	const struct actor *actor = bsearch(task, actors, score->plan->actors.nr, sizeof(*actors),
-					    compare_to_actor);
+	const struct plan_thread *threads = score->plan->threads.items;
+	const struct plan_thread *thread = bsearch(task, threads, score->plan->threads.nr,
+						   sizeof(*threads), compare_to_thread);
 
-	return actor ? &score->tasks[actor - actors] : NULL;
+	return thread ? &score->tasks[thread - threads] : NULL;
 }

@@ -18,7 +18,7 @@ struct task_score {
 struct score {
 	const struct plan *plan;
 	struct statistic wall_ns;
-	struct task_score *tasks;	/* by actor */
+	struct task_score *tasks;	/* by thread */
 	struct task_score total;	/* of the metrics that can be added up */
 };
 

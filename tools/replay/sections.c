@@ -18,7 +18,7 @@ struct edge {
 
 /* How one thread uses its lock. All times are of its work. */
 struct usage {
-	const struct life *life;
+	const struct activity *activity;
 	ARRAY(struct edge) edges;
 	u32 lock;
 	size_t nr_seen;			/* edges that are not sleeps */
@@ -48,10 +48,10 @@ static double mean_of(const struct mean *mean)
 }
 
 /* The start and the end count as sleeps. */
-static void list_edges(struct usage *usage, const struct actor *actor)
+static void list_edges(struct usage *usage, const struct plan_thread *thread)
 {
 	array_push(&usage->edges, { 0, EDGE_SLEEP });
-	array_for_each(step, &actor->steps) {
+	array_for_each(step, &thread->steps) {
 		enum edge_type type = step->type == STEP_LOCK ? EDGE_TAKE :
 				      step->type == STEP_UNLOCK ? EDGE_GIVE : EDGE_SLEEP;
 		struct edge edge = { step->at.work_ns, type, step->time_ns };
@@ -68,7 +68,7 @@ static void list_edges(struct usage *usage, const struct actor *actor)
 			usage->nr_seen++;
 		}
 	}
-	array_push(&usage->edges, { actor->work_ns, EDGE_SLEEP });
+	array_push(&usage->edges, { thread->work_ns, EDGE_SLEEP });
 }
 
 static void find_quiet_stretches(struct usage *usage)
@@ -99,18 +99,18 @@ static void find_quiet_stretches(struct usage *usage)
  */
 static void measure_lengths(struct usage *usage)
 {
-	const struct life *life = usage->life;
-	const struct pause *pause = life->pauses.items, *end = pause + life->pauses.nr;
+	const struct activity *activity = usage->activity;
+	const struct past_wait *wait = activity->waits.items, *end = wait + activity->waits.nr;
 	struct mean holds = {}, gaps = {}, leads = {}, tails = {}, rounds = {};
 	u64 nr_again = 0, awake_ns = 0;
 
 	for (size_t i = 1; i < usage->edges.nr; i++) {
 		const struct edge *to = &usage->edges.items[i], *from = to - 1;
 		u64 length_ns = to->work_ns - from->work_ns;
-		const struct pause *last = NULL;
+		const struct past_wait *last = NULL;
 
-		for (; pause < end && pause->at.work_ns <= to->work_ns; pause++)
-			last = pause->cause == PAUSE_BY_CHANCE ? pause : last;
+		for (; wait < end && wait->at.work_ns <= to->work_ns; wait++)
+			last = wait->cause == PREEMPTED_BY_CHANCE ? wait : last;
 		if (to->type == EDGE_SLEEP) {
 			if (from->type == EDGE_GIVE)
 				mean_add(&tails, length_ns);
@@ -145,18 +145,18 @@ static void measure_lengths(struct usage *usage)
  */
 static void weigh_loop(struct usage *usage, u64 min_cycle_ns)
 {
-	const struct life *life = usage->life;
-	const struct pause *pause = life->pauses.items, *end = pause + life->pauses.nr;
+	const struct activity *activity = usage->activity;
+	const struct past_wait *wait = activity->waits.items, *end = wait + activity->waits.nr;
 	double cycle_ns = usage->hold_ns + usage->gap_ns;
 	struct mean held = { usage->hold_ns / cycle_ns, 1 };
 
 	array_for_each(edge, &usage->edges) {
-		for (; pause < end && pause->at.work_ns <= edge->work_ns; pause++) {
-			if (pause->cause != PAUSE_BY_CHANCE || edge->quiet)
+		for (; wait < end && wait->at.work_ns <= edge->work_ns; wait++) {
+			if (wait->cause != PREEMPTED_BY_CHANCE || edge->quiet)
 				continue;
-			if (edge->type == EDGE_GIVE && pause->end_ns >= edge->since_ns)
+			if (edge->type == EDGE_GIVE && wait->end_ns >= edge->since_ns)
 				mean_add(&held, 1);
-			else if (pause->end_ns - pause->start_ns > usage->gap_ns)
+			else if (wait->end_ns - wait->start_ns > usage->gap_ns)
 				mean_add(&held, 0);
 		}
 	}
@@ -220,14 +220,14 @@ static void fill_stretch(struct usage *usage, const struct edge *from, const str
 }
 
 /* At equal work, a section starts after a sleep and ends before one. */
-static void merge_sections(struct actor *actor, const struct usage *usage)
+static void merge_sections(struct plan_thread *thread, const struct usage *usage)
 {
-	typeof(actor->steps) steps = {};
+	typeof(thread->steps) steps = {};
 	const u64 *bounds_ns = usage->bounds_ns.items;
 	size_t next = 0;
 
-	for (size_t i = 0; i <= actor->steps.nr; i++) {
-		const struct step *step = i < actor->steps.nr ? &actor->steps.items[i] : NULL;
+	for (size_t i = 0; i <= thread->steps.nr; i++) {
+		const struct step *step = i < thread->steps.nr ? &thread->steps.items[i] : NULL;
 
 		for (; next < usage->bounds_ns.nr &&
 		       (!step || bounds_ns[next] < step->at.work_ns + next % 2); next++)
@@ -236,15 +236,15 @@ static void merge_sections(struct actor *actor, const struct usage *usage)
 		if (step && !step_uses_lock(step))
 			array_push(&steps, *step);
 	}
-	array_free(&actor->steps);
-	actor->steps = steps;
+	array_free(&thread->steps);
+	thread->steps = steps;
 }
 
-void infer_sections(struct actor *actor, const struct life *life, u64 min_cycle_ns)
+void infer_sections(struct plan_thread *thread, const struct activity *activity, u64 min_cycle_ns)
 {
-	struct usage usage = { life };
+	struct usage usage = { activity };
 
-	list_edges(&usage, actor);
+	list_edges(&usage, thread);
 	if (usage.nr_seen) {
 		find_quiet_stretches(&usage);
 		measure_lengths(&usage);
@@ -253,7 +253,7 @@ void infer_sections(struct actor *actor, const struct life *life, u64 min_cycle_
 		for (const struct edge *to = usage.edges.items + 1; to <= array_last(&usage.edges);
 		     to++)
 			(to->quiet ? fill_quiet_stretch : fill_stretch)(&usage, to - 1, to);
-		merge_sections(actor, &usage);
+		merge_sections(thread, &usage);
 	}
 	array_free(&usage.edges);
 	array_free(&usage.bounds_ns);

@@ -6,9 +6,9 @@
 #include "replay/plan.h"
 
 /*
- * Takes an actor that has a STEP_LOCK wherever it slept for its lock, and a STEP_UNLOCK wherever it
+ * Takes a thread that has a STEP_LOCK wherever it slept for its lock, and a STEP_UNLOCK wherever it
  * woke another. Leaves them in pairs, with no sleep inside one, and mostly @min_cycle_ns apart.
  */
-void infer_sections(struct actor *actor, const struct life *life, u64 min_cycle_ns);
+void infer_sections(struct plan_thread *thread, const struct activity *activity, u64 min_cycle_ns);
 
 #endif

@@ -89,9 +89,9 @@ int starvation_check(struct starvation_guard *guard)
 		canary->nr_missed = ran ? 0 : canary->nr_missed + 1;
 		/* It may have begun one interval before the first wakeup. One more is to spare. */
 		if ((canary->nr_missed + 2) * STARVATION_CHECK_NS >= guard->limit_ns)
-			return pr_err("stopped the replay: real-time threads shut ordinary tasks out "
-				      "of CPU %u for nearly %s, and kernel.sched_rt_runtime_us does "
-				      "not prevent that (raise --max-starvation to allow it)",
+			return pr_err("stopped the replay: real-time threads shut ordinary tasks "
+				      "out of CPU %u for nearly %s, which the kernel's real-time "
+				      "throttling does not prevent here (raise --max-starvation)",
 				      canary->cpu, round_text(guard->limit_ns));
 	}
 	return 0;

@@ -35,7 +35,7 @@ static u64 distance(u64 a, u64 b)
 static struct cycle cycle_between(const struct step *from, const struct step *to)
 {
 	return (struct cycle){
-		to->time_ns - min(from->time_ns, to->time_ns), to->at.work_ns - from->at.work_ns,
+		sub_floor(to->time_ns, from->time_ns), to->at.work_ns - from->at.work_ns,
 		to->length_ns,
 	};
 }
@@ -56,7 +56,7 @@ static bool lengths_repeat(const struct cycles *cycles)
 	return for_lengths > for_period && for_lengths >= cycles->list.nr / 10;
 }
 
-/* How many whole periods the cycle took, or 0 if it is off the beat. */
+/* How many whole periods the cycle took, or 0 if it is not near a whole number. */
 static u64 periods_in(const struct cycle *cycle, u64 period_ns)
 {
 	u64 periods = (cycle->ns + period_ns / 2) / period_ns;
@@ -135,18 +135,18 @@ static bool retime_overdue(struct step *from, const struct step *to, u64 periods
  * A timer that had expired before the task came to it fired late, or left no event at all. Left so,
  * a what-if that cured the lateness would still do the work of several periods in one burst.
  */
-static void restore_missed_timers(struct actor *actor, const struct rhythm *rhythm)
+static void restore_missed_timers(struct plan_thread *thread, const struct rhythm *rhythm)
 {
-	size_t nr_steps = actor->steps.nr, room = MAX_MARKS, last = nr_steps;
+	size_t nr_steps = thread->steps.nr, room = MAX_MARKS, last = nr_steps;
 
 	for (size_t i = 0; i < nr_steps; i++) {
-		struct step *step = &actor->steps.items[i], *from, added;
+		struct step *step = &thread->steps.items[i], *from, added;
 		struct cycle cycle;
 		u64 periods;
 
 		if (!step->timer || is_overdue(step))
 			continue;
-		from = last < nr_steps ? &actor->steps.items[last] : step;
+		from = last < nr_steps ? &thread->steps.items[last] : step;
 		last = i;
 		cycle = cycle_between(from, step);
 		periods = periods_in(&cycle, rhythm->period_ns);
@@ -158,20 +158,20 @@ static void restore_missed_timers(struct actor *actor, const struct rhythm *rhyt
 		for (u64 period = 1; period < periods; period++) {
 			added.at.work_ns += cycle.work_ns / periods;
 			added.time_ns += cycle.ns / periods;
-			array_push(&actor->steps, added);
+			array_push(&thread->steps, added);
 		}
 	}
-	array_sort(&actor->steps, compare_by_work);
+	array_sort(&thread->steps, compare_by_work);
 }
 
-void infer_timers(struct actor *actor)
+void infer_timers(struct plan_thread *thread)
 {
 	const struct step *last = NULL;
 	struct rhythm rhythm = {};
 	struct cycles cycles = {};
 	bool by_length = true;
 
-	array_for_each(step, &actor->steps) {
+	array_for_each(step, &thread->steps) {
 		if (is_overdue(step)) {
 			step->type = STEP_SLEEP_FOR;
 			step->leeway_us = 0;
@@ -185,11 +185,11 @@ void infer_timers(struct actor *actor)
 		by_length = lengths_repeat(&cycles);
 		if (find_rhythm(&cycles, &rhythm)) {
 			by_length = false;
-			restore_missed_timers(actor, &rhythm);
+			restore_missed_timers(thread, &rhythm);
 		}
 	}
-	actor->period_ns = by_length ? 0 : rhythm.period_ns;
-	array_for_each(step, &actor->steps) {
+	thread->period_ns = by_length ? 0 : rhythm.period_ns;
+	array_for_each(step, &thread->steps) {
 		if (!step->timer || !by_length)
 			continue;
 		step->type = STEP_SLEEP_FOR;

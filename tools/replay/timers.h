@@ -6,9 +6,9 @@
 #include "replay/plan.h"
 
 /*
- * Takes an actor whose timer steps are all STEP_SLEEP_UNTIL. Makes them STEP_SLEEP_FOR if it is
+ * Takes a thread whose timer steps are all STEP_SLEEP_UNTIL. Makes them STEP_SLEEP_FOR if it is
  * their lengths that repeat. If it is their period, restores those the task was too late for.
  */
-void infer_timers(struct actor *actor);
+void infer_timers(struct plan_thread *thread);
 
 #endif

@@ -103,7 +103,7 @@ static void on_slice(struct observer *observer, const struct slice *slice)
 		return;
 	if (task) {
 		track = thread_track(lanes, task, slice->start_ns, slice->end_ns);
-		span.kind = KIND_RUN + cast_colour(lanes->cast, task);
+		span.kind = KIND_RUN + shown_colour(lanes->shown, task);
 		span.utid = task->utid;
 		if (slice->prio != PRIO_UNKNOWN)
 			span.labels[0] = label(lanes, LABEL_PRIORITY,
@@ -290,30 +290,32 @@ static void on_end(struct observer *observer)
 		track_flush(*track, lanes->detail);
 }
 
-static u64 count_summed_spans(const struct cast *cast, const struct totals *totals, u64 nr_cells)
+static u64 count_summed_spans(const struct shown_threads *shown, const struct totals *totals,
+			      u64 nr_cells)
 {
 	u64 nr = 0;
 
 	model_for_each_cpu(cpu, totals->observer.model)
 		nr += 2 * min(totals->cpus[cpu->id].switches, 2 * nr_cells);
 	/* A switch is followed by a sleep, a wait and a slice. */
-	for (size_t i = 0; i < cast->nr_rows; i++)
-		nr += min(3 * task_switches(cast->threads.list.items[i].totals), 2 * nr_cells);
+	for (size_t i = 0; i < shown->nr_rows; i++)
+		nr += min(3 * task_switches(shown->threads.list.items[i].totals), 2 * nr_cells);
 	return nr;
 }
 
-u64 lanes_cell_ns(const struct detail *detail, const struct cast *cast, const struct totals *totals)
+u64 lanes_cell_ns(const struct detail *detail, const struct shown_threads *shown,
+		  const struct totals *totals)
 {
 	u64 nr_cells = MAX_CELLS;
 
-	while (nr_cells > MIN_CELLS && count_summed_spans(cast, totals, nr_cells) >
+	while (nr_cells > MIN_CELLS && count_summed_spans(shown, totals, nr_cells) >
 				       min(detail->max_slices, (u64)MAX_SUMMED_SPANS))
 		nr_cells /= 2;
 	return (detail->end_ns - detail->start_ns) / nr_cells + 1;
 }
 
-void lanes_attach(struct lanes *lanes, const struct filter *filter, const struct cast *cast,
-		  const struct detail *detail)
+void lanes_attach(struct lanes *lanes, const struct filter *filter,
+		  const struct shown_threads *shown, const struct detail *detail)
 {
 	*lanes = (struct lanes){
 		.observer = {
@@ -326,7 +328,7 @@ void lanes_attach(struct lanes *lanes, const struct filter *filter, const struct
 			.needs_history = true,
 		},
 		.filter = filter,
-		.cast = cast,
+		.shown = shown,
 		.detail = detail,
 		.cpus = xcalloc(MAX_CPUS, sizeof(*lanes->cpus)),
 	};
@@ -337,10 +339,10 @@ void lanes_attach(struct lanes *lanes, const struct filter *filter, const struct
 		array_push(&lanes->tracks, &lanes->cpus[cpu->id]->slices);
 		array_push(&lanes->tracks, &lanes->cpus[cpu->id]->queue);
 	}
-	for (size_t i = 0; i < cast->nr_rows; i++) {
+	for (size_t i = 0; i < shown->nr_rows; i++) {
 		struct thread_lane *lane = xzalloc(sizeof(*lane));
 
-		map_put(&lanes->threads, cast->threads.list.items[i].task->utid, lane);
+		map_put(&lanes->threads, shown->threads.list.items[i].task->utid, lane);
 		array_push(&lanes->tracks, &lane->track);
 	}
 	model_observe(filter->observer.model, &lanes->observer);
@@ -400,8 +402,8 @@ static void print_names(const struct lanes *lanes, struct output *out)
 		json_write(out, NULL, json_text(*text));
 	json_end(out);
 	json_begin_array(out, "legend");
-	for (size_t i = 0; i < ARRAY_SIZE(lanes->cast->legend) && *lanes->cast->legend[i]; i++)
-		json_write(out, NULL, json_text(lanes->cast->legend[i]));
+	for (size_t i = 0; i < ARRAY_SIZE(lanes->shown->legend) && *lanes->shown->legend[i]; i++)
+		json_write(out, NULL, json_text(lanes->shown->legend[i]));
 	json_end(out);
 }
 
@@ -410,7 +412,7 @@ void lanes_print(const struct lanes *lanes, struct output *out)
 	json_begin_object(out, "timeline");
 	json_write(out, "offset_ns",
 		   json_u64(lanes->detail->start_ns - lanes->observer.model->start_ns));
-	json_write(out, "threads", json_u64(lanes->cast->threads.list.nr));
+	json_write(out, "threads", json_u64(lanes->shown->threads.list.nr));
 	print_detail(lanes->detail, out);
 	print_names(lanes, out);
 	json_begin_array(out, "tracks");

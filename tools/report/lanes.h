@@ -4,12 +4,12 @@
 #define REPORT_LANES_H
 
 #include "output/output.h"
-#include "report/cast.h"
+#include "report/shown_threads.h"
 
 struct lanes {
 	struct observer observer;
 	const struct filter *filter;
-	const struct cast *cast;
+	const struct shown_threads *shown;
 	const struct detail *detail;
 	ARRAY(struct track *) tracks;	/* all of them, in the order in which they are packed */
 	struct cpu_lane **cpus;		/* MAX_CPUS of them */
@@ -19,12 +19,12 @@ struct lanes {
 };
 
 /* The shortest cells with which the summed parts of all lanes stay within their bound. */
-u64 lanes_cell_ns(const struct detail *detail, const struct cast *cast,
+u64 lanes_cell_ns(const struct detail *detail, const struct shown_threads *shown,
 		  const struct totals *totals);
 
-/* For a second reading of the trace from which @cast and @detail were chosen. */
-void lanes_attach(struct lanes *lanes, const struct filter *filter, const struct cast *cast,
-		  const struct detail *detail);
+/* For a second reading of the trace from which @shown and @detail were chosen. */
+void lanes_attach(struct lanes *lanes, const struct filter *filter,
+		  const struct shown_threads *shown, const struct detail *detail);
 void lanes_free(struct lanes *lanes);
 
 /* All that the page needs besides the tracks' bytes, as a member of an open JSON object. */

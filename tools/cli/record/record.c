@@ -12,7 +12,7 @@
 #include "cli/record/child.h"
 #include "kernel/recording.h"
 
-/* How long a COMMAND has to end, once it has been asked to for a reason of ours. */
+/* How long a COMMAND has to end, after --duration or a failure to record. */
 #define GRACE_NS	(3 * NSEC_PER_SEC)
 
 static struct recording_options wanted = { .path = DEFAULT_TRACE_PATH };
@@ -26,7 +26,7 @@ struct session {
 	sigset_t signals;
 	int signal_fd;
 	int stop_signal;	/* that ended the recording, or 0 */
-	bool typed;		/* it came from the terminal, so the COMMAND has had it too */
+	bool from_terminal;	/* so the COMMAND has had it too */
 	bool progress;
 	char *command;
 };
@@ -72,7 +72,7 @@ static bool take_signal(struct session *session)
 		return session->child.pid && child_reap(&session->child);
 	stop_waiting_for_readers();
 	session->stop_signal = info.ssi_signo;
-	session->typed = info.ssi_code == SI_KERNEL;
+	session->from_terminal = info.ssi_code == SI_KERNEL;
 	return true;
 }
 
@@ -128,7 +128,7 @@ static void end_child(struct session *session)
 
 	if (child_reap(child))
 		return;
-	if (!session->typed)
+	if (!session->from_terminal)
 		kill(child->pid, session->stop_signal ?: SIGTERM);
 	while (!child_reap(child) &&
 	       (session->stop_signal || clock_ns(CLOCK_MONOTONIC) < deadline_ns)) {
@@ -139,7 +139,7 @@ static void end_child(struct session *session)
 			break;
 	}
 	child_kill(child);
-	/* It was asked to run only for a time, and has. */
+	/* To be ended by --duration is no failure of the COMMAND. */
 	if (!session->stop_signal)
 		child->status = STATUS_DONE;
 }
@@ -219,7 +219,7 @@ static int run_record(int argc, char **argv)
 	device_close(session.device);
 	free(session.command);
 
-	/* One that was never let go ends by itself on this. */
+	/* A COMMAND that was never released exits when this is closed. */
 	if (session.child.fd >= 0)
 		close(session.child.fd);
 	end_child(&session);

@@ -5,7 +5,7 @@
 #include "output/json.h"
 #include "output/table.h"
 
-static const struct column actor_columns[] = {
+static const struct column thread_columns[] = {
 	{ "utid" },
 	{ "tid", "tid", COLUMN_NUMBER },
 	{ "name", "name" },
@@ -78,19 +78,19 @@ static void put_setting(struct table *table, const struct plan *plan, const stru
 	free(cpus);
 }
 
-static void print_actors(struct output *out, const struct plan *plan, const char *key)
+static void print_threads(struct output *out, const struct plan *plan, const char *key)
 {
-	struct table *table = table_open(out, key, actor_columns, ARRAY_SIZE(actor_columns), 0);
+	struct table *table = table_open(out, key, thread_columns, ARRAY_SIZE(thread_columns), 0);
 
-	array_for_each(actor, &plan->actors) {
+	array_for_each(thread, &plan->threads) {
 		u64 counts[NR_STEP_TYPES] = {};
 
-		array_for_each(step, &actor->steps)
+		array_for_each(step, &thread->steps)
 			counts[step->type]++;
-		put_task(table, actor->task);
-		table_u64(table, actor->start_ns);
-		table_u64(table, actor->work_ns);
-		table_u64_if(table, actor->period_ns, actor->period_ns);
+		put_task(table, thread->task);
+		table_u64(table, thread->start_ns);
+		table_u64(table, thread->work_ns);
+		table_u64_if(table, thread->period_ns, thread->period_ns);
 		table_u64(table, counts[STEP_SLEEP_UNTIL] + counts[STEP_SLEEP_FOR]);
 		table_u64(table, counts[STEP_AWAIT]);
 		table_u64(table, counts[STEP_WAKE]);
@@ -98,17 +98,17 @@ static void print_actors(struct output *out, const struct plan *plan, const char
 		table_u64(table, counts[STEP_SPAWN]);
 		table_u64(table, counts[STEP_YIELD]);
 		table_u64(table, counts[STEP_SET]);
-		put_setting(table, plan, actor_last_setting(actor));
+		put_setting(table, plan, thread_last_setting(thread));
 	}
 	table_close(table);
 }
 
-static void put_step(struct table *table, const struct plan *plan, const struct actor *actor,
+static void put_step(struct table *table, const struct plan *plan, const struct plan_thread *thread,
 		     u64 run_ns, const char *name, const struct step *step)
 {
-	u32 other_tid = step->type <= STEP_AWAIT ? plan->actors.items[step->actor].task->tid : 0;
+	u32 other_tid = step->type <= STEP_AWAIT ? plan->threads.items[step->thread].task->tid : 0;
 
-	put_task(table, actor->task);
+	put_task(table, thread->task);
 	table_u64(table, run_ns);
 	table_text(table, name);
 	table_u64_if(table, step->type == STEP_SLEEP_UNTIL || step->type == STEP_SLEEP_FOR,
@@ -122,18 +122,18 @@ static void print_steps(struct output *out, const struct plan *plan, const char 
 	struct table *table = table_open(out, key, step_columns, ARRAY_SIZE(step_columns),
 					 TABLE_STREAM);
 
-	array_for_each(actor, &plan->actors) {
+	array_for_each(thread, &plan->threads) {
 		u64 work_ns = 0;
 
-		put_step(table, plan, actor, 0, "start",
-			 &(struct step){ .type = STEP_SET, .setting = actor->first });
-		array_for_each(step, &actor->steps) {
-			put_step(table, plan, actor, step->at.work_ns - work_ns,
+		put_step(table, plan, thread, 0, "start",
+			 &(struct step){ .type = STEP_SET, .setting = thread->first });
+		array_for_each(step, &thread->steps) {
+			put_step(table, plan, thread, step->at.work_ns - work_ns,
 				 step_names[step->type], step);
 			work_ns = step->at.work_ns;
 		}
-		put_step(table, plan, actor, actor->work_ns - work_ns,
-			 actor->exits ? "exit" : "end", &(struct step){ .type = NR_STEP_TYPES });
+		put_step(table, plan, thread, thread->work_ns - work_ns,
+			 thread->exits ? "exit" : "end", &(struct step){ .type = NR_STEP_TYPES });
 	}
 	table_close(table);
 }
@@ -161,7 +161,7 @@ void print_plan(struct output *out, const struct plan *plan, const struct caveat
 		json_begin_object(out, NULL);
 		json_write(out, "recorded_wall_ns", json_u64(plan->wall_ns));
 		json_write(out, "peak_threads", json_u64(plan->peak_threads));
-		print_actors(out, plan, "tasks");
+		print_threads(out, plan, "tasks");
 		if (steps)
 			print_steps(out, plan, "steps");
 		print_groups(out, plan);
@@ -172,10 +172,10 @@ void print_plan(struct output *out, const struct plan *plan, const struct caveat
 	if (out->format == OUTPUT_TEXT) {
 		print_doubts(caveats);
 		printf("Would replay %s thread%s, at most %s at once, in about %s\n\n",
-		       count_text(plan->actors.nr), plural(plan->actors.nr),
+		       count_text(plan->threads.nr), plural(plan->threads.nr),
 		       count_text(plan->peak_threads), duration_text(plan->wall_ns));
 	}
-	(steps ? print_steps : print_actors)(out, plan, NULL);
+	(steps ? print_steps : print_threads)(out, plan, NULL);
 	if (out->format == OUTPUT_TEXT && plan->needs_groups) {
 		putchar('\n');
 		print_groups(out, plan);

@@ -7,7 +7,7 @@
 #include "replay/score.h"
 
 struct replay_report {
-	const struct lives *lives;
+	const struct activities *activities;
 	const struct score *replayed;	/* with the changes, if there are any */
 	const struct score *unchanged;	/* NULL if there are none */
 	const struct overhead *overhead;
@@ -27,6 +27,6 @@ void print_caveats(struct output *out, const struct caveats *caveats);
 /* In text, they come first. */
 void print_doubts(const struct caveats *caveats);
 
-struct metrics recorded_metrics(const struct lives *lives, const struct task *task);
+struct metrics recorded_metrics(const struct activities *activities, const struct task *task);
 
 #endif

@@ -21,7 +21,7 @@ struct trial {
 
 struct replay {
 	struct reading reading;
-	struct lives lives;
+	struct activities activities;
 	struct caveats caveats;
 	struct overhead overhead;
 	/* The one that was asked for; and then, for a what-if, the unchanged one. */
@@ -45,7 +45,7 @@ static int make_plans(struct replay *replay)
 	for (size_t i = 0; i < replay->nr_trials; i++) {
 		struct trial *trial = &replay->trials[i];
 
-		if (plan_build(&trial->plan, &replay->lives, i ? &none : &changes, &cpus,
+		if (plan_build(&trial->plan, &replay->activities, i ? &none : &changes, &cpus,
 			       &replay->caveats))
 			return -1;
 		score_init(&trial->score, &trial->plan);
@@ -58,8 +58,8 @@ static int check_rule_names(const struct plan *plan)
 	array_for_each(rule, &rules.list) {
 		bool matches = !rule->glob;
 
-		array_for_each(actor, &plan->actors)
-			matches = matches || name_matches(rule->glob, task_name(actor->task));
+		array_for_each(thread, &plan->threads)
+			matches = matches || name_matches(rule->glob, task_name(thread->task));
 		if (!matches)
 			return pr_err("--fail-if: no replayed task is named '%s'", rule->glob);
 	}
@@ -98,12 +98,12 @@ static int check_rule(const struct rule *rule, const struct replay_report *repor
 {
 	u64 nr_judged = 0, nr_broken = 0;
 
-	array_for_each(actor, &report->replayed->plan->actors) {
-		const struct task *task = actor->task;
+	array_for_each(thread, &report->replayed->plan->threads) {
+		const struct task *task = thread->task;
 		struct metrics new = task_score_means(score_of(report->replayed, task));
 		struct metrics old = report->unchanged ?
 				     task_score_means(score_of(report->unchanged, task)) :
-				     recorded_metrics(report->lives, task);
+				     recorded_metrics(report->activities, task);
 		char *evidence;
 
 		nr_judged += rule_applies(rule, task_name(task), &old, &new);
@@ -125,7 +125,7 @@ static int replay_and_score(struct replay *replay)
 {
 	struct meter *meter = module_meter_open(&replay->caveats);
 	struct replay_report report = {
-		&replay->lives, &replay->trials[0].score,
+		&replay->activities, &replay->trials[0].score,
 		replay->nr_trials > 1 ? &replay->trials[1].score : NULL,
 		&replay->overhead, &replay->caveats, meter, top,
 	};
@@ -152,7 +152,7 @@ static int run_replay(int argc, char **argv)
 	dry_run |= show_steps;
 	status = reading_open(&replay.reading, argv[0], 0);
 	if (!status) {
-		lives_attach(&replay.lives, replay.reading.filter);
+		activities_attach(&replay.activities, replay.reading.filter);
 		status = reading_run(&replay.reading) ?: make_plans(&replay) ?:
 			 check_rule_names(&replay.trials[0].plan);
 	}
@@ -168,7 +168,7 @@ static int run_replay(int argc, char **argv)
 	}
 	caveats_free(&replay.caveats);
 	reading_close(&replay.reading);
-	lives_free(&replay.lives);
+	activities_free(&replay.activities);
 	changes_free(&changes);
 	rules_free(&rules);
 	return status;

@@ -41,9 +41,9 @@ struct rows {
 	const struct score *scores[NR_SIDES];
 };
 
-struct metrics recorded_metrics(const struct lives *lives, const struct task *task)
+struct metrics recorded_metrics(const struct activities *activities, const struct task *task)
 {
-	return metrics_of(task_totals(&lives->totals, task));
+	return metrics_of(task_totals(&activities->totals, task));
 }
 
 static u64 runnable_ns(const struct row *row)
@@ -63,15 +63,15 @@ static int compare_rows(const void *left, const void *right)
 static void build_rows(struct rows *rows, const struct replay_report *report)
 {
 	*rows = (struct rows){ .scores = { NULL, report->unchanged, report->replayed } };
-	array_for_each(actor, &report->replayed->plan->actors) {
+	array_for_each(thread, &report->replayed->plan->threads) {
 		struct row *row = array_add(&rows->list);
 
-		row->task = actor->task;
-		row->means[RECORDED] = recorded_metrics(report->lives, actor->task);
+		row->task = thread->task;
+		row->means[RECORDED] = recorded_metrics(report->activities, thread->task);
 		for (int side = 0; side < NR_SIDES; side++) {
 			if (rows->scores[side]) {
 				const struct task_score *score = score_of(rows->scores[side],
-									  actor->task);
+									  thread->task);
 
 				row->means[side] = task_score_means(score);
 				row->spreads[side] = task_score_spreads(score);
@@ -221,9 +221,9 @@ static void print_heading(const struct replay_report *report, const struct rows 
 	const struct plan *plan = replayed->plan, *whole = (unchanged ?: replayed)->plan;
 	char *cpus = format_cpulist(plan->cpus.words, ARRAY_SIZE(plan->cpus.words));
 
-	printf("Replayed %s thread%s", count_text(plan->actors.nr), plural(plan->actors.nr));
-	if (whole->actors.nr > plan->actors.nr)
-		printf(" of %s", count_text(whole->actors.nr));
+	printf("Replayed %s thread%s", count_text(plan->threads.nr), plural(plan->threads.nr));
+	if (whole->threads.nr > plan->threads.nr)
+		printf(" of %s", count_text(whole->threads.nr));
 	printf(" on CPU%s %s", strpbrk(cpus, ",-") ? "s" : "", cpus);
 	if (replayed->wall_ns.count > 1)
 		printf(", %u times", replayed->wall_ns.count);
@@ -336,9 +336,9 @@ static void print_json(struct output *out, const struct replay_report *report,
 		json_write(out, NULL, json_row(rows, row));
 	json_end(out);
 	json_begin_array(out, "removed");
-	array_for_each(actor, &whole->actors) {
-		if (!score_of(replayed, actor->task))
-			json_write(out, NULL, json_task(actor->task));
+	array_for_each(thread, &whole->threads) {
+		if (!score_of(replayed, thread->task))
+			json_write(out, NULL, json_task(thread->task));
 	}
 	json_end(out);
 	print_caveats(out, report->caveats);

@@ -18,7 +18,7 @@ struct report {
 	struct why *why;
 	struct totals totals;
 	struct density density;
-	struct cast cast;
+	struct shown_threads shown;
 	struct detail detail;
 	/* ...and a third draws it. */
 	struct lanes lanes;
@@ -47,9 +47,9 @@ static void choose_what_to_keep(struct report *report)
 		array_push(&moments,
 			   { incident->start_ns, incident->start_ns + incident->wait_ns });
 	}
-	cast_choose(&report->cast, &report->totals, leads.items, leads.nr);
+	shown_choose(&report->shown, &report->totals, leads.items, leads.nr);
 	detail_choose(&report->detail, &report->density, max_slices, moments.items, moments.nr);
-	report->detail.cell_ns = lanes_cell_ns(&report->detail, &report->cast, &report->totals);
+	report->detail.cell_ns = lanes_cell_ns(&report->detail, &report->shown, &report->totals);
 	array_free(&moments);
 	array_free(&leads);
 }
@@ -67,7 +67,7 @@ static int read_trace(struct report *report, const char *path)
 	choose_what_to_keep(report);
 	if (reading_rewind(reading))
 		return -1;
-	lanes_attach(&report->lanes, reading->filter, &report->cast, &report->detail);
+	lanes_attach(&report->lanes, reading->filter, &report->shown, &report->detail);
 	trends_attach(&report->trends, reading->filter, &report->detail);
 	return reading_run(reading);
 }
@@ -90,8 +90,8 @@ static void write_page(struct report *report, FILE *file, const char *path)
 	json_begin_object(out, NULL);
 	print_scope(out, explained);
 	print_report_findings(out, report->why, path);
-	print_summary_members(explained, &report->totals, &report->cast.threads,
-			      report->cast.nr_rows);
+	print_summary_members(explained, &report->totals, &report->shown.threads,
+			      report->shown.nr_rows);
 	lanes_print(&report->lanes, out);
 	trends_print(&report->trends, out);
 	json_end(out);
@@ -104,14 +104,15 @@ static void warn_of_limits(const struct report *report)
 		pr_warn("the timeline is coarsened, except around the worst waits: %s slices are "
 			"more than %s (choose a part with --from and --to)",
 			count_text(report->detail.nr_slices), count_text(max_slices));
-	if (report->cast.nr_rows < report->cast.threads.list.nr)
+	if (report->shown.nr_rows < report->shown.threads.list.nr)
 		pr_warn("only %s of %s threads have a row (choose others with --comm or --pid)",
-			count_text(report->cast.nr_rows), count_text(report->cast.threads.list.nr));
+			count_text(report->shown.nr_rows),
+			count_text(report->shown.threads.list.nr));
 }
 
 static void report_free(struct report *report)
 {
-	cast_free(&report->cast);
+	shown_free(&report->shown);
 	reading_close(&report->reading);
 	why_free(report->why);
 	totals_free(&report->totals);

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /*
- * schedmon watch goes round three phases. It listens until a stall passes the filter, lingers for
- * what follows, saves a snapshot, and cools down.
+ * schedmon watch repeats three phases. It listens until a stall passes the filter, lingers for
+ * --after so that the snapshot has what followed, and then only counts stalls for --cooldown.
  */
 #include <poll.h>
 #include <sys/signalfd.h>
@@ -52,19 +52,14 @@ struct watch {
 	u32 followed_tid;		/* was still waiting in the last one */
 
 	u64 listening_since_ns;
-	u64 heard_until_ns;		/* the module's queue was empty then */
-	u64 deaf_since_ns;		/* and has overflowed since this; 0 if it has not */
+	u64 drained_ns;			/* when the module's queue was last empty */
+	u64 overflow_ns;		/* the same, before it overflowed; 0 if it has not */
 	bool warned_of_flood;
 };
 
 static u64 now_ns(void)
 {
 	return clock_ns(CLOCK_MONOTONIC);
-}
-
-static u64 earlier_by(u64 time_ns, u64 length_ns)
-{
-	return time_ns - min(time_ns, length_ns);
 }
 
 static void add_stall(struct stalls *stalls, const struct schedmon_stall *stall, const char *cgroup)
@@ -119,13 +114,13 @@ static int take_stalls(struct watch *watch)
 			return -1;
 		if (stall.missed && watch->phase == COOLING)
 			watch->nr_unchecked += stall.missed;
-		else if (stall.missed && !watch->deaf_since_ns)
-			watch->deaf_since_ns = watch->heard_until_ns;
+		else if (stall.missed && !watch->overflow_ns)
+			watch->overflow_ns = watch->drained_ns;
 		consider(watch, &stall, cgroup);
 		watch->busy = true;
 	}
 	if (!taken)
-		watch->heard_until_ns = start_ns;
+		watch->drained_ns = start_ns;
 	return min(taken, 0);
 }
 
@@ -143,15 +138,15 @@ static void consider_found(const struct schedmon_stall *stall, const char *cgrou
  */
 static int search_rings(struct watch *watch)
 {
-	u64 deaf_ns = watch->deaf_since_ns;
-	bool just_armed = deaf_ns < watch->listening_since_ns + NOTICE_NS;
-	u64 since_ns = earlier_by(just_armed ? watch->saved_until_ns : deaf_ns,
-				  threshold_ns + NOTICE_NS);
+	u64 overflow_ns = watch->overflow_ns;
+	bool just_armed = overflow_ns < watch->listening_since_ns + NOTICE_NS;
+	u64 since_ns = sub_floor(just_armed ? watch->saved_until_ns : overflow_ns,
+				 threshold_ns + NOTICE_NS);
 
-	watch->deaf_since_ns = 0;
+	watch->overflow_ns = 0;
 	if (watch_search(watch->device, &since_ns, threshold_ns, consider_found, watch))
 		return -1;
-	if (since_ns > earlier_by(deaf_ns, threshold_ns) && !watch->warned_of_flood) {
+	if (since_ns > sub_floor(overflow_ns, threshold_ns) && !watch->warned_of_flood) {
 		pr_warn("stalls come faster than they can be checked, and some may be missed "
 			"(raise --threshold or buffer_kb, or give --priority)");
 		watch->warned_of_flood = true;
@@ -163,8 +158,8 @@ static int search_rings(struct watch *watch)
 static int start_listening(struct watch *watch)
 {
 	watch->phase = LISTENING;
-	watch->listening_since_ns = watch->heard_until_ns = now_ns();
-	watch->deaf_since_ns = 0;
+	watch->listening_since_ns = watch->drained_ns = now_ns();
+	watch->overflow_ns = 0;
 	return device_set_threshold(watch->device, threshold_ns);
 }
 
@@ -180,7 +175,7 @@ static void report_skipped(struct watch *watch)
 static void save(struct watch *watch)
 {
 	bool caught = watch->phase == LINGERING;
-	u64 since_ns = earlier_by(caught ? watch->caught_since_ns : now_ns(), before_ns);
+	u64 since_ns = sub_floor(caught ? watch->caught_since_ns : now_ns(), before_ns);
 	char *path = watch_dir_new_path(dir);
 	struct snapshot_result saved;
 	int err = snapshot_save(watch->device, path, since_ns, &saved);
@@ -214,8 +209,8 @@ static int act(struct watch *watch)
 {
 	if (take_stalls(watch))
 		return -1;
-	if (watch->phase == LISTENING && watch->deaf_since_ns &&
-	    is_due(watch, watch->deaf_since_ns + SEARCH_NS, watch->deaf_since_ns) &&
+	if (watch->phase == LISTENING && watch->overflow_ns &&
+	    is_due(watch, watch->overflow_ns + SEARCH_NS, watch->overflow_ns) &&
 	    search_rings(watch))
 		return -1;
 	if (watch->by_hand ||
@@ -230,13 +225,13 @@ static int act(struct watch *watch)
 	return start_listening(watch);
 }
 
-/* With nothing to do, it sleeps for good. */
+/* With nothing to do, it sleeps with no time-out. */
 static void sleep_until_needed(struct watch *watch)
 {
 	bool in_rounds = watch->busy || watch->phase == LINGERING ||
-			 (watch->phase == LISTENING && watch->deaf_since_ns);
+			 (watch->phase == LISTENING && watch->overflow_ns);
 	struct timespec timeout =
-		to_timespec(in_rounds ? ROUND_NS : earlier_by(watch->phase_end_ns, now_ns()));
+		to_timespec(in_rounds ? ROUND_NS : sub_floor(watch->phase_end_ns, now_ns()));
 	struct pollfd fds[] = {
 		{ watch->signal_fd, POLLIN },
 		{ in_rounds ? -1 : watch->device->fd, POLLPRI },

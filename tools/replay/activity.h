@@ -4,8 +4,8 @@
  * own time is its work: the CPU time that it has had so far. Waits are kept only as evidence of
  * locks and queues, and are never replayed.
  */
-#ifndef REPLAY_LIVES_H
-#define REPLAY_LIVES_H
+#ifndef REPLAY_ACTIVITY_H
+#define REPLAY_ACTIVITY_H
 
 #include "analysis/totals.h"
 
@@ -22,7 +22,7 @@ struct attributes {
 	u8 policy;			/* or POLICY_UNKNOWN */
 };
 
-/* A point in one task's life. @order is unique, and grows with the trace over all tasks. */
+/* A point in one task's activity. @order is unique, and grows with the trace over all tasks. */
 struct moment {
 	u64 order;
 	u64 work_ns;
@@ -58,23 +58,23 @@ struct mark {
 	bool repeated;			/* @current had only just woken another */
 };
 
-enum pause_cause {
-	PAUSE_WOKEN,
-	PAUSE_FOR_WOKEN,		/* it had only just woken another */
-	PAUSE_BY_CHANCE,		/* any other preemption */
+enum past_wait_cause {
+	AFTER_WAKEUP,
+	PREEMPTED_BY_WOKEN,		/* it had only just woken another */
+	PREEMPTED_BY_CHANCE,		/* any other preemption */
 };
 
 /* One of a task's waits. */
-struct pause {
+struct past_wait {
 	u64 start_ns, end_ns;
 	struct moment at;		/* of its end */
-	u8 cause;			/* enum pause_cause */
+	u8 cause;			/* enum past_wait_cause */
 };
 
-struct life {
+struct activity {
 	/* Unless there are none, the first is MARK_BORN, MARK_WOKEN or MARK_FOUND. */
 	ARRAY(struct mark) marks;
-	ARRAY(struct pause) pauses;
+	ARRAY(struct past_wait) waits;
 	struct attributes first;
 	u64 work_ns;
 	u64 last_ns;			/* the end of its last slice or wait */
@@ -91,33 +91,34 @@ struct life {
 };
 
 /* A CPU's latest wakeups from one interrupt. */
-struct volley {
+struct irq_wakeups {
 	u64 first_ns, last_ns;
 	u32 count;
 };
 
-struct lives {
+struct activities {
 	struct observer observer;
 	struct totals totals;
 	struct cpulist busy_cpus;	/* those on which a candidate ran */
-	struct volley *volleys;		/* MAX_CPUS of them */
+	struct irq_wakeups *irqs;	/* MAX_CPUS of them */
 	u64 last_order;
 	size_t nr_marks;		/* and preemptions. Beyond MAX_MARKS, only counted */
 };
 
-/* Observes the filter's model, which @lives must outlive. */
-void lives_attach(struct lives *lives, const struct filter *filter);
-void lives_free(struct lives *lives);
+/* Observes the filter's model, which @activities must outlive. */
+void activities_attach(struct activities *activities, const struct filter *filter);
+void activities_free(struct activities *activities);
 
-static inline struct life *life_of(const struct lives *lives, const struct task *task)
+static inline struct activity *activity_of(const struct activities *activities,
+					   const struct task *task)
 {
-	return task_data(&lives->observer, task);
+	return task_data(&activities->observer, task);
 }
 
 /*
  * Whether the task is to be replayed, once the trace has ended: those that the filter names, or
  * else the recorded command and its descendants, or else all. Never kernel threads or the recorder.
  */
-bool lives_choose(const struct lives *lives, const struct task *task);
+bool is_replayed(const struct activities *activities, const struct task *task);
 
 #endif

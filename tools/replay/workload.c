@@ -7,7 +7,7 @@
 #include <sys/timerfd.h>
 
 #include "replay/primitives.h"
-#include "replay/stage.h"
+#include "replay/workload.h"
 
 /* A link is a futex. While its sleeper lends its priority, it holds the waker's tid instead. */
 #define LINK_UNUSED	0
@@ -15,7 +15,7 @@
 #define LINK_WOKEN	FUTEX_TID_MASK
 
 /* Long enough for the last thread to get off its CPU before the supervisor wants one. */
-#define BELL_DELAY_NS	(2 * NSEC_PER_MSEC)
+#define NOTIFY_DELAY_NS	(2 * NSEC_PER_MSEC)
 /* Two readings of the clock this far apart, or a few turns, may have had a switch between them. */
 #define MIN_GAP_NS	700
 
@@ -24,8 +24,8 @@
 #define replace(pointer, old, new) __sync_val_compare_and_swap(pointer, old, new)
 
 struct worker {
-	const struct actor *actor;
-	struct report *report;
+	const struct plan_thread *thread;
+	struct thread_report *report;
 	struct setting setting;		/* what it has asked for so far, or has inherited */
 	u64 base_cpu_ns, base_wait_ns, base_switches;
 	u64 work_ns, as_of_ns;		/* its CPU time since the base, and when that was so */
@@ -33,19 +33,19 @@ struct worker {
 	int schedstat_fd;
 };
 
-/* The process has one stage. */
-static struct stage *stage;
+/* The process has one workload. */
+static struct workload *workload;
 static struct worker *workers;
 static u32 *links;
 static pthread_mutex_t *locks;
 static u64 gap_ns;
 static u64 lead_ns[NR_STEP_TYPES];	/* from starting a step to the event that it stands for */
 
-static void ring_bell(u64 delay_ns)
+static void notify_supervisor(u64 delay_ns)
 {
 	struct itimerspec once = { .it_value = to_timespec(delay_ns) };
 
-	timerfd_settime(stage->bell_fd, 0, &once, NULL);
+	timerfd_settime(workload->notify_fd, 0, &once, NULL);
 }
 
 static __noreturn void park(void)
@@ -54,13 +54,13 @@ static __noreturn void park(void)
 		pause();
 }
 
-static __noreturn void fail(const struct worker *worker, enum stage_failure failure, int error)
+static __noreturn void fail(const struct worker *worker, enum workload_failure failure, int error)
 {
-	if (!__atomic_test_and_set(&stage->failing, __ATOMIC_ACQ_REL)) {
-		stage->failure = failure;
-		stage->failed_actor = worker - workers;
-		store(&stage->error, error);
-		ring_bell(1);
+	if (!__atomic_test_and_set(&workload->failing, __ATOMIC_ACQ_REL)) {
+		workload->failure = failure;
+		workload->failed_thread = worker - workers;
+		store(&workload->error, error);
+		notify_supervisor(1);
 	}
 	park();
 }
@@ -69,7 +69,7 @@ static int rt_priority(const struct setting *setting)
 {
 	if (!policy_is_realtime(setting->policy))
 		return 0;
-	return min((int)setting->level, stage->max_rt_priority);
+	return min((int)setting->level, workload->max_rt_priority);
 }
 
 static int set_priority(struct worker *worker, const struct setting *setting)
@@ -86,7 +86,7 @@ static int set_priority(struct worker *worker, const struct setting *setting)
 
 static const cpu_set_t *cpu_set(const struct setting *setting)
 {
-	return (const cpu_set_t *)&stage->plan->cpu_sets.items[setting->cpus];
+	return (const cpu_set_t *)&workload->plan->cpu_sets.items[setting->cpus];
 }
 
 static void check_part(struct worker *worker, const struct setting *setting, int part, int error)
@@ -112,9 +112,9 @@ static void apply(struct worker *worker, const struct setting *setting)
 	if (old->cpus != setting->cpus &&
 	    sched_setaffinity(0, sizeof(struct cpulist), cpu_set(setting)))
 		check_part(worker, setting, PART_CPUS, errno);
-	if (old->group != setting->group && stage->cgroups->paths.nr)
+	if (old->group != setting->group && workload->cgroups->paths.nr)
 		check_part(worker, setting, PART_GROUP,
-			   cgroups_move(stage->cgroups, setting->group));
+			   cgroups_move(workload->cgroups, setting->group));
 	worker->setting = *setting;
 }
 
@@ -141,7 +141,7 @@ static bool read_schedstat(int fd, u64 *wait_ns, u64 *turns)
 /* After a gap, the growth of the total is one wait. */
 static void sample_wait(struct worker *worker)
 {
-	struct report *report = worker->report;
+	struct thread_report *report = worker->report;
 	u64 wait_ns, turns;
 
 	if (!read_schedstat(worker->schedstat_fd, &wait_ns, &turns) || turns == worker->turns)
@@ -168,7 +168,7 @@ static void read_counters(struct worker *worker, u64 *cpu_ns, u64 *wait_ns, u64 
 /*
  * Reading the CPU clock makes the scheduler check the thread's slice and quota, which it would
  * otherwise leave to the next tick: a loop on that clock is preempted quite unlike real work. So it
- * is read only after a gap, when the scheduler has just had its say. Between gaps, it keeps pace
+ * is read only after a gap, when the scheduler has just made that check. Between gaps, it keeps pace
  * with the monotonic clock.
  *
  * The target is the thread's total, so the cost of each step comes out of the burst that follows.
@@ -212,7 +212,7 @@ static void await_lending(u32 *link, u32 waker_tid)
 
 static void await(const struct step *step)
 {
-	u32 waker_tid = step->lends ? load(&stage->reports[step->actor].tid) : 0;
+	u32 waker_tid = step->lends ? load(&workload->reports[step->thread].tid) : 0;
 	u32 *link = &links[step->link];
 
 	if (waker_tid) {
@@ -224,14 +224,14 @@ static void await(const struct step *step)
 		futex(link, FUTEX_WAIT_PRIVATE, LINK_AWAITED);
 }
 
-static void *perform(void *argument);
+static void *run_thread(void *argument);
 
 /* The child must not queue under its parent's settings, if it did not in the trace. */
 static int create_as_recorded(struct worker *child, const struct setting *parent)
 {
-	const struct setting *first = &child->actor->first;
+	const struct setting *first = &child->thread->first;
 	pthread_attr_t attributes;
-	pthread_t thread;
+	pthread_t id;
 	int error;
 
 	thread_attributes(&attributes);
@@ -246,7 +246,7 @@ static int create_as_recorded(struct worker *child, const struct setting *parent
 	}
 	if (parent && first->cpus != parent->cpus)
 		pthread_attr_setaffinity_np(&attributes, sizeof(struct cpulist), cpu_set(first));
-	error = pthread_create(&thread, &attributes, perform, child);
+	error = pthread_create(&id, &attributes, run_thread, child);
 	pthread_attr_destroy(&attributes);
 	return error;
 }
@@ -268,7 +268,7 @@ static void spawn(struct worker *child, const struct setting *parent)
 /* Small errors would add up over sleeps that each start from the present: those are taken out. */
 static u64 end_of_sleep(const struct step *step)
 {
-	u64 recorded_ns = stage->start_ns + step->time_ns, leeway_ns, end_ns;
+	u64 recorded_ns = workload->start_ns + step->time_ns, leeway_ns, end_ns;
 
 	if (step->type == STEP_SLEEP_UNTIL)
 		return recorded_ns;
@@ -282,7 +282,7 @@ static void take_step(struct worker *worker, const struct step *step)
 {
 	switch (step->type) {
 	case STEP_SPAWN:
-		spawn(&workers[step->actor], &worker->setting);
+		spawn(&workers[step->thread], &worker->setting);
 		break;
 	case STEP_WAKE:
 		wake(&links[step->link]);
@@ -292,7 +292,7 @@ static void take_step(struct worker *worker, const struct step *step)
 		break;
 	case STEP_SLEEP_UNTIL:
 	case STEP_SLEEP_FOR:
-		sleep_until(end_of_sleep(step) - stage->overhead->late_ns);
+		sleep_until(end_of_sleep(step) - workload->overhead->late_ns);
 		break;
 	case STEP_YIELD:
 		sched_yield();
@@ -310,20 +310,20 @@ static void take_step(struct worker *worker, const struct step *step)
 }
 
 /*
- * A burst that is no longer than the steps around it is those steps: even a look at the clock would
- * stretch it, and with it the wait of a thread that has just been woken. The next one makes up.
+ * A burst that is no longer than the steps around it is skipped, and the next one is longer: even
+ * reading the clock would stretch it, and with it the wait of a thread that has just been woken.
  */
 static void take_steps(struct worker *worker)
 {
-	u64 brief_ns = stage->overhead->wake_ns + stage->overhead->sleep_ns, last_ns = 0;
+	u64 brief_ns = workload->overhead->wake_ns + workload->overhead->sleep_ns, last_ns = 0;
 	bool skipped = true;
 
-	array_for_each(step, &worker->actor->steps) {
+	array_for_each(step, &worker->thread->steps) {
 		u64 work_ns = step->at.work_ns;
 
 		skipped = !skipped && !step_uses_lock(step) && work_ns - last_ns <= brief_ns;
 		if (!skipped)
-			work_until(worker, work_ns - min(lead_ns[step->type], work_ns));
+			work_until(worker, sub_floor(work_ns, lead_ns[step->type]));
 		take_step(worker, step);
 		last_ns = work_ns;
 	}
@@ -331,11 +331,11 @@ static void take_steps(struct worker *worker)
 
 static void wait_for_start(struct worker *worker)
 {
-	if (!__atomic_sub_fetch(&stage->nr_unready, 1, __ATOMIC_ACQ_REL))
-		ring_bell(1);
-	while (!load(&stage->gate))
-		futex(&stage->gate, FUTEX_WAIT, 0);
-	if (stage->counts)
+	if (!__atomic_sub_fetch(&workload->nr_unready, 1, __ATOMIC_ACQ_REL))
+		notify_supervisor(1);
+	while (!load(&workload->started))
+		futex(&workload->started, FUTEX_WAIT, 0);
+	if (workload->counts)
 		read_counters(worker, &worker->base_cpu_ns, &worker->base_wait_ns,
 			      &worker->base_switches);
 	else
@@ -345,49 +345,49 @@ static void wait_for_start(struct worker *worker)
 
 static void finish(struct worker *worker)
 {
-	struct report *report = worker->report;
+	struct thread_report *report = worker->report;
 
-	if (stage->counts) {
+	if (workload->counts) {
 		if (worker->schedstat_fd >= 0)
 			sample_wait(worker);
 		read_counters(worker, &report->run_ns, &report->wait_ns, &report->switches);
 		report->run_ns -= worker->base_cpu_ns;
 		report->wait_ns -= worker->base_wait_ns;
 		/* Its last switch is still to come, but a sleep before the start was counted. */
-		report->switches += worker->actor->spawned - worker->base_switches;
+		report->switches += worker->thread->spawned - worker->base_switches;
 		if (worker->schedstat_fd >= 0)
 			close(worker->schedstat_fd);
 	}
 	report->finish_ns = clock_ns(CLOCK_MONOTONIC);
 	store(&report->tid, 0);
-	if (!__atomic_sub_fetch(&stage->nr_unfinished, 1, __ATOMIC_ACQ_REL))
-		ring_bell(BELL_DELAY_NS);
+	if (!__atomic_sub_fetch(&workload->nr_unfinished, 1, __ATOMIC_ACQ_REL))
+		notify_supervisor(NOTIFY_DELAY_NS);
 }
 
-static void *perform(void *argument)
+static void *run_thread(void *argument)
 {
 	struct worker *worker = argument;
-	const struct actor *actor = worker->actor;
-	struct report *report = worker->report;
-	u64 end_ns = actor->exits ? stage->overhead->exit_ns : lead_ns[STEP_AWAIT];
+	const struct plan_thread *thread = worker->thread;
+	struct thread_report *report = worker->report;
+	u64 end_ns = thread->exits ? workload->overhead->exit_ns : lead_ns[STEP_AWAIT];
 
-	report->birth = __atomic_fetch_add(&stage->nr_born, 1, __ATOMIC_RELAXED);
+	report->birth = __atomic_fetch_add(&workload->nr_born, 1, __ATOMIC_RELAXED);
 	report->first_tid = gettid();
 	store(&report->tid, report->first_tid);
-	if (actor->task->named)
-		prctl(PR_SET_NAME, actor->task->name);
-	apply(worker, &actor->first);
+	if (thread->task->named)
+		prctl(PR_SET_NAME, thread->task->name);
+	apply(worker, &thread->first);
 	/* A thread that was created by a real-time one has no slack of its own to inherit. */
 	prctl(PR_SET_TIMERSLACK, 1);
 	worker->schedstat_fd = report->max_waits ? open_schedstat() : -1;
-	if (!actor->spawned)
+	if (!thread->spawned)
 		wait_for_start(worker);
 
 	take_steps(worker);
 	/* The counters are read before the end, and so cannot allow for it. */
-	work_until(worker, actor->work_ns - (stage->counts ? 0 : min(end_ns, actor->work_ns)));
+	work_until(worker, thread->work_ns - (workload->counts ? 0 : min(end_ns, thread->work_ns)));
 	finish(worker);
-	if (!actor->exits)
+	if (!thread->exits)
 		park();
 	return NULL;
 }
@@ -403,14 +403,14 @@ static void allow_for(const struct overhead *overhead)
 	lead_ns[STEP_SLEEP_FOR] = overhead->sleep_ns / 2;
 }
 
-void stage_perform(struct stage *shared)
+void workload_run(struct workload *shared)
 {
 	const struct plan *plan = shared->plan;
 	int error;
 
-	stage = shared;
-	allow_for(stage->overhead);
-	workers = xcalloc(plan->actors.nr, sizeof(*workers));
+	workload = shared;
+	allow_for(workload->overhead);
+	workers = xcalloc(plan->threads.nr, sizeof(*workers));
 	links = xcalloc(plan->nr_links + 1, sizeof(*links));
 	locks = xcalloc(plan->nr_locks + 1, sizeof(*locks));
 	/* The page faults are taken now, and not by whoever comes first. */
@@ -418,17 +418,17 @@ void stage_perform(struct stage *shared)
 		store(&links[i], LINK_UNUSED);
 	for (u32 i = 0; i < plan->nr_locks; i++)
 		pthread_mutex_init(&locks[i], NULL);
-	for (size_t i = 0; i < plan->actors.nr; i++) {
-		workers[i].actor = &plan->actors.items[i];
-		workers[i].report = &stage->reports[i];
+	for (size_t i = 0; i < plan->threads.nr; i++) {
+		workers[i].thread = &plan->threads.items[i];
+		workers[i].report = &workload->reports[i];
 		store(&workers[i].report->tid, 0);
 	}
 
-	error = stage->cgroups->paths.nr ? cgroups_enter(stage->cgroups) : 0;
+	error = workload->cgroups->paths.nr ? cgroups_enter(workload->cgroups) : 0;
 	if (error)
 		fail(workers, FAILED_GROUP, error);
-	for (size_t i = 0; i < plan->actors.nr; i++) {
-		if (!plan->actors.items[i].spawned)
+	for (size_t i = 0; i < plan->threads.nr; i++) {
+		if (!plan->threads.items[i].spawned)
 			spawn(&workers[i], NULL);
 	}
 	park();

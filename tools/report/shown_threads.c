@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only
-#include "report/cast.h"
+#include "report/shown_threads.h"
 
 struct family {
 	char pattern[TASK_NAME_SIZE];
@@ -67,7 +67,7 @@ static size_t merge_families(struct family *families, size_t nr)
 	return nr_merged;
 }
 
-static void choose_colours(struct cast *cast, const struct totals *totals, u32 lead)
+static void choose_colours(struct shown_threads *shown, const struct totals *totals, u32 lead)
 {
 	const struct model *model = totals->observer.model;
 	ARRAY(struct family) families = {};
@@ -84,36 +84,37 @@ static void choose_colours(struct cast *cast, const struct totals *totals, u32 l
 	array_sort(&families, compare_patterns);
 	families.nr = merge_families(families.items, families.nr);
 	array_sort(&families, compare_weight);
-	families.nr = min(families.nr, ARRAY_SIZE(cast->legend));
+	families.nr = min(families.nr, ARRAY_SIZE(shown->legend));
 	for (size_t i = 0; i < families.nr; i++)
-		strcpy(cast->legend[i], families.items[i].name ?: families.items[i].pattern);
+		strcpy(shown->legend[i], families.items[i].name ?: families.items[i].pattern);
 
-	cast->nr_utids = model->tasks.nr + 1;
-	cast->colours = xcalloc(cast->nr_utids, sizeof(*cast->colours));
+	shown->nr_utids = model->tasks.nr + 1;
+	shown->colours = xcalloc(shown->nr_utids, sizeof(*shown->colours));
 	model_for_each_task(task, model) {
 		pool_pattern(task->name, pattern);
-		cast->colours[task->utid] = NR_COLOURS - 1;
+		shown->colours[task->utid] = NR_COLOURS - 1;
 		for (size_t i = 0; i < families.nr; i++) {
 			if (!strcmp(pattern, families.items[i].pattern))
-				cast->colours[task->utid] = i;
+				shown->colours[task->utid] = i;
 		}
 	}
 	array_free(&families);
 }
 
-void cast_choose(struct cast *cast, const struct totals *totals, const u32 *leads, size_t nr_leads)
+void shown_choose(struct shown_threads *shown, const struct totals *totals, const u32 *leads,
+		  size_t nr_leads)
 {
-	*cast = (struct cast){};
-	groups_build(&cast->threads, totals, BY_THREAD);
-	cast->nr_rows = min(cast->threads.list.nr, (size_t)MAX_THREAD_ROWS);
-	if (cast->threads.list.nr > cast->nr_rows)
-		qsort_r(cast->threads.list.items, cast->threads.list.nr, sizeof(struct group),
+	*shown = (struct shown_threads){};
+	groups_build(&shown->threads, totals, BY_THREAD);
+	shown->nr_rows = min(shown->threads.list.nr, (size_t)MAX_THREAD_ROWS);
+	if (shown->threads.list.nr > shown->nr_rows)
+		qsort_r(shown->threads.list.items, shown->threads.list.nr, sizeof(struct group),
 			compare_need, &(struct leads){ leads, nr_leads });
-	choose_colours(cast, totals, nr_leads ? leads[0] : 0);
+	choose_colours(shown, totals, nr_leads ? leads[0] : 0);
 }
 
-void cast_free(struct cast *cast)
+void shown_free(struct shown_threads *shown)
 {
-	groups_free(&cast->threads);
-	free(cast->colours);
+	groups_free(&shown->threads);
+	free(shown->colours);
 }

@@ -1,14 +1,14 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
 /* Which threads have a row in a report, and which colour each is drawn in. */
-#ifndef REPORT_CAST_H
-#define REPORT_CAST_H
+#ifndef REPORT_SHOWN_THREADS_H
+#define REPORT_SHOWN_THREADS_H
 
 #include "analysis/groups.h"
 #include "report/track.h"
 
 #define MAX_THREAD_ROWS	2000
 
-struct cast {
+struct shown_threads {
 	struct groups threads;		/* all that the filter chose, the @nr_rows with one first */
 	size_t nr_rows;
 	u8 *colours;			/* by utid */
@@ -21,13 +21,14 @@ struct cast {
  * From a finished reading. The @leads, which are utids, have a row for certain, and the first of
  * them has a colour. The rest of both go to the threads that were runnable for longest.
  */
-void cast_choose(struct cast *cast, const struct totals *totals, const u32 *leads, size_t nr_leads);
-void cast_free(struct cast *cast);
+void shown_choose(struct shown_threads *shown, const struct totals *totals, const u32 *leads,
+		  size_t nr_leads);
+void shown_free(struct shown_threads *shown);
 
 /* A trace that is still being written can have more tasks at its second reading. */
-static inline u8 cast_colour(const struct cast *cast, const struct task *task)
+static inline u8 shown_colour(const struct shown_threads *shown, const struct task *task)
 {
-	return task->utid < cast->nr_utids ? cast->colours[task->utid] : NR_COLOURS - 1;
+	return task->utid < shown->nr_utids ? shown->colours[task->utid] : NR_COLOURS - 1;
 }
 
 #endif
