@@ -33,7 +33,7 @@ def trace(hog="hog"):
 def test_the_text_from_a_pipe():
     equal(run("why", "--comm", "victim", "-", stdin=trace()).out, """\
 victim (10)  5.00 ms, nothing lost
-Slow waits come from sharing a CPU with hog (11).
+Waiting for a CPU was 62.0% of the thread's time. Slow waits come from sharing a CPU with hog (11).
 
 ran 900 us   waited 3.10 ms in 1 wait
 
@@ -49,8 +49,9 @@ other threads    3.10 ms   100%
 worst waits
   +0.001000 s  3.10 ms = 3.00 ms hog + 100 us decoy
 
-try    renice hog, or keep it off the CPUs of victim: hog (11) ran for 3.00 ms of the 3.10 ms in
-       waits over 1 ms
+try    renice hog to 19: hog (11) ran for 3.00 ms of the 3.10 ms in waits over 1 ms. It would slow
+       hog (11). That counts only within one cgroup or autogroup, which the trace does not show.
+apply  renice 19 -p 11
 check  schedmon replay --set hog:nice=19 -
 """)
 
@@ -120,7 +121,7 @@ def test_the_figures_are_of_the_thread_that_the_verdict_is_about():
     s.switch(50, 1, "R", 1)
     why = run_json("why", s.save(51))
     equal([picked["name"] for picked in why["picked"]], ["unseen", "victim"])
-    assert why["verdict"].startswith("Slow waits of victim"), why["verdict"]
+    assert "Slow waits of victim" in why["verdict"], why["verdict"]
     assert run("why", "trace").out.startswith("victim (2)")
     page = run("report", "-o", "-", "trace").out
     subject = json.loads(re.search(r'id="data".*?>(.*?)</script>', page, re.S)[1])["subject"]

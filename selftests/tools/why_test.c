@@ -53,7 +53,7 @@ static const char *first_check(const struct why *why)
 {
 	static char *command;
 
-	command = why->advice.nr ? why_check_command(&why->advice.items->check, NULL) : NULL;
+	command = why->advice.nr ? why_check_command(why->advice.items, NULL) : NULL;
 	return command ?: "none";
 }
 
@@ -106,7 +106,8 @@ TEST_F(why, blame_is_by_time_and_not_by_who_ran_last)
 
 	hog_then_decoy();
 	why = ask(VICTIM);
-	EXPECT_STREQ("Slow waits come from sharing a CPU with hog (11).", why->verdict);
+	EXPECT_STREQ("Waiting for a CPU was 62.0% of the thread's time. "
+		     "Slow waits come from sharing a CPU with hog (11).", why->verdict);
 	ASSERT_EQ(2, why->all->all.blame.tasks.nr);
 	EXPECT_EQ(HOG, why->all->all.blame.tasks.items[0].task->tid);
 	EXPECT_EQ(3 * MS, why->all->all.blame.tasks.items[0].ns);
@@ -142,7 +143,8 @@ TEST_F(why, waits_below_min_are_counted_but_not_listed)
 	hog_then_decoy();
 	explanation.options.min_ns = 5 * MS;
 	why = ask(VICTIM);
-	EXPECT_STREQ("Nothing notable: the longest wait was 3.10 ms.", why->verdict);
+	EXPECT_STREQ("Nothing notable: waiting for a CPU was 62.0% of the thread's time, "
+		     "but in short waits. The longest wait was 3.10 ms.", why->verdict);
 	EXPECT_EQ(3100 * US, why->all->all.wait_ns);
 	EXPECT_EQ(0, why->all->incidents.nr);
 	EXPECT_EQ(0, why->advice.nr);
@@ -173,21 +175,23 @@ TEST_F(why, a_quota_is_not_blamed_on_the_neighbour)
 
 	quota_beside_neighbour();
 	why = ask(VICTIM);
-	EXPECT_STREQ("Slow waits come from the CPU quota of /svc.", why->verdict);
+	EXPECT_STREQ("Waiting for a CPU was 80.0% of the thread's time. "
+		     "Slow waits come from the CPU quota of /svc.", why->verdict);
 	EXPECT_EQ(700 * MS, why->all->all.causes.ns[CAUSE_THROTTLED]);
 	EXPECT_EQ(100 * MS, why->all->all.blame.ns);
 	EXPECT_STREQ("/batch", why->all->cgroups.items->cgroup->path);
 	EXPECT_EQ(20000, why->all->limits.items->quota_us);
 	ASSERT_EQ(1, why->advice.nr);
-	EXPECT_STREQ("raise cpu.max of /svc: 10 of the 10 waits over 10 ms hit it",
-		     why->advice.items->text);
+	EXPECT_STREQ("raise cpu.max of /svc: 10 of the 10 waits over 10 ms hit it. "
+		     "It would slow hog (11).", why->advice.items->text);
 	EXPECT_STREQ("schedmon replay --cpu-max /svc=max", first_check(why));
 }
 
 TEST_F(why, with_no_filter_the_worst_off_comes_first)
 {
 	quota_beside_neighbour();
-	EXPECT_STREQ("Slow waits of victim (10) come from the CPU quota of /svc.", ask(0)->verdict);
+	EXPECT_STREQ("Slow waits of victim (10) come from the CPU quota of /svc.",
+		     ask(0)->findings.items->headline);
 }
 
 TEST_F(why, a_throttled_server_that_never_sleeps_is_not_background_work)
@@ -210,7 +214,9 @@ TEST_F(why, short_waits_are_nothing_notable)
 		run(ns + 200 * US, TID_IDLE, STATE_SLEEPING);
 	}
 	why = ask(0);
-	EXPECT_STREQ("Nothing notable: the longest wait was 20.0 us.", why->verdict);
+	EXPECT_STREQ("Nothing notable: waiting for a CPU was at most 2.0% of a thread's time, so "
+		     "the scheduler is not the problem. The longest wait was 20.0 us.",
+		     why->verdict);
 	EXPECT_EQ(2 * MS, why->all->all.causes.ns[CAUSE_IDLE_CPU]);
 	EXPECT_EQ(0, why->findings.nr + why->advice.nr);
 }
@@ -351,10 +357,11 @@ TEST_F(why, a_task_that_never_runs_again_is_starved)
 	at(s, 501 * MS, 0);
 	tick(s);
 	why = ask(0);
-	EXPECT_STREQ("victim (10) starved for 500 ms behind hog (11), "
-		     "and was still waiting at the end.", why->verdict);
+	EXPECT_STREQ("victim (10) starved for 500 ms behind hog (11) at fifo 50, "
+		     "and was still waiting at the end.", why->findings.items->headline);
 	EXPECT_TRUE(why->all->incidents.items->open);
-	EXPECT_STREQ("schedmon replay --set victim:fifo=51", first_check(why));
+	ASSERT_EQ(1, why->advice.nr);
+	EXPECT_STREQ("inspect", why->advice.items->action);
 }
 
 /* On CPU 0, from time 0. */
@@ -390,7 +397,7 @@ TEST_F(why, a_yield_storm_is_named_with_what_it_burns)
 	take_turns(16, 22000, 100 * US, STATE_YIELDED);
 	why = ask(0);
 	EXPECT_STREQ("A yield storm: GC Thread#* (16 threads) yielded 22,000 times, "
-		     "and burnt 2.20 s of CPU time.", why->verdict);
+		     "and burnt 2.20 s of CPU time.", why->findings.items->headline);
 	EXPECT_TRUE(found(why, FINDING_OVERLOAD));
 }
 
@@ -438,7 +445,7 @@ TEST_F(why, an_idle_cpu_that_is_not_allowed_is_a_matter_of_affinity)
 	ASSERT_TRUE(found(why, FINDING_PINNED));
 	EXPECT_EQ(7 * MS, found(why, FINDING_PINNED)->ns);
 	EXPECT_FALSE(found(why, FINDING_IDLE_ELSEWHERE));
-	EXPECT_STREQ(":cpus=0-1", array_last(&why->advice)->check.value);
+	EXPECT_STREQ("--set victim:cpus=0-1", array_last(&why->advice)->check);
 }
 
 TEST_F(why, a_busy_cpu_offers_no_room)
@@ -455,7 +462,8 @@ TEST_F(why, a_wait_across_a_loss_is_only_counted)
 	lose_events(s, 5, 0);
 	run(900 * MS, VICTIM, STATE_SLEEPING);
 	why = ask(VICTIM);
-	EXPECT_STREQ("The trace does not show how long any of the waits lasted.", why->verdict);
+	EXPECT_STREQ("The trace does not show how long any of the waits lasted. At least 5 events "
+		     "were lost, against 9 kept, so waits are missing.", why->verdict);
 	EXPECT_EQ(1, why->all->unknown_waits);
 	EXPECT_EQ(0, why->all->all.wait_ns);
 }

@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include <ctype.h>
+#include <stdio.h>
 
 #include "analysis/groups.h"
 
@@ -12,17 +13,23 @@ struct member {
 	char pattern[TASK_NAME_SIZE];
 };
 
+void star_numbers(char *text)
+{
+	char *end = text;
+
+	for (; *text; text++) {
+		if (!isdigit((u8)text[0]))
+			*end++ = text[0];
+		else if (!isdigit((u8)text[1]))
+			*end++ = '*';
+	}
+	*end = '\0';
+}
+
 void pool_pattern(const char *name, char pattern[TASK_NAME_SIZE])
 {
-	size_t length = 0;
-
-	for (; *name && length < TASK_NAME_SIZE - 1; name++) {
-		if (!isdigit((u8)name[0]))
-			pattern[length++] = name[0];
-		else if (!isdigit((u8)name[1]))
-			pattern[length++] = '*';
-	}
-	pattern[length] = '\0';
+	snprintf(pattern, TASK_NAME_SIZE, "%s", name);
+	star_numbers(pattern);
 }
 
 static struct member classify(struct task *task, enum grouping by)

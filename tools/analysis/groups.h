@@ -37,5 +37,7 @@ void groups_free(struct groups *groups);
 
 /* The name with a '*' for each number: "GC Thread#12" gives "GC Thread#*". */
 void pool_pattern(const char *name, char pattern[TASK_NAME_SIZE]);
+/* The same in place, for text of any length. */
+void star_numbers(char *text);
 
 #endif

@@ -19,6 +19,7 @@
 
 #include "analysis/filter.h"
 #include "analysis/why/shares.h"
+#include "analysis/why/urgency.h"
 #include "base/histogram.h"
 #include "model/history.h"
 
@@ -52,8 +53,10 @@ struct ledger {
 /* What one cgroup's quota cost. */
 struct limit {
 	const struct cgroup *cgroup;
-	u64 quota_us;			/* when it last held a task back; 0 if not known */
+	u64 quota_us;			/* in force for most of @ns; 0 if not known */
 	u32 period_us;
+	u64 votes;			/* for those two */
+	struct shares displaced;	/* an estimate of who ran meanwhile, in slow waits */
 	u64 ns, slow_ns;
 	u64 slow_waits;			/* that it had a part in */
 	u64 last_wait;			/* the account's own */
@@ -68,12 +71,16 @@ struct cgroup_share {
 /* The waits of a set of tasks. Each list has the largest first. */
 struct account {
 	struct shares tasks;		/* who they are, by how long each waited */
-	u64 run_ns;
+	u64 life_ns, run_ns, blocked_ns;
 	struct histogram waits;
 	u64 unknown_waits;		/* left out of every other figure */
 	u64 slow_ns;			/* a wait this long is slow */
 	bool notable;			/* there is enough of that to look for its causes */
 	struct ledger all, slow;
+	struct shares rivals[NR_URGENCIES];	/* slow.blame, divided by an estimate */
+	struct map rivalries;		/* see account_rivalry() */
+	u64 realtime_ns;		/* of slow waits at a real-time priority */
+	u64 overruns;			/* waits behind more urgent tasks that were too long even so */
 	ARRAY(struct limit) limits;
 	ARRAY(struct cgroup_share) cgroups;	/* all.blame, rolled up */
 	ARRAY(struct incident) incidents;
@@ -97,7 +104,9 @@ struct inversion {
 	X(YIELD_STORM, "yield_storm")							\
 	X(OVERLOAD, "overload")								\
 	X(IDLE_ELSEWHERE, "idle_elsewhere")						\
-	X(PINNED, "pinned")
+	X(PINNED, "pinned")								\
+	X(OWN_SETTING, "own_setting")							\
+	X(HELD_BACK, "held_back")
 
 enum finding_kind {
 #define DECLARE_KIND(kind, name) FINDING_##kind,
@@ -117,27 +126,23 @@ struct finding {
 
 	/* Only for some kinds. */
 	struct party culprit;
+	struct rivalry rivalry;		/* with the culprit */
 	const struct limit *limit;
 	struct inversion inversion;	/* the worst */
 	u32 nr_cpus;			/* that are overloaded */
 
-	/* Its rank: by the subject that it concerns, and then by weight. */
+	/* Its rank: by its subject, by whether it is of their largest cause, and by weight. */
 	size_t subject;
+	bool lesser;
 	u64 weight;
 };
 
-/* An option of replay. Its argument is the party or cgroup, and then @value. */
-struct check {
-	const char *option;		/* NULL if no replay can test the advice */
-	struct party party;
-	const struct cgroup *cgroup;
-	char *value;			/* or NULL */
-	bool all_tasks;			/* it concerns one that the command did not start */
-};
-
 struct advice {
-	char *text;			/* "what to do: the evidence" */
-	struct check check;
+	const char *action;		/* a word for scripts */
+	char *text;			/* "what to do: the evidence. Whom it would hurt" */
+	char *apply;			/* a shell command that does it, or NULL */
+	struct shares helps, hurts;
+	char *check;			/* options of replay that test it, for a shell; or NULL */
 };
 
 /* A task's part in ending a sleep: from its wakeup, or the sleep's start, to the one it made. */
@@ -170,9 +175,10 @@ struct why {
 	const struct filter *filter;	/* the second */
 
 	/* Valid once the second model is finished. Each list has the worst first. */
-	char *verdict;			/* one sentence */
+	char *verdict;			/* a few sentences, which end with @doubts */
+	char *doubts;			/* what the trace lacks that could change it, or NULL */
 	bool picked;			/* the filter chose no tasks, and some suffered */
-	/* Those that were picked. Otherwise one, of all the tasks that pass the filter. */
+	/* Those that were picked, or the chosen tasks of each cgroup, or else just one. */
 	struct account *subjects[WHY_MAX_SUBJECTS];
 	size_t nr_subjects;
 	size_t lead;			/* the one that the verdict is about */

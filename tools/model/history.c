@@ -3,6 +3,8 @@
 #include "model/history.h"
 #include "model/internal.h"
 
+#define SAMPLES		8
+
 /* Each starts where the one before it ends, and the last ends at cpu->since_ns. */
 struct past_slice {
 	u64 start_ns;
@@ -125,6 +127,36 @@ void wait_blame(const struct model *model, const struct wait *wait, slice_visito
 		if (!leg.throttled_by)
 			visit_range(model->cpus[leg.cpu], leg.start_ns, leg.end_ns, true, visit,
 				    context);
+	}
+}
+
+static void sample_leg(const struct cpu *cpu, const struct leg *leg, slice_visitor *visit,
+		       void *context)
+{
+	u64 step_ns = DIV_ROUND_UP(leg->end_ns - leg->start_ns, SAMPLES);
+
+	for (u64 from_ns = leg->start_ns, to_ns; from_ns < leg->end_ns; from_ns = to_ns) {
+		size_t index = find_slice(cpu, min(from_ns + step_ns / 2, leg->end_ns - 1));
+		struct past_slice past = slice_at(cpu, index);
+
+		to_ns = from_ns + step_ns;
+		while (to_ns < leg->end_ns && to_ns + step_ns / 2 < end_of(cpu, index))
+			to_ns += step_ns;
+		if (past.task && !past.task->idle)
+			visit(context, &(struct slice){ past.task, from_ns, min(to_ns, leg->end_ns),
+							cpu->id, past.prio, past.policy,
+							STATE_UNKNOWN });
+	}
+}
+
+void wait_sample(const struct model *model, const struct wait *wait, bool throttled,
+		 slice_visitor *visit, void *context)
+{
+	for (size_t i = 0; i < wait->nr_legs; i++) {
+		struct leg leg = wait_leg(wait, i);
+
+		if (!!leg.throttled_by == throttled)
+			sample_leg(model->cpus[leg.cpu], &leg, visit, context);
 	}
 }
 

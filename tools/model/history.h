@@ -51,6 +51,14 @@ typedef void slice_visitor(void *context, const struct slice *part);
 void wait_blame(const struct model *model, const struct wait *wait, slice_visitor *visit,
 		void *context);
 
+/*
+ * An estimate of the same, in a time that does not grow with the queue. It looks at a few evenly
+ * spaced moments of each leg that is @throttled, or else of each that is not, and gives the slice
+ * that it finds there the length that those moments stand for.
+ */
+void wait_sample(const struct model *model, const struct wait *wait, bool throttled,
+		 slice_visitor *visit, void *context);
+
 /* Visits all of any @cpu's time within a wait, with its idle slices and gaps. */
 void history_visit(const struct model *model, u16 cpu, u64 from_ns, u64 to_ns,
 		   slice_visitor *visit, void *context);

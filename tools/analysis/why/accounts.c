@@ -19,6 +19,19 @@ struct book {
 	struct map limits;		/* by cgroup id: the place in account->limits, plus one */
 };
 
+/* What the samples of an account's slow waits found of one task. */
+struct sampled_rival {
+	u64 ns[NR_URGENCIES], votes[NR_URGENCIES];
+	struct rivalry rivalries[NR_URGENCIES];
+	u64 apart_ns;			/* it was in another process and cgroup than the waiter */
+};
+
+struct sampling {
+	const struct why *why;
+	struct account *account;
+	const struct wait *wait;
+};
+
 struct accounts {
 	struct observer observer;
 	struct why *why;
@@ -59,18 +72,24 @@ static struct limit *limit_of(struct book *book, const struct cgroup *cgroup)
 	return &book->account->limits.items[place - 1];
 }
 
-static void book_throttles(struct book *book, const struct wait *wait, enum pace pace)
+static void book_throttles(const struct why *why, struct book *book, const struct wait *wait,
+			   enum pace pace)
 {
 	for (size_t i = 0; i < wait->nr_legs; i++) {
 		struct leg leg = wait_leg(wait, i);
+		const struct cgroup *cgroup = leg.throttled_by;
 		struct limit *limit;
+		struct wait part;
+		bool same;
 
-		if (!leg.throttled_by || leg.start_ns == leg.end_ns)
+		if (!cgroup || leg.start_ns == leg.end_ns)
 			continue;
-		limit = limit_of(book, leg.throttled_by);
-		if (leg.throttled_by->quota_us) {
-			limit->quota_us = leg.throttled_by->quota_us;
-			limit->period_us = leg.throttled_by->period_us;
+		limit = limit_of(book, cgroup);
+		same = limit->quota_us == cgroup->hit_quota_us &&
+		       limit->period_us == cgroup->hit_period_us;
+		if (cgroup->hit_quota_us && vote(&limit->votes, same, leg.end_ns - leg.start_ns)) {
+			limit->quota_us = cgroup->hit_quota_us;
+			limit->period_us = cgroup->hit_period_us;
 		}
 		limit->ns += leg.end_ns - leg.start_ns;
 		if (pace == QUICK)
@@ -78,7 +97,38 @@ static void book_throttles(struct book *book, const struct wait *wait, enum pace
 		limit->slow_ns += leg.end_ns - leg.start_ns;
 		limit->slow_waits += limit->last_wait != book->account->slow.waits;
 		limit->last_wait = book->account->slow.waits;
+		part = (struct wait){ wait->task, leg.start_ns, leg.end_ns, .cpu = leg.cpu,
+				      .nr_legs = 1, .last_throttled_by = leg.throttled_by };
+		wait_sample(why_model(why), &part, true, shares_add_slice, &limit->displaced);
 	}
+}
+
+static bool same_setting(const struct setting *a, const struct setting *b)
+{
+	return a->kind == b->kind && a->prio == b->prio && a->weight == b->weight;
+}
+
+static void sample_rival(void *context, const struct slice *part)
+{
+	const struct sampling *sampling = context;
+	const struct task *waiter = sampling->wait->task;
+	struct rivalry now = rivalry_then(sampling->wait, &role_of(sampling->why, waiter)->raised,
+					  part);
+	struct sampled_rival *rival = map_get(&sampling->account->rivalries, part->task->utid);
+	u64 ns = part->end_ns - part->start_ns;
+	struct rivalry *usual;
+
+	if (!rival) {
+		rival = xzalloc(sizeof(*rival));
+		map_put(&sampling->account->rivalries, part->task->utid, rival);
+	}
+	usual = &rival->rivalries[now.urgency];
+	rival->ns[now.urgency] += ns;
+	if (vote(&rival->votes[now.urgency], usual->rival && same_setting(&usual->ours, &now.ours) &&
+		 same_setting(&usual->theirs, &now.theirs), ns))
+		*usual = now;
+	if (waiter->cgroup != part->task->cgroup && waiter->process != part->task->process)
+		rival->apart_ns += ns;
 }
 
 /* Its blame is ranked only at the end, since most incidents are soon outdone. */
@@ -114,10 +164,14 @@ static void book_wait(const struct why *why, struct book *book, const struct wai
 	enum pace pace = ns >= account->slow_ns ? SLOW : QUICK;
 
 	add_to_ledger(&account->all, ns, causes);
-	if (pace == SLOW)
+	if (pace == SLOW) {
 		add_to_ledger(&account->slow, ns, causes);
+		account->realtime_ns += is_realtime(wait->task->prio) ? ns : 0;
+		wait_sample(why_model(why), wait, false, sample_rival,
+			    &(struct sampling){ why, account, wait });
+	}
 	if (causes->ns[CAUSE_THROTTLED])
-		book_throttles(book, wait, pace);
+		book_throttles(why, book, wait, pace);
 	if (causes->ns[CAUSE_CONTENDED])
 		tally_wait(&book->tallies[pace].tally, why_model(why), wait);
 	if (ns && ns >= why->options.min_ns && (account->incidents.nr < why->options.nr_incidents ||
@@ -201,18 +255,62 @@ static void list_tasks(const struct why *why, struct book *book, struct map *own
 		totals = task_totals(&why->parts->totals, role->final);
 		array_push(&account->tasks.tasks, { task, totals->waits.sum, totals->waits.count });
 		histogram_merge(&account->waits, &totals->waits);
+		account->life_ns += life_of(why, task);
 		account->run_ns += totals->run_ns;
+		account->overruns += role->surveyed->overruns;
+		account->blocked_ns += role->surveyed->blocked_ns;
 		account->unknown_waits += totals->unknown_waits;
 		map_put(own, process_key(task), task);
 	}
 	shares_rank(&account->tasks);
 }
 
-static void rank_blame(struct shares *blame, const struct map *own)
+static u64 sampled_ns(const struct sampled_rival *rival)
 {
-	array_for_each(share, &blame->tasks)
-		share->own = map_get(own, process_key(share->task));
+	return rival->ns[RIVAL_URGENT] + rival->ns[RIVAL_PEER] + rival->ns[RIVAL_OUTRANKED];
+}
+
+/* The waiters may be of several services, which are not each other's own. */
+static void rank_blame(const struct account *account, struct shares *blame, const struct map *own)
+{
+	array_for_each(share, &blame->tasks) {
+		const struct sampled_rival *rival = map_get(&account->rivalries, share->task->utid);
+
+		share->own = map_get(own, process_key(share->task)) &&
+			     (!rival || rival->apart_ns <= sampled_ns(rival) / 2);
+	}
 	shares_rank(blame);
+}
+
+struct rivalry account_rivalry(const struct account *account, const struct task *task,
+			       enum urgency urgency)
+{
+	const struct sampled_rival *rival = map_get(&account->rivalries, task->utid);
+
+	return rival ? rival->rivalries[urgency] :
+		       rivalry_now(account->tasks.tasks.items->task, task);
+}
+
+static void divide_by_urgency(struct account *account)
+{
+	array_for_each(share, &account->slow.blame.tasks) {
+		const struct sampled_rival *rival = map_get(&account->rivalries, share->task->utid);
+
+		if (!rival) {
+			enum urgency urgency = account_rivalry(account, share->task, 0).urgency;
+
+			array_push(&account->rivals[urgency].tasks, *share);
+		}
+		for (int urgency = 0; rival && urgency < NR_URGENCIES; urgency++) {
+			struct share part = *share;
+
+			part.ns *= (double)rival->ns[urgency] / sampled_ns(rival);
+			if (part.ns)
+				array_push(&account->rivals[urgency].tasks, part);
+		}
+	}
+	for (int urgency = 0; urgency < NR_URGENCIES; urgency++)
+		shares_rank(&account->rivals[urgency]);
 }
 
 static u64 id_of(const struct cgroup *cgroup)
@@ -269,10 +367,13 @@ static void close_book(const struct why *why, struct book *book)
 		if (slow_ns)
 			array_push(&account->slow.blame.tasks, { task, slow_ns });
 	}
-	rank_blame(&account->all.blame, &own);
-	rank_blame(&account->slow.blame, &own);
+	rank_blame(account, &account->all.blame, &own);
+	rank_blame(account, &account->slow.blame, &own);
 	array_for_each(incident, &account->incidents)
-		rank_blame(&incident->blame, &own);
+		rank_blame(account, &incident->blame, &own);
+	array_for_each(limit, &account->limits)
+		shares_rank(&limit->displaced);
+	divide_by_urgency(account);
 	roll_up(account);
 	array_sort(&account->limits, compare_limits);
 	map_free(&own);
@@ -303,6 +404,11 @@ void account_free(struct account *account)
 	array_for_each(incident, &account->incidents)
 		shares_free(&incident->blame);
 	array_free(&account->incidents);
+	for (int urgency = 0; urgency < NR_URGENCIES; urgency++)
+		shares_free(&account->rivals[urgency]);
+	map_free_values(&account->rivalries);
+	array_for_each(limit, &account->limits)
+		shares_free(&limit->displaced);
 	array_free(&account->limits);
 	array_free(&account->cgroups);
 	free(account);

@@ -1,16 +1,26 @@
 // SPDX-License-Identifier: GPL-2.0-only
-/* What to try for each finding, and the option with which a replay would test it. */
-#include "analysis/why/parts.h"
+/*
+ * What to try for each finding. Advice must be possible on the recorded machine, must help, must
+ * leave more urgent work as it is, and says whom it would hurt. Where no change is like that, there
+ * is none, or it says what to look at.
+ */
+#include "analysis/why/remedies.h"
 #include "base/units.h"
 
 #define MAX_ADVICE	4
-#define MAX_RT_PRIORITY	99
+/* A task that runs for less than this part of the time is not worth a warning. */
+#define BYSTANDER_PARTS	100
+#define WEIGHT_BOOST	10
 
-static bool is_replayable(const struct why *why, const struct task *task)
-{
-	return task->named && !role_of(why, task)->kernel_thread &&
-	       !is_recorder(why_model(why)->info, task);
-}
+/* One piece of advice in the making. */
+struct draft {
+	struct why *why;
+	const struct finding *finding;
+	const struct rivalry *rivalry;
+	struct threads waiters, rivals;
+	struct advice advice;
+	const char *caveat;		/* a sentence, or NULL */
+};
 
 /* By default, replay takes only the recorded command and its descendants. */
 static bool is_outside_command(const struct why *why, const struct task *task)
@@ -22,222 +32,483 @@ static bool is_outside_command(const struct why *why, const struct task *task)
 	return !task;
 }
 
+/* Those of @among that are in one party with @task, or else it alone. */
+static struct threads threads_like(const struct why *why, const struct task *task,
+				   const struct shares *among)
+{
+	struct threads threads = { why };
+	u32 party = U32_MAX;
+
+	array_for_each(share, &among->tasks) {
+		if (share->task == task)
+			party = share->party;
+	}
+	array_for_each(share, &among->tasks) {
+		if (share->party == party)
+			array_push(&threads.shares.tasks, *share);
+	}
+	if (party == U32_MAX)
+		array_push(&threads.shares.tasks, { task });
+	shares_rank(&threads.shares);
+	threads.party = *threads.shares.parties.items;
+	return threads;
+}
+
+static void add_all(struct shares *into, const struct shares *from)
+{
+	array_for_each(share, &from->tasks)
+		array_push(&into->tasks, *share);
+}
+
+static bool matters(const struct why *why, const struct task *task)
+{
+	return !role_of(why, task)->kernel_thread && !is_recorder(why_model(why)->info, task) &&
+	       final_totals(why, task)->run_ns >= filter_length_ns(why->filter) / BYSTANDER_PARTS;
+}
+
+static void hurt_all_under(struct draft *draft, const struct setting *setting)
+{
+	add_all(&draft->advice.hurts, &draft->rivals.shares);
+	model_for_each_task(task, why_model(draft->why)) {
+		if (setting_covers(setting, task) && matters(draft->why, task))
+			array_push(&draft->advice.hurts.tasks, { task });
+	}
+}
+
+static void look(struct draft *draft, char *text)
+{
+	draft->advice.action = "inspect";
+	draft->advice.text = text;
+}
+
+static void advise_on_quota(struct draft *draft)
+{
+	const struct limit *limit = draft->finding->limit;
+	struct setting cgroup = { SETTING_CGROUP, .cgroup = limit->cgroup };
+	const struct task *waiter = draft->finding->who.task;
+
+	if (quota_was_raised(limit) ||
+	    (waiter->cgroup && limit->cgroup->parent && !setting_covers(&cgroup, waiter)))
+		return;
+	lift_quota(&draft->advice, limit->cgroup);
+	if (!(why_model(draft->why)->info->has & TRACE_HAS_SETTINGS))
+		draft->caveat = "Version 1 of cgroups calls it cpu.cfs_quota_us.";
+	/* Another on the way to the root that is about as tight would take its place. */
+	for (const struct cgroup *other = waiter->cgroup; other && limit->quota_us;
+	     other = other->parent) {
+		if (other != limit->cgroup && other->quota_us &&
+		    (double)other->quota_us / other->period_us <
+		    2.0 * limit->quota_us / limit->period_us)
+			lift_quota(&draft->advice, other);
+	}
+	array_for_each(share, &limit->displaced.tasks) {
+		if (share->ns >= limit->displaced.ns / BYSTANDER_PARTS &&
+		    matters(draft->why, share->task) && !is_realtime(share->task->prio) &&
+		    !setting_covers(&cgroup, share->task))
+			array_push(&draft->advice.hurts.tasks, *share);
+	}
+}
+
 /*
- * Takes over @action, and adds nothing that has been said. Returns the check to fill in, which
- * lasts until the next call, or NULL if there can be none.
+ * Fills in the CPUs that ordinary work may use, which are those of process 1, less those of
+ * @but_for if that is not NULL. Returns whether there are any.
  */
-static struct check *advise(struct why *why, const struct finding *finding, char *action)
+static bool ordinary_cpus(const struct why *why, const struct task *but_for, struct cpulist *cpus)
 {
-	const struct task *culprit = finding->culprit.task, *task = finding->who.task;
-	bool is_new = why->advice.nr < MAX_ADVICE;
-	size_t length = strlen(action);
+	const struct task *init = model_task_by_tid(why_model(why), 1);
+	bool any = false;
 
-	array_for_each(advice, &why->advice)
-		is_new &= strncmp(advice->text, action, length) || advice->text[length] != ':';
-	if (is_new)
-		array_push(&why->advice, {
-			.text = xasprintf("%s: %s", action, finding->evidence),
-			.check.all_tasks = is_outside_command(why, task) ||
-					   (culprit && is_outside_command(why, culprit)),
-		});
-	free(action);
-	return is_new && is_replayable(why, task) ? &array_last(&why->advice)->check : NULL;
-}
-
-/* Takes over @value. A glob is of no use if it takes in the task that is to stay as it is. */
-static void check_party(const struct why *why, struct check *check, const char *option,
-			const struct party *party, const struct task *other, char *value)
-{
-	if (!check || !is_replayable(why, party->task) ||
-	    (other && name_matches(party->name, task_name(other)))) {
-		free(value);
-		return;
+	*cpus = (struct cpulist){};
+	model_for_each_cpu(cpu, why_model(why)) {
+		if ((init && !task_may_run_on(init, cpu->id)) ||
+		    (but_for && task_may_run_on(but_for, cpu->id)))
+			continue;
+		cpulist_add(cpus, cpu->id);
+		any = true;
 	}
-	check->option = option;
-	check->party = *party;
-	check->value = value;
-	check->all_tasks |= is_outside_command(why, party->task);
+	return any;
 }
 
-static bool is_realtime(s16 prio)
+static void move_rival(struct draft *draft)
 {
-	return prio != PRIO_UNKNOWN && prio < PRIO_FIRST_NORMAL;
-}
+	struct cpulist cpus;
 
-static char *priority_setting(s16 prio)
-{
-	if (is_realtime(prio))
-		return xasprintf(":fifo=%d", min(PRIO_FIRST_NORMAL - 1 - prio, MAX_RT_PRIORITY));
-	return xasprintf(":nice=%d", prio - PRIO_NICE_0);
-}
-
-static void advise_on_quota(struct why *why, const struct finding *finding)
-{
-	const struct cgroup *cgroup = finding->limit->cgroup;
-	struct check *check = advise(why, finding,
-				     xasprintf("raise cpu.max of %s", cgroup_text(cgroup)));
-
-	if (!check || !cgroup->path)
+	if (!ordinary_cpus(draft->why, draft->rivalry->waiter, &cpus))
 		return;
-	check->option = "--cpu-max";
-	check->cgroup = cgroup;
-	check->value = xstrdup("=max");
+	draft->advice.action = "move";
+	draft->advice.text = xasprintf("keep %s off the CPUs of %s", draft->rivals.party.name,
+				       draft->waiters.party.name);
+	set_cpus(&draft->advice, &draft->rivals, &cpus);
+	add_all(&draft->advice.hurts, &draft->rivals.shares);
 }
 
-/* The nearest with a CPU controller of its own. Nice levels count only within one of those. */
-static const struct cgroup *scheduled_in(const struct task *task)
+/* The one with the shorter spells of work goes first. Lowering the other passes no third task. */
+static void order_realtime_peers(struct draft *draft)
 {
-	const struct cgroup *cgroup = task->cgroup;
+	const struct rivalry *rivalry = draft->rivalry;
+	const struct task_totals *ours = final_totals(draft->why, rivalry->waiter);
+	const struct task_totals *theirs = final_totals(draft->why, rivalry->rival);
+	s16 prio = rivalry->theirs.prio;
 
-	while (cgroup && cgroup->parent && !cgroup->weight)
-		cgroup = cgroup->parent;
-	return cgroup;
-}
-
-static void advise_on_culprit(struct why *why, const struct finding *finding)
-{
-	const struct party *who = &finding->who, *culprit = &finding->culprit;
-	s16 prio = who->task->prio, culprit_prio = culprit->task->prio;
-	struct check *check;
-
-	if (role_of(why, culprit->task)->kernel_thread || !strcmp(who->name, culprit->name))
+	if (prio < 0 || prio != rivalry->rival->prio || is_cpu_bound(draft->why, rivalry->waiter) ||
+	    2 * ours->run_ns / (ours->reasons[REASON_SLEPT] + 1) >
+	    theirs->run_ns / (theirs->reasons[REASON_SLEPT] + 1))
 		return;
-	if (is_realtime(culprit_prio) && culprit_prio > 0 && culprit_prio <= prio) {
-		check = advise(why, finding, xasprintf("run %s above %s, or on another CPU",
-						       who->name, culprit->name));
-		check_party(why, check, "--set", who, culprit->task,
-			    priority_setting(culprit_prio - 1));
-	} else if (is_realtime(culprit_prio) || is_realtime(prio) ||
-		   culprit_prio == PRIO_NICE_0 + 19) {
-		check = advise(why, finding, xasprintf("keep %s off the CPUs of %s", culprit->name,
-						       who->name));
-		check_party(why, check, "--without", culprit, who->task, NULL);
-	} else if (scheduled_in(who->task) != scheduled_in(culprit->task) && who->task->cgroup &&
-		   culprit->task->cgroup) {
-		check = advise(why, finding,
-			       xasprintf("keep %s off the CPUs of %s, or give it less cpu.weight",
-					 culprit->name, who->name));
-		check_party(why, check, "--without", culprit, who->task, NULL);
-	} else {
-		check = advise(why, finding, xasprintf("renice %s, or keep it off the CPUs of %s",
-						       culprit->name, who->name));
-		check_party(why, check, "--set", culprit, who->task,
-			    priority_setting(PRIO_NICE_0 + 19));
-	}
+	if (is_realtime(prio + 1))
+		set_task_priority(&draft->advice, &draft->rivals, rivalry->theirs.policy, prio + 1);
+	else
+		set_task_priority(&draft->advice, &draft->waiters, rivalry->ours.policy, prio - 1);
+	add_all(&draft->advice.hurts, &draft->rivals.shares);
 }
 
-static void advise_on_inversion(struct why *why, const struct finding *finding)
+/* Whether lowering the rival's group would take others down with it that have work to be quick at. */
+static bool has_bystanders(const struct draft *draft)
 {
-	const struct inversion *worst = &finding->inversion;
-	struct party holder = party_of(worst->holder);
-	const char *lock = is_realtime(worst->waiter_prio) ?
-			   ", or let it inherit that through a PTHREAD_PRIO_INHERIT mutex" : "";
-	struct check *check = advise(why, finding, xasprintf("give %s the priority of %s%s",
-							     holder.name, finding->who.name, lock));
+	const struct why *why = draft->why;
+	const struct party *rivals = &draft->rivals.party;
 
-	check_party(why, check, "--set", &holder, worst->preempter,
-		    priority_setting(worst->waiter_prio));
-}
-
-static void advise_on_overload(struct why *why, const struct finding *finding)
-{
-	const struct party *culprit = &finding->culprit;
-
-	/* Otherwise no one pool is too large, and the advice on the culprit is the better. */
-	if (culprit->nr_tasks > finding->nr_cpus)
-		advise(why, finding, xasprintf("run fewer than %u threads of %s, or add CPUs",
-					       culprit->nr_tasks, culprit->name));
-}
-
-static void advise_on_affinity(struct why *why, const struct finding *finding)
-{
-	struct check *check = advise(why, finding,
-				     xasprintf("let %s use more CPUs", finding->who.name));
-	struct cpulist all = {};
-	char *list;
-
-	model_for_each_cpu(cpu, why_model(why))
-		cpulist_add(&all, cpu->id);
-	list = format_cpulist(all.words, ARRAY_SIZE(all.words));
-	check_party(why, check, "--set", &finding->who, NULL, xasprintf(":cpus=%s", list));
-	free(list);
-}
-
-static void advise_on_idle_cpu(struct why *why, const struct finding *finding)
-{
-	if (!(why_model(why)->info->has & TRACE_HAS_THROTTLING))
-		advise(why, finding, xstrdup("look for throttling in cpu.stat, or record with "
-					     "schedmon, which sees it"));
-	else if (is_realtime(finding->who.task->prio) &&
-		 why->subjects[finding->subject]->slow_ns >= VERY_SLOW_NS)
-		advise(why, finding, xstrdup("see whether kernel.sched_rt_runtime_us ran out"));
-}
-
-/* Whether the contention behind @finding is better explained by one that ranks above it. */
-static bool is_explained(const struct why *why, const struct finding *finding)
-{
-	for (const struct finding *above = why->findings.items; above < finding; above++) {
-		if (above->kind == FINDING_INVERSION &&
-		    above->inversion.holder == finding->who.task)
-			return true;
-		if (above->kind == FINDING_YIELD_STORM &&
-		    !strcmp(above->who.name, finding->culprit.name))
+	model_for_each_task(task, why_model(why)) {
+		if (setting_covers(&draft->rivalry->theirs, task) && matters(why, task) &&
+		    !same_process(task, rivals->task) && strcmp(task->name, rivals->task->name) &&
+		    !is_cpu_bound(why, task))
 			return true;
 	}
 	return false;
 }
 
-/* Advice on how the lesser subjects share their CPUs would work against that for the first. */
+static void demote_rival(struct draft *draft)
+{
+	const struct rivalry *rivalry = draft->rivalry;
+	const struct setting *ours = &rivalry->ours, *theirs = &rivalry->theirs;
+	u32 has = why_model(draft->why)->info->has;
+
+	if (rivalry_now(rivalry->waiter, rivalry->rival).theirs.weight < theirs->weight)
+		return;
+	if (has_bystanders(draft) ?
+	    !set_weight(&draft->advice, &draft->waiters, ours, ours->weight * WEIGHT_BOOST) :
+	    !set_weight(&draft->advice, &draft->rivals, theirs, IDLE_WEIGHT)) {
+		move_rival(draft);
+		return;
+	}
+	hurt_all_under(draft, theirs);
+	if (theirs->kind != SETTING_TASK || same_process(rivalry->waiter, rivalry->rival))
+		return;
+	if (!(has & TRACE_HAS_CGROUPS))
+		draft->caveat = "That counts only within one cgroup or autogroup, which the trace "
+				"does not show.";
+	else if (!(has & TRACE_HAS_AUTOGROUPS) && !cpu_group(rivalry->rival->cgroup))
+		draft->caveat = "That counts only within one autogroup, which the trace does not "
+				"show.";
+}
+
+/* Of two that both work without pause, only the user knows which matters more. */
+static bool may_be_favoured(const struct draft *draft)
+{
+	const struct why *why = draft->why;
+
+	return !is_cpu_bound(why, draft->rivalry->waiter) ||
+	       (why->filter->by_task && is_cpu_bound(why, draft->rivalry->rival) &&
+		(draft->rivalry->urgency == RIVAL_PEER ||
+		 draft->rivalry->ours.weight >= DEFAULT_WEIGHT));
+}
+
+/* A task that is meant to wait is left so, unless it has jobs to finish and its rival has none. */
+static void advise_on_urgent_rival(struct draft *draft)
+{
+	const struct rivalry *rivalry = draft->rivalry;
+	const struct why *why = draft->why;
+
+	if (draft->finding->kind == FINDING_STARVATION) {
+		look(draft, xasprintf("see why %s runs for so long without sleeping, since nothing "
+				      "less urgent can use its CPU meanwhile",
+				      draft->rivals.party.name));
+		return;
+	}
+	if (is_realtime(rivalry->theirs.prio) || !may_be_favoured(draft) ||
+	    !is_cpu_bound(why, rivalry->rival) ||
+	    rivalry_now(rivalry->waiter, rivalry->rival).ours.weight > rivalry->ours.weight)
+		return;
+	if (!set_weight(&draft->advice, &draft->waiters, &rivalry->ours, rivalry->theirs.weight))
+		return;
+	add_all(&draft->advice.hurts, &draft->rivals.shares);
+	draft->caveat = "Leave it if that order is meant.";
+}
+
+/* Whether another finding says better what the contention behind this one is. */
+static bool is_explained(const struct why *why, const struct finding *finding)
+{
+	array_for_each(other, &why->findings) {
+		if (other->kind == FINDING_HELD_BACK && other->culprit.task == finding->culprit.task)
+			return true;
+		if (other >= finding)
+			continue;
+		if (other->kind == FINDING_STARVATION && other->culprit.task == finding->culprit.task)
+			return true;
+		if (other->kind == FINDING_INVERSION && other->inversion.holder == finding->who.task)
+			return true;
+		if (other->kind == FINDING_YIELD_STORM &&
+		    !strcmp(other->who.name, finding->culprit.name))
+			return true;
+	}
+	return false;
+}
+
+static void advise_on_rival(struct draft *draft)
+{
+	const struct rivalry *rivalry = draft->rivalry;
+	const struct why *why = draft->why;
+
+	if (is_explained(why, draft->finding) || !is_replayable(why, rivalry->rival))
+		return;
+	if (rivalry->urgency == RIVAL_URGENT) {
+		advise_on_urgent_rival(draft);
+		return;
+	}
+	/* Slowing its own pool, or a task that it waits for, would gain the waiter nothing. */
+	if (role_of(why, rivalry->rival)->subject == draft->finding->subject ||
+	    work_together(why, rivalry->waiter, rivalry->rival))
+		return;
+	if (is_realtime(rivalry->ours.prio))
+		order_realtime_peers(draft);
+	else if (may_be_favoured(draft))
+		demote_rival(draft);
+}
+
+static void advise_on_held_back(struct draft *draft)
+{
+	if (draft->rivalry->ours.prio < 0)
+		look(draft, xasprintf("see whether %s runs out of its deadline runtime, or waits for "
+				      "interrupts", draft->waiters.party.name));
+	else
+		look(draft, xstrdup("look for interrupts, kernel code that cannot be preempted, and "
+				    "the limit on real-time tasks (kernel.sched_rt_runtime_us)"));
+}
+
+static void advise_on_inversion(struct draft *draft)
+{
+	const struct inversion *worst = &draft->finding->inversion;
+	struct threads holder = threads_like(draft->why, worst->holder, &(struct shares){});
+	struct rivalry rivalry = rivalry_now(worst->holder, worst->preempter);
+
+	holder.other = worst->preempter;
+	/* A task that never sleeps would keep the CPU for good at that priority. */
+	if (is_cpu_bound(draft->why, worst->holder) || worst->waiter_prio < 0) {
+		if (is_realtime(worst->waiter_prio)) {
+			draft->advice.action = "inherit";
+			draft->advice.text = xasprintf("let %s inherit the priority of %s through a "
+						       "PTHREAD_PRIO_INHERIT mutex", holder.party.name,
+						       draft->waiters.party.name);
+		}
+	} else if (is_realtime(worst->waiter_prio)) {
+		set_task_priority(&draft->advice, &holder, SCHED_FIFO, worst->waiter_prio);
+		draft->caveat = "If they share a mutex, PTHREAD_PRIO_INHERIT does that only while it "
+				"is needed.";
+	} else if (rivalry.ours.kind == SETTING_TASK) {
+		set_task_priority(&draft->advice, &holder, SCHED_NORMAL, worst->waiter_prio);
+	}
+	add_all(&draft->advice.hurts, &draft->rivals.shares);
+	shares_free(&holder.shares);
+}
+
+static void advise_on_overload(struct draft *draft)
+{
+	const struct party *pool = &draft->finding->culprit;
+
+	/* Otherwise their own pool is not too large, and the advice on the culprit is the better. */
+	if (!pool->own || pool->nr_tasks <= draft->finding->nr_cpus ||
+	    is_explained(draft->why, draft->finding))
+		return;
+	draft->advice.action = "threads";
+	draft->advice.text = xasprintf("run fewer than %u threads of %s, or add CPUs",
+				       pool->nr_tasks, pool->name);
+}
+
+static void advise_on_affinity(struct draft *draft)
+{
+	const struct task *waiter = draft->finding->who.task;
+	const struct cgroup *cgroup = waiter->cgroup;
+	struct cpulist cpus;
+
+	if (!ordinary_cpus(draft->why, waiter, &cpus)) {
+		look(draft, xasprintf("see whether %s may have one of the CPUs that are kept from "
+				      "ordinary work", draft->waiters.party.name));
+		return;
+	}
+	ordinary_cpus(draft->why, NULL, &cpus);
+	model_for_each_cpu(cpu, why_model(draft->why)) {
+		if (task_may_run_on(waiter, cpu->id))
+			cpulist_add(&cpus, cpu->id);
+	}
+	draft->advice.action = "affinity";
+	draft->advice.text = xasprintf("let %s use more CPUs", draft->waiters.party.name);
+	set_cpus(&draft->advice, &draft->waiters, &cpus);
+	if (!cgroup || !cgroup->parent)
+		return;
+	draft->caveat = "If a cpuset confines it, that has to be widened too.";
+	if (draft->advice.apply && cgroup->path && !cgroup->v1)
+		widen_cpuset(&draft->advice, cgroup, &cpus);
+}
+
+static void advise_on_idle_cpu(struct draft *draft)
+{
+	const struct account *subject = draft->why->subjects[draft->finding->subject];
+
+	if (subject->realtime_ns > subject->slow.wait_ns / 2 && subject->slow_ns >= VERY_SLOW_NS)
+		look(draft, xstrdup("see whether kernel.sched_rt_runtime_us, or a deadline task's "
+				    "runtime, ran out"));
+	else if (!(why_model(draft->why)->info->has & TRACE_HAS_THROTTLING))
+		look(draft, xstrdup("look for throttling in cpu.stat, or record with schedmon, which "
+				    "sees it"));
+}
+
+static void choose_remedy(struct draft *draft)
+{
+	const struct finding *finding = draft->finding;
+
+	switch (finding->kind) {
+	case FINDING_QUOTA:
+		advise_on_quota(draft);
+		break;
+	case FINDING_NEIGHBOUR:
+	case FINDING_OWN_THREADS:
+	case FINDING_OWN_SETTING:
+		if (!is_major(draft->why->subjects[finding->subject], finding->culprit.ns))
+			break;
+		fallthrough;
+	case FINDING_STARVATION:
+		advise_on_rival(draft);
+		break;
+	case FINDING_HELD_BACK:
+		advise_on_held_back(draft);
+		break;
+	case FINDING_IDLE_CPU:
+		advise_on_idle_cpu(draft);
+		break;
+	case FINDING_INVERSION:
+		advise_on_inversion(draft);
+		break;
+	case FINDING_YIELD_STORM:
+		draft->advice.action = "sleep";
+		draft->advice.text = xasprintf("make %s sleep instead of polling%s", finding->who.name,
+					       finding->who.nr_tasks > 1 ? ", or run fewer" : "");
+		break;
+	case FINDING_OVERLOAD:
+		advise_on_overload(draft);
+		break;
+	case FINDING_IDLE_ELSEWHERE:
+		if (finding->who.task->affinity)
+			look(draft, xasprintf("look for isolated CPUs among those of %s, between which "
+					      "the kernel does not move threads", finding->who.name));
+		break;
+	case FINDING_PINNED:
+		advise_on_affinity(draft);
+		break;
+	}
+}
+
+static void finish_check(struct draft *draft)
+{
+	const struct task *waiter = draft->finding->who.task, *rival = draft->finding->culprit.task;
+	const struct task *holder = draft->finding->inversion.holder;
+	const struct why *why = draft->why;
+	char *options = draft->advice.check;
+	bool all = is_outside_command(why, waiter) || (rival && is_outside_command(why, rival)) ||
+		   (holder && is_outside_command(why, holder));
+
+	draft->advice.check = options && is_replayable(why, waiter) ?
+			      xasprintf("%s%s", all ? "--comm '*' " : "", options) : NULL;
+	free(options);
+}
+
+static char *describe_harm(const struct shares *hurts)
+{
+	size_t others = hurts->parties.nr - 1;
+
+	if (!hurts->parties.nr)
+		return xstrdup("");
+	if (others > 1)
+		return xasprintf(" It would slow %s and %zu others.",
+				 party_text(hurts->parties.items), others);
+	return xasprintf(" It would slow %s%s%s.", party_text(hurts->parties.items),
+			 others ? " and " : "", others ? party_text(hurts->parties.items + 1) : "");
+}
+
+static bool has_been_said(const struct why *why, const char *what)
+{
+	array_for_each(advice, &why->advice) {
+		if (!strncmp(advice->text, what, strlen(what)) && advice->text[strlen(what)] == ':')
+			return true;
+	}
+	return false;
+}
+
+static void publish(struct draft *draft)
+{
+	struct advice *advice = &draft->advice;
+	char *what = advice->text, *harm;
+
+	if (!what || has_been_said(draft->why, what)) {
+		advice_free(advice);
+		return;
+	}
+	add_all(&advice->helps, &draft->waiters.shares);
+	shares_rank(&advice->helps);
+	shares_rank(&advice->hurts);
+	finish_check(draft);
+	harm = describe_harm(&advice->hurts);
+	advice->text = xasprintf("%s: %s.%s%s%s", what, draft->finding->evidence, harm,
+				 draft->caveat ? " " : "", draft->caveat ?: "");
+	array_push(&draft->why->advice, *advice);
+	free(what);
+	free(harm);
+}
+
+static void advise(struct why *why, const struct finding *finding)
+{
+	const struct account *subject = why->subjects[min(finding->subject, why->nr_subjects - 1)];
+	struct draft draft = { why, finding, &finding->rivalry };
+
+	draft.waiters = threads_like(why, finding->who.task, &subject->tasks);
+	if (finding->culprit.task)
+		draft.rivals = threads_like(why, finding->culprit.task,
+					    &subject->rivals[finding->rivalry.urgency]);
+	draft.waiters.other = finding->culprit.task;
+	draft.rivals.other = finding->who.task;
+	choose_remedy(&draft);
+	publish(&draft);
+	shares_free(&draft.waiters.shares);
+	shares_free(&draft.rivals.shares);
+}
+
+/*
+ * A throttle is a fact of its own, but what is inferred from a doubtful trace is not acted on. Advice
+ * on how the lesser subjects share their CPUs would work against that for the first.
+ */
 static bool deserves_advice(const struct why *why, const struct finding *finding)
 {
-	if (finding->subject == why->findings.items->subject)
+	bool first = finding->subject == why->findings.items->subject;
+
+	if (!first && role_of(why, finding->who.task)->kernel_thread)
+		return false;
+	if (finding->kind == FINDING_QUOTA)
 		return true;
-	return !role_of(why, finding->who.task)->kernel_thread &&
-	       (finding->kind == FINDING_QUOTA || finding->kind == FINDING_STARVATION ||
-		finding->kind == FINDING_YIELD_STORM);
+	return !why->parts->unsound && (first || finding->kind == FINDING_STARVATION ||
+					finding->kind == FINDING_YIELD_STORM);
 }
 
 void give_advice(struct why *why)
 {
 	array_for_each(finding, &why->findings) {
-		if (!deserves_advice(why, finding))
-			continue;
-		switch (finding->kind) {
-		case FINDING_QUOTA:
-			advise_on_quota(why, finding);
-			break;
-		case FINDING_NEIGHBOUR:
-		case FINDING_OWN_THREADS:
-			if (!is_major(why->subjects[finding->subject], finding->culprit.ns))
-				break;
-			fallthrough;
-		case FINDING_STARVATION:
-			if (!is_explained(why, finding))
-				advise_on_culprit(why, finding);
-			break;
-		case FINDING_IDLE_CPU:
-			advise_on_idle_cpu(why, finding);
-			break;
-		case FINDING_INVERSION:
-			advise_on_inversion(why, finding);
-			break;
-		case FINDING_YIELD_STORM:
-			advise(why, finding,
-			       xasprintf("make %s sleep instead of polling%s", finding->who.name,
-					 finding->who.nr_tasks > 1 ? ", or run fewer" : ""));
-			break;
-		case FINDING_OVERLOAD:
-			advise_on_overload(why, finding);
-			break;
-		case FINDING_IDLE_ELSEWHERE:
-			if (finding->who.task->affinity)
-				advise(why, finding,
-				       xasprintf("spread %s over its CPUs by hand, or look for "
-						 "isolated ones among them", finding->who.name));
-			break;
-		case FINDING_PINNED:
-			advise_on_affinity(why, finding);
-			break;
-		}
+		if (why->advice.nr < MAX_ADVICE && deserves_advice(why, finding))
+			advise(why, finding);
 	}
+}
+
+void advice_free(struct advice *advice)
+{
+	free(advice->text);
+	free(advice->apply);
+	free(advice->check);
+	shares_free(&advice->helps);
+	shares_free(&advice->hurts);
 }

@@ -168,8 +168,8 @@ static void on_wait(struct observer *observer, const struct wait *wait)
 	struct wait copy;
 	size_t subject;
 
-	if (wait->end_ns - wait->start_ns < why_min_ns(why) || !wait->known || !waiter->zone ||
-	    waiter->start_ns != wait->start_ns || waiter->zone->affinity != wait->task->affinity)
+	if (!waiter->zone || !wait->known || waiter->start_ns != wait->start_ns ||
+	    waiter->zone->affinity != wait->task->affinity)
 		return;
 	subject = role_of(why, wait->task)->subject;
 	wait = chosen_part(why, wait, &copy);
@@ -207,6 +207,18 @@ struct crowding *crowding_attach(struct why *why)
 	return crowding;
 }
 
+/*
+ * Whether the idle CPU says more than the name of whoever ran instead. Threads of one program should
+ * have spread out; a neighbour matters more, unless the waiter is known to have been free to move.
+ */
+static bool explains_contention(const struct account *subject, const struct finding *finding)
+{
+	if (finding->ns < subject->slow.wait_ns / 2 || !subject->slow.blame.parties.nr)
+		return false;
+	return subject->slow.blame.parties.items->own ||
+	       (finding->kind == FINDING_IDLE_ELSEWHERE && finding->who.task->affinity);
+}
+
 static void find_room(struct crowding *crowding, size_t index, enum room room)
 {
 	struct why *why = crowding->why;
@@ -228,12 +240,13 @@ static void find_room(struct crowding *crowding, size_t index, enum room room)
 
 	finding = add_finding(why, room == ROOM_ALLOWED ? FINDING_IDLE_ELSEWHERE : FINDING_PINNED,
 			      index, waiters.parties.items, waiters.ns);
-	/* Whoever ran instead is the better answer, unless nobody stands out. */
-	finding->weight = waiters.ns / 4;
+	finding->weight = explains_contention(subject, finding) ? 4 * waiters.ns : waiters.ns / 4;
 	which = room == ROOM_FORBIDDEN ? "a CPU outside its affinity" :
 		finding->who.task->affinity ? "a CPU that it may use" : "another CPU";
-	finding->headline = xasprintf("%s waited %s while %s was idle.", party_text(&finding->who),
-				      duration_text(finding->who.ns), which);
+	finding->headline = xasprintf("%s waited %s, or %s of the slow waits, while %s was idle.",
+				      party_text(&finding->who), duration_text(finding->who.ns),
+				      share_text((double)finding->who.ns / subject->slow.wait_ns),
+				      which);
 	finding->evidence = xasprintf("%s was idle for %s of the %s in waits over %s%s", which,
 				      duration_text(waiters.ns),
 				      duration_text(subject->slow.wait_ns),
@@ -279,14 +292,15 @@ static void find_overload(struct crowding *crowding, size_t index)
 			worst = zone;
 	}
 	/* Behind one hog, the number of threads is not the trouble. */
-	if (!is_major(subject, ns) ||
-	    subject->slow.blame.tasks.items->ns > subject->slow.blame.ns / 10 * 9)
+	if (!is_major(subject, min(ns, subject->rivals[RIVAL_PEER].ns)) ||
+	    subject->slow.blame.tasks.items->ns > subject->slow.blame.ns / 10 * 9 ||
+	    !stands_out(why, subject, subject->rivals[RIVAL_PEER].parties.items))
 		return;
 
 	finding = add_finding(why, FINDING_OVERLOAD, index, subject->tasks.parties.items, ns);
 	finding->nr_cpus = worst->nr_cpus;
 	finding->count = worst->nr_cpus + worst->peak_waiting;
-	finding->culprit = *subject->slow.blame.parties.items;
+	finding->culprit = *subject->rivals[RIVAL_PEER].parties.items;
 	/* It says why a pool competes with itself, but otherwise less than a culprit's name. */
 	finding->weight = ns / 8;
 	if (finding->culprit.own && finding->culprit.nr_tasks > worst->nr_cpus)
@@ -306,6 +320,11 @@ void crowding_conclude(struct crowding *crowding)
 	map_for_each(entry, &crowding->zones)
 		advance(entry->value, present_ns(crowding));
 	for (size_t i = 0; i < crowding->why->nr_subjects; i++) {
+		const struct account *subject = crowding->why->subjects[i];
+
+		/* What holds a real-time task back is not the want of a CPU. */
+		if (subject->rivals[RIVAL_OUTRANKED].ns > subject->slow.blame.ns / 2)
+			continue;
 		find_overload(crowding, i);
 		find_room(crowding, i, ROOM_ALLOWED);
 		find_room(crowding, i, ROOM_FORBIDDEN);

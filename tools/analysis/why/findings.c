@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only
-/* The findings that an account shows by itself, the order of all of them, and the verdict. */
+/* The findings that an account shows by itself. */
 #include "analysis/why/parts.h"
 #include "base/units.h"
 
@@ -18,15 +18,33 @@ struct finding *add_finding(struct why *why, enum finding_kind kind, size_t subj
 
 void set_cause(const struct why *why, struct finding *finding, const char *format, ...)
 {
+	const struct account *subject = why->subjects[finding->subject];
+	double share = (double)finding->ns / subject->slow.wait_ns;
+	bool named = why->picked || why->nr_subjects > 1;
+	char *cause, *partly = xasprintf("partly (%s) ", share_text(share));
 	va_list arguments;
-	char *cause;
 
 	va_start(arguments, format);
 	cause = xvasprintf(format, arguments);
 	va_end(arguments);
-	finding->headline = xasprintf("Slow waits%s%s come from %s.", why->picked ? " of " : "",
-				      why->picked ? party_text(&finding->who) : "", cause);
+	finding->headline = xasprintf("%s%s%s come %sfrom %s.",
+				      subject->slow_ns < why_min_ns(why) ? "The many short waits" :
+									   "Slow waits",
+				      named ? " of " : "", named ? party_text(&finding->who) : "",
+				      share < 0.5 ? partly : "", cause);
+	free(partly);
 	free(cause);
+}
+
+char *describe_rivalry(const struct rivalry *rivalry, const char *waiter, const char *verb,
+		       const char *rival)
+{
+	char *ours = describe_setting(&rivalry->ours), *theirs = describe_setting(&rivalry->theirs);
+	char *text = xasprintf("%s, at %s, %s behind %s, at %s", waiter, ours, verb, rival, theirs);
+
+	free(ours);
+	free(theirs);
+	return text;
 }
 
 static struct finding *add_cause(struct why *why, enum finding_kind kind, size_t index, u64 ns)
@@ -45,6 +63,28 @@ static char *part_of_slow(const struct account *subject, const char *who, const 
 			 duration_text(subject->slow.wait_ns), round_text(subject->slow_ns));
 }
 
+bool quota_was_raised(const struct limit *limit)
+{
+	const struct cgroup *now = limit->cgroup;
+
+	return limit->quota_us && now->period_us &&
+	       (!now->quota_us || (double)now->quota_us / now->period_us >
+				  (double)limit->quota_us / limit->period_us);
+}
+
+static void name_quota(struct why *why, struct finding *finding)
+{
+	const struct limit *limit = finding->limit;
+
+	if (quota_was_raised(limit))
+		set_cause(why, finding, "the CPU quota of %s, which was %s in each %s and has since "
+			  "been raised", cgroup_text(limit->cgroup),
+			  round_text(limit->quota_us * NSEC_PER_USEC),
+			  round_text(limit->period_us * NSEC_PER_USEC));
+	else
+		set_cause(why, finding, "the CPU quota of %s", cgroup_text(limit->cgroup));
+}
+
 static void find_quotas(struct why *why, size_t index)
 {
 	const struct account *subject = why->subjects[index];
@@ -60,13 +100,43 @@ static void find_quotas(struct why *why, size_t index)
 		finding = add_cause(why, FINDING_QUOTA, index, limit->slow_ns);
 		finding->limit = limit;
 		finding->count = limit->slow_waits;
-		set_cause(why, finding, "the CPU quota of %s", cgroup_text(limit->cgroup));
+		name_quota(why, finding);
 		finding->evidence = xasprintf("%s of the %s wait%s over %s hit it",
 					      count_text(limit->slow_waits),
 					      count_text(subject->slow.waits),
 					      plural(subject->slow.waits),
 					      round_text(subject->slow_ns));
 	}
+}
+
+/*
+ * Where waiting is a small share of their time, slow waits have to be usual and much of the time
+ * that they had work, or else long. Threads that work together queue behind each other now and then
+ * as a matter of course, and those that are blocked for longer than they wait have a larger trouble.
+ */
+bool stands_out(const struct why *why, const struct account *subject, const struct party *culprit)
+{
+	u64 active_ns = subject->run_ns + subject->waits.sum + subject->blocked_ns;
+
+	if (why->options.min_ns || waiting_share(subject) >= SMALL_SHARE ||
+	    (subject->slow.wait_ns >= active_ns / 4 && subject->slow.waits >= subject->all.waits / 5))
+		return true;
+	if (culprit->own || work_together(why, subject->tasks.tasks.items->task, culprit->task))
+		return false;
+	return subject->waits.max >= (subject->blocked_ns < subject->waits.sum ? VERY_SLOW_NS :
+										 STARVED_NS);
+}
+
+static struct finding *add_rival(struct why *why, enum finding_kind kind, size_t index,
+				 const struct party *culprit, enum urgency urgency, u64 ns)
+{
+	const struct account *subject = why->subjects[index];
+	struct finding *finding = add_cause(why, kind, index, ns);
+
+	finding->culprit = *culprit;
+	finding->rivalry = account_rivalry(subject, culprit->task, urgency);
+	finding->evidence = part_of_slow(subject, party_text(culprit), "ran", culprit->ns);
+	return finding;
 }
 
 static void name_neighbour(struct why *why, struct finding *finding)
@@ -81,24 +151,23 @@ static void name_neighbour(struct why *why, struct finding *finding)
 		  culprit->ns >= finding->ns / 2 ? "" : " most of all");
 }
 
-static void find_contenders(struct why *why, size_t index, bool own)
+static void find_peers(struct why *why, size_t index, bool own)
 {
 	const struct account *subject = why->subjects[index];
 	const struct party *largest = NULL;
 	struct finding *finding;
 	u64 ns = 0;
 
-	array_for_each(party, &subject->slow.blame.parties) {
+	array_for_each(party, &subject->rivals[RIVAL_PEER].parties) {
 		if (party->own != own)
 			continue;
 		largest = largest ?: party;
 		ns += party->ns;
 	}
-	if (!is_major(subject, ns))
+	if (!is_major(subject, ns) || !stands_out(why, subject, largest))
 		return;
-	finding = add_cause(why, own ? FINDING_OWN_THREADS : FINDING_NEIGHBOUR, index, ns);
-	finding->culprit = *largest;
-	finding->evidence = part_of_slow(subject, party_text(largest), "ran", largest->ns);
+	finding = add_rival(why, own ? FINDING_OWN_THREADS : FINDING_NEIGHBOUR, index, largest,
+			    RIVAL_PEER, ns);
 	if (!own)
 		name_neighbour(why, finding);
 	else if (subject->tasks.tasks.nr > 1 && role_of(why, largest->task)->subject == index)
@@ -106,6 +175,58 @@ static void find_contenders(struct why *why, size_t index, bool own)
 	else
 		set_cause(why, finding, "sharing a CPU with %s, of the same process",
 			  party_text(largest));
+}
+
+static void find_more_urgent(struct why *why, size_t index)
+{
+	const struct account *subject = why->subjects[index];
+	const struct shares *rivals = &subject->rivals[RIVAL_URGENT];
+	const struct party *largest = rivals->parties.items;
+	const struct rivalry *rivalry;
+	struct finding *finding;
+	char *text;
+
+	if (!is_major(subject, rivals->ns) || !stands_out(why, subject, largest))
+		return;
+	/* To keep up while giving way to a real-time task is just what priorities are for. */
+	if (!why->options.min_ns && !subject->overruns &&
+	    is_realtime(account_rivalry(subject, largest->task, RIVAL_URGENT).theirs.prio))
+		return;
+	finding = add_rival(why, FINDING_OWN_SETTING, index, largest, RIVAL_URGENT, rivals->ns);
+	rivalry = &finding->rivalry;
+	if (is_realtime(rivalry->theirs.prio))
+		finding->kind = largest->own ? FINDING_OWN_THREADS : FINDING_NEIGHBOUR;
+	text = describe_rivalry(rivalry, party_of(rivalry->waiter).name, "waits",
+				party_text(largest));
+	set_cause(why, finding, "%s: %s",
+		  finding->kind == FINDING_OWN_SETTING && rivalry->ours.weight < DEFAULT_WEIGHT ?
+		  "its own setting" : "the priorities that were set", text);
+	free(text);
+}
+
+static void find_held_back(struct why *why, size_t index)
+{
+	const struct account *subject = why->subjects[index];
+	const struct shares *rivals = &subject->rivals[RIVAL_OUTRANKED];
+	struct finding *finding;
+	char *text, *verb;
+
+	if (!is_major(subject, rivals->ns) &&
+	    !(subject->notable && rivals->ns && rivals->ns >= subject->realtime_ns / 2))
+		return;
+	finding = add_rival(why, FINDING_HELD_BACK, index, rivals->parties.items, RIVAL_OUTRANKED,
+			    rivals->ns);
+	finding->who = party_of(finding->rivalry.waiter);
+	finding->weight *= 8;
+	verb = xasprintf("waited %s", duration_text(rivals->ns));
+	text = describe_rivalry(&finding->rivalry, party_text(&finding->who), verb,
+				party_text(&finding->culprit));
+	finding->headline = xasprintf("%s, which is less urgent: so something else held it back, "
+				      "and the trace does not show what.", text);
+	free(finding->evidence);
+	finding->evidence = xasprintf("%s %s behind less urgent tasks", finding->who.name, verb);
+	free(verb);
+	free(text);
 }
 
 static void find_idle_cpu(struct why *why, size_t index)
@@ -118,7 +239,7 @@ static void find_idle_cpu(struct why *why, size_t index)
 		return;
 	finding = add_cause(why, FINDING_IDLE_CPU, index, ns);
 	finding->evidence = part_of_slow(subject, "the waiter's own CPU", "was idle", ns);
-	if (why_model(why)->info->has & TRACE_HAS_THROTTLING)
+	if (why_model(why)->info->has & TRACE_HAS_THROTTLING || subject->realtime_ns > ns / 2)
 		set_cause(why, finding, "a CPU that stayed idle with work queued");
 	else
 		set_cause(why, finding, "a CPU that stayed idle, perhaps for a quota, which is "
@@ -129,41 +250,10 @@ void find_causes(struct why *why)
 {
 	for (size_t i = 0; i < why->nr_subjects; i++) {
 		find_quotas(why, i);
-		find_contenders(why, i, false);
-		find_contenders(why, i, true);
+		find_peers(why, i, false);
+		find_peers(why, i, true);
+		find_more_urgent(why, i);
+		find_held_back(why, i);
 		find_idle_cpu(why, i);
 	}
-}
-
-static int compare_findings(const void *left, const void *right)
-{
-	const struct finding *a = left, *b = right;
-
-	return compare_numbers(a->subject, b->subject) ?: compare_numbers(b->weight, a->weight) ?:
-	       compare_numbers(a->kind, b->kind) ?: strcmp(a->headline, b->headline);
-}
-
-static char *without_findings(const struct account *all)
-{
-	if (!all->waits.count && all->unknown_waits)
-		return xstrdup("The trace does not show how long any of the waits lasted.");
-	if (!all->waits.count)
-		return xstrdup("Nothing notable: there were no waits.");
-	if (all->notable)
-		return xasprintf("Slow waits have no main cause that the trace shows; the longest "
-				 "was %s.", duration_text(all->waits.max));
-	if (all->unknown_waits > all->waits.count)
-		return xasprintf("Nothing notable in the few waits whose length the trace shows: "
-				 "the longest was %s.", duration_text(all->waits.max));
-	return xasprintf("Nothing notable: the longest wait was %s.",
-			 duration_text(all->waits.max));
-}
-
-void reach_verdict(struct why *why)
-{
-	array_sort(&why->findings, compare_findings);
-	if (why->findings.nr && why->findings.items->subject < why->nr_subjects)
-		why->lead = why->findings.items->subject;
-	why->verdict = why->findings.nr ? xstrdup(why->findings.items->headline) :
-					  without_findings(why->all);
 }

@@ -3,6 +3,8 @@
 #ifndef ANALYSIS_WHY_PARTS_H
 #define ANALYSIS_WHY_PARTS_H
 
+#include <linux/sched.h>
+
 #include "analysis/totals.h"
 #include "analysis/why.h"
 
@@ -10,6 +12,9 @@
 #define SLOW_NS		NSEC_PER_MSEC
 #define VERY_SLOW_NS	(10 * NSEC_PER_MSEC)
 #define STARVED_NS	(100 * NSEC_PER_MSEC)
+
+/* Below this share of their time, waiting for a CPU is not what makes threads slow. */
+#define SMALL_SHARE	0.1
 
 #define NO_SUBJECT	WHY_MAX_SUBJECTS
 #define MAX_CHAINS	3
@@ -20,9 +25,29 @@ struct nap {
 	bool by_task;
 };
 
+/* The lengths from which a wait may count as slow. With --min, SCALE_SLOW is that instead. */
+enum scale { SCALE_VERY_SLOW, SCALE_SLOW, SCALE_100_US, SCALE_10_US, NR_SCALES };
+
 /* What the first reading learns of a task. */
 struct surveyed {
-	u64 slow_ns, very_slow_ns;	/* in waits of those lengths */
+	u64 over_ns[NR_SCALES];		/* in waits of each length or more */
+	u64 asked_ns[NR_SCALES];	/* the part of that which its priority or weight asks for */
+	u64 outranking_ns;		/* in slow waits behind tasks that it should preempt */
+	u64 overruns;			/* waits behind more urgent tasks that were too long even so */
+	u64 unsampled_ns;
+	u64 blocked_ns;
+	struct raised raised;
+	struct rivalry rivalry;		/* with the task that it mostly waited behind, if any */
+	u64 rival_votes;
+	const struct task *waker;	/* the one that ended most of its sleeps, if any did */
+	u64 waker_votes;
+
+	/* In the whole trace, the stretches from a wakeup to the next sleep. */
+	bool awake;
+	u64 awake_since_ns, awake_ns, long_awake_ns, longest_awake_ns;
+	u64 woken_wait_ns;		/* the waits that began them */
+	u64 wakeups, first_woken_ns;
+
 	u64 last_woke_ns;
 	s16 woke_prio;			/* the most urgent that it woke, if @woke */
 	bool woke;
@@ -43,6 +68,8 @@ struct why_parts {
 	struct starvation *starvation;
 	struct yields *yields;
 	struct wakers *wakers;
+
+	bool unsound;			/* the trace's faults touch the waits themselves */
 };
 
 /* Each task's link to the first reading. */
@@ -52,6 +79,7 @@ struct role {
 	u8 subject;
 	bool chosen;			/* by the filter */
 	bool kernel_thread;
+	struct raised raised;
 };
 
 const struct role *find_role(const struct why *why, const struct task *task);
@@ -79,11 +107,38 @@ static inline bool is_recorder(const struct trace_info *info, const struct task 
 	return info->recorder_tid && (task_pid(task) ?: task->tid) == info->recorder_tid;
 }
 
+static inline bool same_process(const struct task *a, const struct task *b)
+{
+	return a == b || (a->process && a->process == b->process);
+}
+
+static inline bool has_asked_to_wait(const struct task *task)
+{
+	return task->prio > PRIO_NICE_0 || task->policy == SCHED_IDLE;
+}
+
 /* A kernel thread that sleeps until it is given work is being kept from nothing. */
 static inline bool sleeps_for_work(const struct model *model, const struct sleep *sleep)
 {
 	return state_info[sleep->state].reason != REASON_BLOCKED &&
 	       is_kernel_thread(model, sleep->task);
+}
+
+/*
+ * Finds in constant memory the candidate that has over half of all the weight, if one has. Returns
+ * whether the one that has just had @weight, and is not the @same as the leader, takes its place.
+ */
+static inline bool vote(u64 *lead, bool same, u64 weight)
+{
+	bool overtakes = !same && weight > *lead;
+
+	*lead = same ? *lead + weight : overtakes ? weight - *lead : *lead - weight;
+	return overtakes;
+}
+
+static inline double waiting_share(const struct account *account)
+{
+	return account->life_ns ? (double)account->waits.sum / account->life_ns : 0;
 }
 
 /* A cause is named if it explains this much of a notable subject's slow waits. */
@@ -104,14 +159,31 @@ static inline const struct wait *chosen_part(const struct why *why, const struct
 
 /* survey.c */
 void survey_attach(struct why *why, const struct filter *filter);
-void pick_subjects(struct why *why);
 int compare_naps(const struct nap *a, const struct nap *b);
+u64 scale_ns(const struct why *why, enum scale scale);
+
+/* These take a task of either reading, once the first is over. */
+struct surveyed *surveyed_of(const struct why *why, const struct task *task);
+const struct task_totals *final_totals(const struct why *why, const struct task *task);
+u64 life_of(const struct why *why, const struct task *task);
+/* It works for as long as it is let, so it has no answer to be late with. */
+bool is_cpu_bound(const struct why *why, const struct task *task);
+/* One of them mostly sleeps until the other's process wakes it. */
+bool work_together(const struct why *why, const struct task *a, const struct task *b);
+
+/* subjects.c */
+void pick_subjects(struct why *why);
+/* Its waiting at @scale or more that is no more than what its settings and its appetite ask for. */
+u64 expected_ns(const struct why *why, const struct task *task, enum scale scale);
 
 /* Each *_conclude() completes its part of the answer, and adds its findings. */
 struct accounts *accounts_attach(struct why *why);
 void accounts_conclude(struct accounts *accounts);
 void accounts_free(struct accounts *accounts);
 void account_free(struct account *account);
+/* How @rival, which is in account->rivals[@urgency], mostly stood to the waiters. */
+struct rivalry account_rivalry(const struct account *account, const struct task *rival,
+			       enum urgency urgency);
 
 struct crowding *crowding_attach(struct why *why);
 void crowding_conclude(struct crowding *crowding);
@@ -138,9 +210,19 @@ struct finding *add_finding(struct why *why, enum finding_kind kind, size_t subj
 __printf(3, 4) void set_cause(const struct why *why, struct finding *finding, const char *format,
 			      ...);
 void find_causes(struct why *why);
+/* By the end of the trace. */
+bool quota_was_raised(const struct limit *limit);
+/* Whether contention with @culprit is worth a finding, given how little of their time it may be. */
+bool stands_out(const struct why *why, const struct account *subject, const struct party *culprit);
+/* "a, at nice 19, waits behind b (11), at nice 0", which the caller frees. */
+char *describe_rivalry(const struct rivalry *rivalry, const char *waiter, const char *verb,
+		       const char *rival);
+
+/* verdict.c */
 void reach_verdict(struct why *why);
 
 /* advice.c */
 void give_advice(struct why *why);
+void advice_free(struct advice *advice);
 
 #endif

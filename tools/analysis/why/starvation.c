@@ -12,8 +12,13 @@ struct hunger {
 	u64 ns;				/* its contended part */
 	bool open;
 	u16 cpu;
-	const struct task *culprit;
+	struct rivalry rivalry;
 	u64 culprit_ns;
+};
+
+struct longest_part {
+	const struct task *task;
+	struct slice part;
 };
 
 struct starvation {
@@ -23,23 +28,50 @@ struct starvation {
 	const struct task *victims[WHY_MAX_SUBJECTS];
 };
 
+static void keep_longest(void *context, const struct slice *part)
+{
+	struct longest_part *longest = context;
+
+	if (part->task == longest->task &&
+	    part->end_ns - part->start_ns > longest->part.end_ns - longest->part.start_ns)
+		longest->part = *part;
+}
+
+static struct rivalry rivalry_in(const struct why *why, const struct wait *wait,
+				 const struct task *culprit)
+{
+	struct longest_part longest = { culprit };
+
+	wait_blame(why_model(why), wait, keep_longest, &longest);
+	return rivalry_then(wait, &role_of(why, wait->task)->raised, &longest.part);
+}
+
+/* The rest have findings of their own: a weight that asks for it, and a real-time waiter. */
+static bool starves(const struct rivalry *rivalry)
+{
+	return rivalry->urgency == RIVAL_PEER ||
+	       (rivalry->urgency == RIVAL_URGENT && is_realtime(rivalry->theirs.prio));
+}
+
 static void judge(struct starvation *starvation, size_t subject, const struct wait *wait)
 {
 	const struct model *model = starvation->observer.model;
 	u64 ns = wait_causes(model, wait).ns[CAUSE_CONTENDED];
 	struct hunger *worst = &starvation->subjects[subject];
 	struct shares blame = {};
+	struct rivalry rivalry;
 
 	/* The second test also keeps the walk below out of traces in which every queue is long. */
 	if (ns < STARVED_NS || ns / max(model->cpus[wait->cpu]->nr_waiting, 1U) < TURN_NS / 2)
 		return;
 	wait_blame(model, wait, shares_add_slice, &blame);
 	shares_rank(&blame);
-	if (blame.tasks.items->ns >= TURN_NS) {
+	rivalry = rivalry_in(starvation->why, wait, blame.tasks.items->task);
+	if (blame.tasks.items->ns >= TURN_NS && starves(&rivalry)) {
 		if (ns > worst->ns) {
 			*worst = (struct hunger){
 				worst->count, wait->start_ns, wait->end_ns, ns, wait->open,
-				wait->cpu, blame.tasks.items->task, blame.tasks.items->ns,
+				wait->cpu, rivalry, blame.tasks.items->ns,
 			};
 			starvation->victims[subject] = wait->task;
 		}
@@ -76,29 +108,36 @@ static void report(struct why *why, size_t subject, const struct task *task,
 		   const struct hunger *worst)
 {
 	struct party who = party_of(task);
-	const struct task *culprit = worst->culprit;
+	const struct rivalry *rivalry = &worst->rivalry;
+	const struct task *culprit = rivalry->rival;
 	/* It says more than the contention that it is a part of, if it is much of that. */
 	u64 weight = 4 * (worst->ns + (worst->count - 1) * STARVED_NS);
 	struct finding *finding;
+	char *ours, *theirs;
 
 	/* Among equals, one long turn in much other waiting is an accident. */
-	if (culprit->prio == task->prio && !worst->open &&
+	if (rivalry->urgency == RIVAL_PEER && !worst->open &&
 	    !is_major(why->subjects[subject], weight))
 		return;
 	finding = add_finding(why, FINDING_STARVATION, subject, &who, worst->ns);
 	finding->culprit = party_of(culprit);
+	finding->rivalry = *rivalry;
 	finding->count = worst->count;
 	finding->start_ns = worst->start_ns;
 	finding->end_ns = worst->end_ns;
 	finding->weight = weight;
-	finding->headline = xasprintf("%s starved for %s behind %s%s.", task_text(task),
+	ours = describe_setting(&rivalry->ours);
+	theirs = describe_setting(&rivalry->theirs);
+	finding->headline = xasprintf("%s starved for %s behind %s%s%s%s.", task_text(task),
 				      duration_text(worst->ns), task_text(culprit),
+				      rivalry->urgency == RIVAL_URGENT ? " at " : "",
+				      rivalry->urgency == RIVAL_URGENT ? theirs : "",
 				      worst->open ? ", and was still waiting at the end" : "");
 	finding->evidence = xasprintf("%s at %s ran for %s on CPU %u while %s at %s got no turn",
-				      finding->culprit.name,
-				      priority_text(culprit->policy, culprit->prio) ?: "?",
-				      duration_text(worst->culprit_ns), worst->cpu, who.name,
-				      priority_text(task->policy, task->prio) ?: "?");
+				      finding->culprit.name, theirs,
+				      duration_text(worst->culprit_ns), worst->cpu, who.name, ours);
+	free(ours);
+	free(theirs);
 }
 
 void starvation_conclude(struct starvation *starvation)

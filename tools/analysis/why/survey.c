@@ -1,19 +1,17 @@
 // SPDX-License-Identifier: GPL-2.0-only
-/* The first reading: who suffered, and from what length a wait is slow for them. */
+/* The first reading: how long each task waited, behind whom, and how it works and sleeps. */
 #include "analysis/why/parts.h"
 
-/* Short slow waits are notable from these parts of the runnable time, and of the whole trace. */
-#define RUNNABLE_PARTS	10
-#define DURATION_PARTS	100
-/* How much less the waits of background work count. */
-#define BACKGROUND_DISCOUNT	8
-/* No subject has suffered this many times less than the first. */
-#define SUBJECT_RANGE	50
+/* A task that stays awake for this long at a time is not answering anyone. */
+#define LONG_AWAKE_NS	(100 * NSEC_PER_MSEC)
+/* Any task sleeps a few times as it starts, so it takes more than this to show a habit. */
+#define MIN_HABIT	4
 
-struct suffering {
-	u64 runnable_ns, slow_ns, very_slow_ns;
-	u64 score;
-	u32 party;
+struct sampling {
+	struct surveyed *surveyed;
+	const struct wait *wait;
+	u64 ns[NR_URGENCIES];
+	u64 realtime_ns;		/* of RIVAL_URGENT */
 };
 
 static struct why *why_of(struct observer *observer)
@@ -21,23 +19,115 @@ static struct why *why_of(struct observer *observer)
 	return container_of(observer, struct why_parts, survey)->why;
 }
 
+u64 scale_ns(const struct why *why, enum scale scale)
+{
+	static const u64 lengths[NR_SCALES] = {
+		VERY_SLOW_NS, SLOW_NS, 100 * NSEC_PER_USEC, 10 * NSEC_PER_USEC
+	};
+
+	return scale == SCALE_SLOW ? why_min_ns(why) : max(lengths[scale], why->options.min_ns);
+}
+
+static void sample_rival(void *context, const struct slice *part)
+{
+	struct sampling *sampling = context;
+	struct surveyed *surveyed = sampling->surveyed;
+	struct rivalry rivalry = rivalry_then(sampling->wait, &surveyed->raised, part);
+	u64 ns = part->end_ns - part->start_ns;
+
+	sampling->ns[rivalry.urgency] += ns;
+	if (rivalry.urgency == RIVAL_URGENT && is_realtime(rivalry.theirs.prio))
+		sampling->realtime_ns += ns;
+	if (vote(&surveyed->rival_votes, surveyed->rivalry.rival == part->task &&
+		 surveyed->rivalry.urgency == rivalry.urgency, ns))
+		surveyed->rivalry = rivalry;
+}
+
+/* Whether it waited past the time when it would next have been woken, going by its habit. */
+static bool missed_a_turn(const struct sampling *sampling, u64 ns)
+{
+	const struct surveyed *surveyed = sampling->surveyed;
+	const struct wait *wait = sampling->wait;
+
+	return surveyed->wakeups > MIN_HABIT &&
+	       ns >= (is_realtime(wait->task->prio) ? SLOW_NS : VERY_SLOW_NS) &&
+	       ns > (surveyed->awake_since_ns - surveyed->first_woken_ns) / (surveyed->wakeups - 1);
+}
+
+/*
+ * A weight does not ask that a task starves with work that it was woken for. A real-time priority
+ * does not ask that others are shut out, unless they have asked to wait.
+ */
+static bool is_overrun(const struct sampling *sampling, u64 ns)
+{
+	const struct wait *wait = sampling->wait;
+
+	if (sampling->realtime_ns > ns / 2 && !has_asked_to_wait(wait->task))
+		return ns >= STARVED_NS || missed_a_turn(sampling, ns);
+	return ns >= STARVED_NS && wait->origin == WAIT_WOKEN;
+}
+
+/* Short waits are many, so one of them stands for all since the last that was sampled. */
+static void add_wait(const struct why *why, struct surveyed *surveyed, const struct wait *wait)
+{
+	u64 ns = wait->end_ns - wait->start_ns, contended_ns = ns - wait->throttled_ns;
+	struct sampling sampling = { surveyed, wait };
+	u64 sampled_ns = contended_ns;
+
+	if (ns < why_min_ns(why)) {
+		surveyed->unsampled_ns += contended_ns;
+		sampled_ns = surveyed->unsampled_ns < SLOW_NS ? 0 : surveyed->unsampled_ns;
+		surveyed->unsampled_ns -= sampled_ns;
+	}
+	if (sampled_ns)
+		wait_sample(why->parts->survey.model, wait, false, sample_rival, &sampling);
+	if (sampling.ns[RIVAL_URGENT] <= contended_ns / 2) {
+		sampled_ns = 0;
+	} else if (is_overrun(&sampling, contended_ns)) {
+		surveyed->overruns++;
+		sampled_ns = 0;
+	}
+	if (ns >= why_min_ns(why))
+		surveyed->outranking_ns += sampling.ns[RIVAL_OUTRANKED];
+	for (int scale = 0; scale < NR_SCALES; scale++) {
+		if (ns < scale_ns(why, scale))
+			continue;
+		surveyed->over_ns[scale] += ns;
+		surveyed->asked_ns[scale] += sampled_ns;
+	}
+}
+
 static void on_wait(struct observer *observer, const struct wait *wait)
 {
 	struct surveyed *surveyed = task_data(observer, wait->task);
 	const struct why *why = why_of(observer);
 	struct wait part;
-	u64 ns;
 
-	if (wait->end_ns - wait->start_ns < why_min_ns(why) || !wait->known)
+	if (!surveyed->awake) {
+		surveyed->awake = true;
+		surveyed->awake_since_ns = wait->start_ns;
+		if (!surveyed->wakeups++)
+			surveyed->first_woken_ns = wait->start_ns;
+		surveyed->woken_wait_ns += wait->end_ns - wait->start_ns;
+	}
+	if (wait->end_ns - wait->start_ns < min(scale_ns(why, SCALE_10_US), why_min_ns(why)) ||
+	    !wait->known)
 		return;
 	part = *wait;
-	if (!filter_wait(why->parts->totals.filter, &part))
+	if (filter_wait(why->parts->totals.filter, &part))
+		add_wait(why, surveyed, &part);
+}
+
+static void end_awake(struct surveyed *surveyed, u64 end_ns)
+{
+	u64 ns = end_ns - surveyed->awake_since_ns;
+
+	if (!surveyed->awake)
 		return;
-	ns = part.end_ns - part.start_ns;
-	if (ns >= why_min_ns(why))
-		surveyed->slow_ns += ns;
-	if (ns >= max(why_min_ns(why), VERY_SLOW_NS))
-		surveyed->very_slow_ns += ns;
+	surveyed->awake = false;
+	surveyed->awake_ns += ns;
+	surveyed->long_awake_ns += ns >= LONG_AWAKE_NS ? ns : 0;
+	surveyed->longest_awake_ns = max(surveyed->longest_awake_ns, ns);
 }
 
 /* A sleep that a task ended has more to explain than one that a timer did, however long. */
@@ -67,15 +157,21 @@ static void keep_nap(const struct why *why, struct nap *naps, const struct sleep
 static void on_sleep(struct observer *observer, const struct sleep *sleep)
 {
 	const struct task *waker = wakeup_waker(sleep->wakeup), *task = sleep->task;
+	struct surveyed *surveyed = task_data(observer, task);
+	u64 start_ns = sleep->start_ns, end_ns = sleep->end_ns;
 	const struct why *why = why_of(observer);
-	struct surveyed *surveyed;
 
+	end_awake(surveyed, sleep->start_ns);
+	if (sleep->known && state_info[sleep->state].reason == REASON_BLOCKED &&
+	    filter_interval(why->parts->totals.filter, &start_ns, &end_ns))
+		surveyed->blocked_ns += end_ns - start_ns;
 	if (!sleep->known || !sleep->wakeup)
 		return;
-	if (why->options.follow_wakers) {
-		surveyed = task_data(observer, task);
+	if (vote(&surveyed->waker_votes, surveyed->waker == waker ||
+		 (waker && surveyed->waker && same_process(waker, surveyed->waker)), 1))
+		surveyed->waker = waker;
+	if (why->options.follow_wakers)
 		keep_nap(why, surveyed->naps, sleep);
-	}
 	if (!waker || waker->exiting || task->prio == PRIO_UNKNOWN || task->prio == waker->prio ||
 	    sleeps_for_work(observer->model, sleep))
 		return;
@@ -85,6 +181,25 @@ static void on_sleep(struct observer *observer, const struct sleep *sleep)
 	surveyed->last_woke_ns = sleep->end_ns;
 }
 
+static void on_change(struct observer *observer, struct task *task, unsigned int changed,
+		      const struct task *before)
+{
+	struct surveyed *surveyed = task_data(observer, task);
+
+	note_raise(&surveyed->raised, observer->model, task, before);
+}
+
+static u64 last_ns(const struct model *model, const struct task *task)
+{
+	return task->status == TASK_DEAD ? task->since_ns : model->now_ns;
+}
+
+static void on_end(struct observer *observer)
+{
+	model_for_each_task(task, observer->model)
+		end_awake(task_data(observer, task), last_ns(observer->model, task));
+}
+
 void survey_attach(struct why *why, const struct filter *filter)
 {
 	size_t nr_naps = why->options.follow_wakers ? MAX_CHAINS : 0;
@@ -92,143 +207,64 @@ void survey_attach(struct why *why, const struct filter *filter)
 	why->parts->survey = (struct observer){
 		.wait = on_wait,
 		.sleep = on_sleep,
+		.change = on_change,
+		.end = on_end,
 		.task_data_size = sizeof(struct surveyed) + nr_naps * sizeof(struct nap),
+		.needs_history = true,
 	};
 	model_observe(filter->observer.model, &why->parts->survey);
 }
 
-static struct surveyed *surveyed_of(const struct why *why, const struct task *task)
+/* A file that is still being written can have more tasks the second time. */
+static const struct task *surveyed_task(const struct why *why, const struct task *task)
 {
-	return task_data(&why->parts->survey, task);
+	const struct model *model = why->parts->survey.model;
+
+	return model_task(model, task->utid) ?: model_next_cpu(model, 0)->idle;
 }
 
-/*
- * Nobody is waiting for its answer: it has asked to come last, or it hardly ever sleeps. But nor
- * does a server that its quota keeps from catching up.
- */
-static bool is_background(const struct why *why, const struct task *task)
+struct surveyed *surveyed_of(const struct why *why, const struct task *task)
 {
-	const struct task_totals *totals = task_totals(&why->parts->totals, task);
-	u64 sleeps = totals->reasons[REASON_SLEPT] + totals->reasons[REASON_BLOCKED];
-
-	return task->prio > PRIO_NICE_0 || is_kernel_thread(why->parts->survey.model, task) ||
-	       (totals->run_ns / (sleeps + 1) > 10 * VERY_SLOW_NS &&
-		totals->throttled_ns <= totals->waits.sum / 2);
+	return task_data(&why->parts->survey, surveyed_task(why, task));
 }
 
-static void add_suffering(const struct why *why, struct suffering *sum, const struct task *task)
+const struct task_totals *final_totals(const struct why *why, const struct task *task)
 {
-	const struct task_totals *totals = task_totals(&why->parts->totals, task);
+	return task_totals(&why->parts->totals, surveyed_task(why, task));
+}
+
+u64 life_of(const struct why *why, const struct task *task)
+{
+	const struct model *model = why->parts->survey.model;
+	const struct task *final = surveyed_task(why, task);
+	u64 start_ns = final->forked ? final->first_ns : model->start_ns;
+	u64 end_ns = last_ns(model, final);
+
+	return filter_interval(why->parts->totals.filter, &start_ns, &end_ns) ? end_ns - start_ns : 0;
+}
+
+bool is_cpu_bound(const struct why *why, const struct task *task)
+{
 	const struct surveyed *surveyed = surveyed_of(why, task);
-	u64 score = surveyed->slow_ns / (is_background(why, task) ? BACKGROUND_DISCOUNT : 1);
+	const struct task_totals *totals = final_totals(why, task);
 
-	sum->runnable_ns += totals->run_ns + totals->waits.sum;
-	sum->slow_ns += surveyed->slow_ns;
-	sum->very_slow_ns += surveyed->very_slow_ns;
-	sum->score = max(sum->score, score);
+	/* One that was running when the trace began, and has done nothing else. */
+	if (!surveyed->awake_ns)
+		return totals->run_ns > life_of(why, task) / 2;
+	return surveyed->woken_wait_ns < surveyed->awake_ns / 2 &&
+	       (surveyed->long_awake_ns > surveyed->awake_ns / 2 ||
+		surveyed->longest_awake_ns > max(life_of(why, task) / 10 * 9, LONG_AWAKE_NS / 2));
 }
 
-/* Any machine has a task that once waited a few milliseconds: that matters if the user asks. */
-static bool is_notable(const struct why *why, const struct suffering *suffering)
+static bool is_woken_by(const struct why *why, const struct task *task, const struct task *other)
 {
-	const struct filter *filter = why->parts->totals.filter;
-	u64 duration_ns = filter_length_ns(filter);
+	const struct surveyed *surveyed = surveyed_of(why, task);
 
-	if (!suffering->slow_ns)
-		return false;
-	if (why->options.min_ns || suffering->very_slow_ns)
-		return true;
-	return suffering->slow_ns >= suffering->runnable_ns / RUNNABLE_PARTS &&
-	       (filter->by_task || suffering->slow_ns >= duration_ns / DURATION_PARTS);
+	return surveyed->waker && surveyed->waker_votes > MIN_HABIT &&
+	       same_process(surveyed->waker, surveyed_task(why, other));
 }
 
-static struct account *new_account(const struct why *why, size_t from, size_t to)
+bool work_together(const struct why *why, const struct task *a, const struct task *b)
 {
-	struct account *account = xzalloc(sizeof(*account));
-	struct suffering sum = {};
-
-	model_for_each_task(task, why->parts->survey.model) {
-		size_t subject = surveyed_of(why, task)->subject;
-
-		if (subject >= from && subject <= to)
-			add_suffering(why, &sum, task);
-	}
-	account->notable = why->picked || (why->filter->by_task && is_notable(why, &sum));
-	account->slow_ns = why_min_ns(why);
-	if (!why->options.min_ns && sum.very_slow_ns > sum.slow_ns / 2)
-		account->slow_ns = VERY_SLOW_NS;
-	return account;
-}
-
-static int compare_suffering(const void *left, const void *right)
-{
-	const struct suffering *a = left, *b = right;
-
-	return compare_numbers(b->score, a->score) ?: compare_numbers(a->party, b->party);
-}
-
-/* Kernel threads wait behind every real-time task, and mostly nobody minds. */
-static bool may_be_picked(const struct why *why, const struct task *task)
-{
-	const struct model *model = why->parts->survey.model;
-	const struct totals *totals = &why->parts->totals;
-
-	return totals_lists(totals, task) && !is_recorder(model->info, task) &&
-	       (!is_kernel_thread(model, task) ||
-		task_totals(totals, task)->waits.max >= STARVED_NS);
-}
-
-static void pick_parties(struct why *why)
-{
-	const struct model *model = why->parts->survey.model;
-	ARRAY(struct suffering) parties = {};
-	struct shares candidates = {};
-	u64 least_score = 0;
-
-	model_for_each_task(task, model) {
-		if (may_be_picked(why, task))
-			array_push(&candidates.tasks, { task });
-	}
-	shares_rank(&candidates);
-	for (u32 i = 0; i < candidates.parties.nr; i++)
-		array_push(&parties, { .party = i });
-	array_for_each(share, &candidates.tasks)
-		add_suffering(why, &parties.items[share->party], share->task);
-	array_sort(&parties, compare_suffering);
-
-	array_for_each(party, &parties) {
-		if (why->nr_subjects == WHY_MAX_SUBJECTS || party->score < least_score)
-			break;
-		if (!is_notable(why, party))
-			continue;
-		array_for_each(share, &candidates.tasks) {
-			if (share->party == party->party)
-				surveyed_of(why, share->task)->subject = why->nr_subjects;
-		}
-		if (!why->nr_subjects++)
-			least_score = party->score / SUBJECT_RANGE;
-	}
-	why->picked = why->nr_subjects;
-	array_free(&parties);
-	shares_free(&candidates);
-}
-
-void pick_subjects(struct why *why)
-{
-	const struct model *model = why->parts->survey.model;
-
-	model_for_each_task(task, model)
-		surveyed_of(why, task)->subject = NO_SUBJECT;
-	if (!why->filter->by_task)
-		pick_parties(why);
-	if (!why->picked) {
-		why->nr_subjects = 1;
-		model_for_each_task(task, model) {
-			if (totals_lists(&why->parts->totals, task))
-				surveyed_of(why, task)->subject = 0;
-		}
-	}
-	for (size_t i = 0; i < why->nr_subjects; i++)
-		why->subjects[i] = new_account(why, i, i);
-	why->all = why->nr_subjects > 1 ? new_account(why, 0, NO_SUBJECT - 1) : why->subjects[0];
+	return is_woken_by(why, a, b) || is_woken_by(why, b, a);
 }

@@ -37,6 +37,14 @@ const struct role *find_role(const struct why *why, const struct task *task)
 	return role;
 }
 
+static void on_change(struct observer *observer, struct task *task, unsigned int changed,
+		      const struct task *before)
+{
+	struct role *role = task_data(observer, task);
+
+	note_raise(&role->raised, observer->model, task, before);
+}
+
 static void conclude(struct observer *observer)
 {
 	struct why_parts *parts = container_of(observer, struct why_parts, conclusion);
@@ -60,6 +68,7 @@ void why_explain(struct why *why, const struct filter *filter)
 	why->filter = filter;
 	pick_subjects(why);
 
+	parts->roles.change = on_change;
 	parts->roles.task_data_size = sizeof(struct role);
 	model_observe(filter->observer.model, &parts->roles);
 	parts->accounts = accounts_attach(why);
@@ -101,15 +110,14 @@ void why_free(struct why *why)
 		free(finding->headline);
 		free(finding->evidence);
 	}
-	array_for_each(advice, &why->advice) {
-		free(advice->text);
-		free(advice->check.value);
-	}
+	array_for_each(advice, &why->advice)
+		advice_free(advice);
 	array_free(&why->findings);
 	array_free(&why->inversions);
 	array_free(&why->advice);
 	array_free(&why->chains);
 	shares_free(&why->wakers);
 	free(why->verdict);
+	free(why->doubts);
 	free(why);
 }

@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* What a report shows of why's answer. Unlike why's own JSON, no list here grows with the tasks. */
+#include "analysis/doubts.h"
 #include "cli/report/findings.h"
 #include "cli/why/why.h"
 #include "output/json.h"
@@ -119,6 +120,7 @@ static struct json_object *new_finding(const struct why *why, const struct findi
 void print_report_findings(struct output *out, const struct why *why, const char *path)
 {
 	json_write(out, "verdict", json_text(why->verdict));
+	json_write(out, "whole", json_flag(trace_is_whole(why->filter->observer.model)));
 	json_write(out, "subject", new_subject(why->subjects[why->lead]));
 	print_incidents(out, why);
 	json_begin_array(out, "findings");

@@ -134,6 +134,7 @@ static void write_account(struct output *out, const struct why *why, const struc
 		json_write(out, NULL, object);
 	}
 	json_end(out);
+	json_write(out, "life_ns", json_u64(account->life_ns));
 	json_write(out, "run_ns", json_u64(account->run_ns));
 	json_write(out, "wait_p50_ns",
 		   json_u64_if(waits->count, histogram_percentile(waits, 50)));
@@ -187,15 +188,28 @@ static void write_inversions(struct output *out, const struct why *why)
 	json_end(out);
 }
 
+static struct json_object *new_tids(const struct shares *shares)
+{
+	struct json_object *array = json_new_array();
+
+	array_for_each(share, &shares->tasks)
+		json_append(array, new_tid(share->task));
+	return array;
+}
+
 void why_print_advice(struct output *out, const struct why *why, const char *path)
 {
 	json_begin_array(out, "advice");
 	array_for_each(advice, &why->advice) {
 		struct json_object *object = json_new_object();
-		char *command = why_check_command(&advice->check, path);
+		char *command = why_check_command(advice, path);
 
 		json_set(object, "text", json_text(advice->text));
 		json_set(object, "check", json_text(command));
+		json_set(object, "action", json_text(advice->action));
+		json_set(object, "apply", json_text(advice->apply));
+		json_set(object, "helps", new_tids(&advice->helps));
+		json_set(object, "hurts", new_tids(&advice->hurts));
 		json_write(out, NULL, object);
 		free(command);
 	}
@@ -258,6 +272,7 @@ void why_print_json(struct output *out, const struct why *why, const char *path)
 
 	json_begin_object(out, NULL);
 	json_write(out, "verdict", json_text(why->verdict));
+	json_write(out, "doubts", json_text(why->doubts));
 	json_write(out, "start_ns", json_u64(filter_start_ns(why->filter)));
 	json_write(out, "duration_ns", json_u64(filter_length_ns(why->filter)));
 	json_write(out, "lost", json_u64(model->lost));
@@ -267,7 +282,7 @@ void why_print_json(struct output *out, const struct why *why, const char *path)
 	write_inversions(out, why);
 	why_print_advice(out, why, path);
 	json_begin_array(out, "picked");
-	for (size_t i = 0; why->picked && i < why->nr_subjects; i++) {
+	for (size_t i = 0; (why->picked || why->nr_subjects > 1) && i < why->nr_subjects; i++) {
 		json_begin_object(out, NULL);
 		json_write(out, "name", json_text(why->subjects[i]->tasks.parties.items->name));
 		write_account(out, why, why->subjects[i]);

@@ -2,6 +2,7 @@
 /* The answer of schedmon why, for people. */
 #include <ctype.h>
 
+#include "analysis/doubts.h"
 #include "base/units.h"
 #include "cli/common/causes.h"
 #include "cli/why/text.h"
@@ -97,7 +98,7 @@ static void print_span(const struct page *page)
 	else if (model->gaps || model->info->incomplete)
 		fputs(", some events lost\n", page->file);
 	else
-		fputs(", nothing lost\n", page->file);
+		fputs(trace_is_whole(model) ? ", nothing lost\n" : "\n", page->file);
 }
 
 static void print_figures(const struct page *page, const struct account *account)
@@ -385,10 +386,12 @@ static void print_other_subjects(const struct page *page)
 static void print_advice(const struct page *page, const char *path)
 {
 	array_for_each(advice, &page->why->advice) {
-		char *command = why_check_command(&advice->check, path);
+		char *command = why_check_command(advice, path);
 
 		fputc('\n', page->file);
 		paragraph(page, "try", "%s", advice->text);
+		if (advice->apply)
+			fprintf(page->file, "%-*s%s\n", LABEL_WIDTH, "apply", advice->apply);
 		if (command)
 			fprintf(page->file, "%-*s%s\n", LABEL_WIDTH, "check", command);
 		free(command);
@@ -401,7 +404,7 @@ void why_print_text(FILE *file, const struct why *why, const char *path)
 
 	print_who(&page, why->subjects[why->lead]);
 	print_span(&page);
-	fprintf(file, "%s\n", printable(why->verdict));
+	paragraph(&page, "", "%s", why->verdict);
 	print_account(&page, why->subjects[why->lead]);
 	if (why->inversions.nr)
 		print_inversions(&page);

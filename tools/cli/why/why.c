@@ -10,33 +10,15 @@
 static struct why_options chosen_options;
 static u64 top;
 
-/* The party's name as a glob. In a pattern, each '*' stays a wildcard. */
-static char *party_glob(const struct party *party)
-{
-	char *glob = xstrdup(escape(ESCAPE_GLOB, party->name)), *star;
-
-	while (party->is_pattern && (star = strstr(glob, "\\*")))
-		memmove(star, star + 1, strlen(star));
-	return glob;
-}
-
-char *why_check_command(const struct check *check, const char *path)
+char *why_check_command(const struct advice *advice, const char *path)
 {
 	bool is_default = !path || !strcmp(path, DEFAULT_TRACE_PATH);
-	char *target, *argument, *command;
 
-	if (!check->option)
+	if (!advice->check)
 		return NULL;
-	target = check->cgroup ? xstrdup(check->cgroup->path) : party_glob(&check->party);
-	argument = xasprintf("%s%s", target, check->value ?: "");
-	command = xasprintf("schedmon replay %s%s %s%s%s",
-			    check->all_tasks ? "--comm '*' " : "", check->option,
-			    escape(ESCAPE_SHELL, argument),
-			    is_default ? "" : path[0] == '-' && path[1] ? " -- " : " ",
-			    is_default ? "" : escape(ESCAPE_SHELL, path));
-	free(target);
-	free(argument);
-	return command;
+	return xasprintf("schedmon replay %s%s%s", advice->check,
+			 is_default ? "" : path[0] == '-' && path[1] ? " -- " : " ",
+			 is_default ? "" : escape(ESCAPE_SHELL, path));
 }
 
 int why_open(struct why *why, struct reading *reading, const char *path,

@@ -28,6 +28,6 @@ void why_print_brief(FILE *file, const struct why *why);
 void why_print_blame(struct output *out, const struct shares *blame);
 
 /* The command line, quoted for a shell, which the caller frees; or NULL if there is no check. */
-char *why_check_command(const struct check *check, const char *path);
+char *why_check_command(const struct advice *advice, const char *path);
 
 #endif

@@ -13,8 +13,6 @@ function sum(values) {
 }
 
 function fillOrigin() {
-	const loses = trace.gaps || trace.incomplete;
-
 	document.title = `${trace.file}: schedmon report`;
 	byId("origin").textContent = [
 		trace.file,
@@ -23,7 +21,7 @@ function fillOrigin() {
 		trace.kernel ? `Linux ${trace.kernel}` : `${trace.format} format`,
 		trace.command,
 		counted(trace.switches, "switch", "es"),
-		!loses && "nothing lost",
+		trace.whole && "nothing lost",
 	].filter(part => part).join(" \u00b7 ");
 }
 
@@ -182,7 +180,8 @@ function fillFindings() {
 	addPart("Where the waiting went", subject.wait_ns && causeTable(),
 		subject.blame.length && blameTable());
 	addPart("Worst waits: click one to see it", incidents.length && incidentTable());
-	addPart("What to try", ...trace.advice.map(({ text, check }) =>
-		element("div.advice", text, check && element("code", check))));
+	addPart("What to try", ...trace.advice.map(({ text, apply, check }) =>
+		element("div.advice", text, apply && element("code", apply),
+			check && element("code", check))));
 	addPart("Findings", ...findingNodes());
 }

@@ -1,0 +1,229 @@
+// SPDX-License-Identifier: GPL-2.0-only
+#include <math.h>
+
+#include "analysis/groups.h"
+#include "analysis/why/remedies.h"
+#include "output/escape.h"
+
+#define MAX_LISTED	64		/* tids in one command */
+#define MAX_WEIGHT	10000
+#define MIN_NICE	(-20)
+#define MAX_NICE	19
+
+/* As a shell beside the recorder knows it. It is 0 if that cannot see it, or if it has ended. */
+static u32 usable_tid(const struct why *why, const struct task *task)
+{
+	if (task->exiting)
+		return 0;
+	if (why_model(why)->info->has & TRACE_HAS_LOCAL_IDS)
+		return task->local_tid;
+	return task->local_tid ?: task->tid;
+}
+
+/* Takes over @command, and runs it with each thread's tid. NULL if there is no such list. */
+static char *for_each_tid(const struct threads *threads, char *command)
+{
+	char *tids = xstrdup(""), *result = NULL;
+	size_t nr = 0;
+
+	array_for_each(share, &threads->shares.tasks) {
+		u32 tid = usable_tid(threads->why, share->task);
+		char *before = tids;
+
+		if (!tid || ++nr > MAX_LISTED)
+			continue;
+		tids = xasprintf("%s %u", before, tid);
+		free(before);
+	}
+	if (nr == 1)
+		result = xasprintf("%s%s", command, tids);
+	else if (nr && nr <= MAX_LISTED)
+		result = xasprintf("for tid in%s; do %s $tid; done", tids, command);
+	free(tids);
+	free(command);
+	return result;
+}
+
+static char *write_cgroup(const struct cgroup *cgroup, const char *file, const char *value)
+{
+	char *path, *command;
+
+	if (!cgroup->path)
+		return NULL;
+	path = xasprintf("/sys/fs/cgroup%s%s/%s", cgroup->v1 ? "/cpu" : "", cgroup->path, file);
+	command = xasprintf("echo %s > %s", value, escape(ESCAPE_SHELL, path));
+	free(path);
+	return command;
+}
+
+/* Takes over both, either of which may be NULL. */
+static char *join(char *first, const char *between, char *second)
+{
+	char *both;
+
+	if (!first || !second)
+		return first ?: second;
+	both = xasprintf("%s%s%s", first, between, second);
+	free(first);
+	free(second);
+	return both;
+}
+
+/* Takes over @value. */
+static char *replay_option(const char *option, const char *target, char *value)
+{
+	char *argument = xasprintf("%s%s", target, value);
+	char *words = xasprintf("%s %s", option, escape(ESCAPE_SHELL, argument));
+
+	free(argument);
+	free(value);
+	return words;
+}
+
+/* With a '*' for each number, if the party's names differ. */
+static char *party_glob(const struct party *party)
+{
+	char *glob = xstrdup(escape(ESCAPE_GLOB, party->task->name));
+
+	if (party->is_pattern)
+		star_numbers(glob);
+	return glob;
+}
+
+/* Takes over @value. A glob is of no use if it also takes in a task that is to stay as it is. */
+static char *replay_setting(const struct threads *threads, char *value)
+{
+	const struct party *party = &threads->party;
+	char *glob = party_glob(party), *words = NULL;
+
+	if (is_replayable(threads->why, party->task) &&
+	    !(threads->other && name_matches(glob, task_name(threads->other))))
+		words = replay_option("--set", glob, value);
+	else
+		free(value);
+	free(glob);
+	return words;
+}
+
+void lift_quota(struct advice *advice, const struct cgroup *cgroup)
+{
+	const char *file = cgroup->v1 ? "cpu.cfs_quota_us" : "cpu.max";
+
+	advice->action = "quota";
+	advice->text = join(advice->text ?: xasprintf("raise %s", file),
+			    advice->text ? " and " : " ", xasprintf("of %s", cgroup_text(cgroup)));
+	advice->apply = join(advice->apply, "; ",
+			     write_cgroup(cgroup, file, cgroup->v1 ? "-1" : "max"));
+	if (cgroup->path && !cgroup->v1)
+		advice->check = join(advice->check, " ",
+				     replay_option("--cpu-max", cgroup->path, xstrdup("=max")));
+}
+
+void set_task_priority(struct advice *advice, const struct threads *threads, u8 policy, s16 prio)
+{
+	int rt_priority = PRIO_FIRST_NORMAL - 1 - prio, nice = prio - PRIO_NICE_0;
+	const char *name = threads->party.name, *realtime = policy == SCHED_RR ? "rr" : "fifo";
+	char *command, *value = NULL;
+
+	if (is_realtime(prio)) {
+		advice->action = "priority";
+		advice->text = xasprintf("run %s at %s %d", name, realtime, rt_priority);
+		command = xasprintf("chrt --%s -p %d", realtime, rt_priority);
+		value = xasprintf(":%s=%d", realtime, rt_priority);
+	} else if (policy == SCHED_IDLE || threads->party.task->policy == SCHED_IDLE) {
+		advice->action = "policy";
+		advice->text = xasprintf("run %s under %s", name,
+					 policy == SCHED_IDLE ? "SCHED_IDLE" : "SCHED_OTHER");
+		command = xasprintf("chrt --%s -p 0", policy == SCHED_IDLE ? "idle" : "other");
+	} else {
+		advice->action = "nice";
+		advice->text = xasprintf("renice %s to %d", name, nice);
+		command = xasprintf("renice %d -p", nice);
+		value = xasprintf(":nice=%d", nice);
+	}
+	advice->apply = for_each_tid(threads, command);
+	if (value)
+		advice->check = replay_setting(threads, value);
+	else if (policy != SCHED_IDLE && nice != threads->party.task->asked.nice)
+		advice->apply = join(advice->apply, "; ",
+				     for_each_tid(threads, xasprintf("renice %d -p", nice)));
+}
+
+void set_cpus(struct advice *advice, const struct threads *threads, const struct cpulist *cpus)
+{
+	char *list = format_cpulist(cpus->words, ARRAY_SIZE(cpus->words));
+
+	advice->apply = for_each_tid(threads, xasprintf("taskset -cp %s", list));
+	advice->check = replay_setting(threads, xasprintf(":cpus=%s", list));
+	free(list);
+}
+
+void widen_cpuset(struct advice *advice, const struct cgroup *cgroup, const struct cpulist *cpus)
+{
+	char *list = format_cpulist(cpus->words, ARRAY_SIZE(cpus->words));
+	char *path = xasprintf("/sys/fs/cgroup%s/cpuset.cpus", cgroup->path);
+	const char *word = escape(ESCAPE_SHELL, path);
+
+	advice->apply = join(xasprintf("! grep -qs . %s || echo %s > %s", word, list, word), "; ",
+			     advice->apply);
+	free(path);
+	free(list);
+}
+
+static int nice_for(double weight)
+{
+	return min(max((int)lround(log(DEFAULT_WEIGHT / weight) / log(NICE_STEP)), MIN_NICE),
+		   MAX_NICE);
+}
+
+static bool set_cgroup_weight(struct advice *advice, const struct setting *setting, double weight)
+{
+	const struct cgroup *cgroup = setting->cgroup;
+	const char *file = cgroup->v1 ? "cpu.shares" : "cpu.weight";
+	long wanted = min(max(lround(weight), 1L), (long)MAX_WEIGHT);
+	char *value;
+
+	if (setting->idle ? weight <= setting->weight : wanted == lround(setting->weight) && weight >= 1)
+		return false;
+	if (setting->idle || wanted == max(lround(setting->weight), 1L)) {
+		advice->action = "cgroup_idle";
+		file = "cpu.idle";
+		value = xstrdup(setting->idle ? "0" : "1");
+	} else {
+		advice->action = "weight";
+		value = xasprintf("%ld", cgroup->v1 ? (long)weight_to_shares(wanted) : wanted);
+	}
+	advice->text = xasprintf("set %s of %s to %s", file, cgroup_text(cgroup), value);
+	advice->apply = write_cgroup(cgroup, file, value);
+	free(value);
+	return true;
+}
+
+static bool set_autogroup_nice(struct advice *advice, const struct threads *threads, int nice)
+{
+	u32 tid = usable_tid(threads->why, threads->party.task);
+
+	advice->action = "autogroup_nice";
+	advice->text = xasprintf("give the autogroup of %s nice %d, since a thread's own nice counts "
+				 "only within its session", threads->party.name, nice);
+	if (tid)
+		advice->apply = xasprintf("echo %d > /proc/%u/autogroup", nice, tid);
+	return true;
+}
+
+bool set_weight(struct advice *advice, const struct threads *threads, const struct setting *setting,
+		double weight)
+{
+	int nice = nice_for(weight);
+
+	if (setting->kind == SETTING_CGROUP)
+		return set_cgroup_weight(advice, setting, weight);
+	if (setting->kind == SETTING_AUTOGROUP)
+		return nice != setting->nice && set_autogroup_nice(advice, threads, nice);
+	if (setting->idle ? weight <= setting->weight : nice == setting->nice && nice != MAX_NICE)
+		return false;
+	set_task_priority(advice, threads,
+			  !setting->idle && nice == setting->nice ? SCHED_IDLE : SCHED_NORMAL,
+			  PRIO_NICE_0 + nice);
+	return true;
+}

@@ -1,0 +1,165 @@
+// SPDX-License-Identifier: GPL-2.0-only
+#include <linux/sched.h>
+#include <math.h>
+
+#include "analysis/why/shares.h"
+#include "analysis/why/urgency.h"
+
+/* Weights that are closer than this count as equal. */
+#define WEIGHT_MARGIN	1.2
+
+static double nice_weight(int nice)
+{
+	return nice ? DEFAULT_WEIGHT * pow(NICE_STEP, -nice) : DEFAULT_WEIGHT;
+}
+
+const struct cgroup *cpu_group(const struct cgroup *cgroup)
+{
+	while (cgroup && !cgroup->weight && !cgroup->period_us && !cgroup->idle)
+		cgroup = cgroup->parent;
+	return cgroup && cgroup->parent ? cgroup : NULL;
+}
+
+static int depth_of(const struct cgroup *group)
+{
+	int depth = 0;
+
+	for (; group; group = cpu_group(group->parent))
+		depth++;
+	return depth;
+}
+
+static struct setting task_setting(u8 policy, s16 prio)
+{
+	struct setting setting = { SETTING_TASK, policy, prio, .idle = policy == SCHED_IDLE };
+
+	if (prio >= PRIO_FIRST_NORMAL)
+		setting.nice = min(prio - PRIO_NICE_0, 19);
+	setting.weight = setting.idle ? IDLE_WEIGHT : nice_weight(setting.nice);
+	return setting;
+}
+
+/* Makes @setting that of @group, and returns the group above it. */
+static const struct cgroup *ascend(struct setting *setting, const struct cgroup *group)
+{
+	setting->kind = SETTING_CGROUP;
+	setting->cgroup = group;
+	/* Some kernels give an idle cgroup's weight as 0. */
+	setting->idle = group->idle || !group->weight;
+	setting->weight = setting->idle ? IDLE_WEIGHT :
+			  group->shares ? group->shares * DEFAULT_WEIGHT / 1024.0 : group->weight;
+	return cpu_group(group->parent);
+}
+
+static void take_autogroup(struct setting *setting, const struct task *task)
+{
+	if (setting->kind != SETTING_TASK || !task->autogroup)
+		return;
+	setting->kind = SETTING_AUTOGROUP;
+	setting->autogroup = task->autogroup;
+	setting->nice = task->autogroup_nice;
+	setting->idle = false;
+	setting->weight = nice_weight(setting->nice);
+}
+
+static void find_settings(struct rivalry *rivalry)
+{
+	const struct task *waiter = rivalry->waiter, *rival = rivalry->rival;
+	const struct cgroup *ours = cpu_group(waiter->cgroup), *theirs = cpu_group(rival->cgroup);
+	int lead = ours == theirs ? 0 : depth_of(ours) - depth_of(theirs);
+
+	if (!waiter->cgroup || !rival->cgroup)
+		return;
+	for (; lead > 0; lead--)
+		ours = ascend(&rivalry->ours, ours);
+	for (; lead < 0; lead++)
+		theirs = ascend(&rivalry->theirs, theirs);
+	while (ours != theirs) {
+		ours = ascend(&rivalry->ours, ours);
+		theirs = ascend(&rivalry->theirs, theirs);
+	}
+	if (!ours && waiter->autogroup != rival->autogroup) {
+		take_autogroup(&rivalry->ours, waiter);
+		take_autogroup(&rivalry->theirs, rival);
+	}
+}
+
+bool weights_differ(const struct rivalry *rivalry)
+{
+	double ours = rivalry->ours.weight, theirs = rivalry->theirs.weight;
+
+	return max(ours, theirs) > min(ours, theirs) * WEIGHT_MARGIN;
+}
+
+static struct rivalry judge(struct rivalry rivalry)
+{
+	s16 ours = rivalry.ours.prio, theirs = rivalry.theirs.prio;
+
+	rivalry.urgency = RIVAL_PEER;
+	if (!is_realtime(ours) && !is_realtime(theirs)) {
+		find_settings(&rivalry);
+		if (rivalry.theirs.weight > rivalry.ours.weight && weights_differ(&rivalry))
+			rivalry.urgency = RIVAL_URGENT;
+	} else if (ours != theirs && ours != PRIO_UNKNOWN && theirs != PRIO_UNKNOWN) {
+		rivalry.urgency = theirs < ours ? RIVAL_URGENT : RIVAL_OUTRANKED;
+	}
+	return rivalry;
+}
+
+struct rivalry rivalry_now(const struct task *waiter, const struct task *rival)
+{
+	return judge((struct rivalry){ waiter, rival, task_setting(waiter->policy, waiter->prio),
+				       task_setting(rival->policy, rival->prio) });
+}
+
+void note_raise(struct raised *raised, const struct model *model, const struct task *task,
+		const struct task *before)
+{
+	if (task->status == TASK_WAITING && task->prio < before->prio)
+		*raised = (struct raised){ model->now_ns, before->prio, before->policy };
+}
+
+struct rivalry rivalry_then(const struct wait *wait, const struct raised *raised,
+			    const struct slice *part)
+{
+	const struct task *waiter = wait->task, *rival = part->task;
+	struct rivalry rivalry = { waiter, rival };
+
+	rivalry.ours = raised->time_ns > part->start_ns ?
+		       task_setting(raised->policy, raised->prio) :
+		       task_setting(waiter->policy, waiter->prio);
+	/* A task that raises its own priority is seen to have done so only after its slice. */
+	rivalry.theirs = rival->prio < part->prio || part->prio == PRIO_UNKNOWN ?
+			 task_setting(rival->policy, rival->prio) :
+			 task_setting(part->policy, part->prio);
+	return judge(rivalry);
+}
+
+bool setting_covers(const struct setting *setting, const struct task *task)
+{
+	const struct cgroup *cgroup = task->cgroup;
+
+	if (setting->kind != SETTING_CGROUP)
+		return setting->kind == SETTING_AUTOGROUP && task->autogroup == setting->autogroup;
+	while (cgroup && cgroup != setting->cgroup)
+		cgroup = cgroup->parent;
+	return cgroup;
+}
+
+char *describe_setting(const struct setting *setting)
+{
+	const struct cgroup *cgroup = setting->cgroup;
+
+	if (setting->kind == SETTING_TASK && setting->idle)
+		return xstrdup("SCHED_IDLE");
+	if (setting->kind == SETTING_TASK)
+		return xstrdup(priority_text(setting->policy, setting->prio) ?: "an unknown priority");
+	if (setting->kind == SETTING_AUTOGROUP)
+		return xasprintf("nice %d of its autogroup", setting->nice);
+	if (setting->idle)
+		return xasprintf("cpu.idle of %s", cgroup_text(cgroup));
+	if (cgroup->v1)
+		return xasprintf("cpu.shares %u of %s", weight_to_shares(setting->weight),
+				 cgroup_text(cgroup));
+	return xasprintf("cpu.weight %.0f of %s", setting->weight, cgroup_text(cgroup));
+}
