@@ -7,6 +7,8 @@ schedmon-y := $(addprefix module/, \
 	throttle.o tracepoints.o trigger.o)
 
 ccflags-y := -I$(src) -I$(obj) -DSCHEDMON_VERSION='"$(file < $(src)/VERSION)"'
+# A kernel with CONFIG_WERROR would fail a user's build on a new compiler's warning.
+ccflags-y += -Wno-error
 
 # The probes run inside the scheduler, where a function tracer's hook is only a cost.
 CFLAGS_REMOVE_module/probes.o := $(CC_FLAGS_FTRACE)

@@ -341,7 +341,7 @@ static int write_file(struct snapshot *snapshot, const char *path, struct snapsh
 {
 	struct outfile out;
 
-	if (outfile_open(&out, path))
+	if (outfile_open_private(&out, path))
 		return -1;
 	if (write_and_measure(snapshot, fileno(out.file), out.name, result) ||
 	    outfile_publish(&out, ".old")) {
