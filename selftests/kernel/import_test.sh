@@ -36,7 +36,8 @@ record_badly() {
 	# shellcheck disable=SC2086 # The words are to be split.
 	perf record -q -B --synth=no --no-bpf-event -e "$events" -o process.data -- $work &&
 		trace-cmd record -q -o split.dat -e sched_switch -B wakeups -e sched_waking $work &&
-		trace-cmd record -q --file-version 6 -C counter -o counter.dat -e sched_switch $work &&
+		trace-cmd record -q --file-version 6 -C counter -o counter.dat \
+			-e sched_switch $work &&
 		trace-cmd start -b 8 -O nooverwrite -e sched_switch -e sched_waking && $work &&
 		trace-cmd stop && cat $tracing/per_cpu/cpu*/stats >stats.txt &&
 		trace-cmd extract -o full.dat

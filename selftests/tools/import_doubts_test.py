@@ -202,7 +202,8 @@ def test_flags_that_are_all_dots_name_no_waker():
 
     for header, flags in ("android", "...."), ("tracefs", "....."), ("trace-cmd -l", "....."):
         equal(timeline(header, flags), timeline("no-irq-info", ""))
-        assert "by logger" in timeline(header, "d..2.") and "by logger" not in timeline(header, flags)
+        assert "by logger" in timeline(header, "d..2.")
+        assert "by logger" not in timeline(header, flags)
 
 
 def test_states_that_are_an_index():

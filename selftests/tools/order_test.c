@@ -100,15 +100,21 @@ TEST(the_merge_gives_what_a_stable_sort_gives)
 					       random_below(&random, step_ns);
 				event.time_ns = clocks[lane];
 				array_push(&all, event);
-				event.detail = i % 10 ? NULL : xmalloc(1);
+				if (i % 10 == 0)
+					event.detail = arena_copy(merge_arena(merge, event.cpu),
+								  &event.tid, sizeof(u32));
 				*merge_reserve(merge, event.cpu, 1) = event;
 				merge_commit(merge, event.cpu, 1);
 			}
 			floor_ns += step_ns;
 			while ((count = merge_read(merge, round == 7 ? U64_MAX : floor_ns - 1,
 						   &events)))
-				for (int i = 0; i < count; i++)
+				for (int i = 0; i < count; i++) {
+					const u32 *detail = events[i].detail;
+
+					ASSERT_TRUE(!detail || *detail == events[i].tid);
 					array_push(&merged, events[i]);
+				}
 			ASSERT_EQ(all.nr - merged.nr, merge_pending(merge));
 		}
 

@@ -75,7 +75,7 @@ static void doubt_switches(char **doubts, const struct model *model)
 {
 	u64 mismatched = model->mismatched_switches;
 
-	if (!model->switches && !is_from_module(model->info))
+	if (!model->switches && !info_has(model->info, TRACE_HAS_EVERY_EVENT))
 		say(doubts, "The trace has no switches (record sched_switch too).");
 	if (!mismatched || !(matters(mismatched, model->switches) || hides_much(model)))
 		return;
@@ -135,7 +135,7 @@ static void doubt_cpus(char **doubts, const struct model *model)
 	u32 nr_untraced = 0, nr_silent = 0;
 	u64 most_events = 0;
 
-	if (is_from_module(model->info))
+	if (info_has(model->info, TRACE_HAS_EVERY_EVENT))
 		return;
 	model_for_each_cpu(cpu, model)
 		most_events = max(most_events, cpu->nr_events);

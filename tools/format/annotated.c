@@ -14,6 +14,7 @@ struct annotated {
 	struct text_lines lines;
 	ARRAY(char) with;		/* what has been said of the next line */
 	ARRAY(struct event) events;
+	struct arena details;
 	ARRAY(struct probe_cost) probe_costs;
 	u64 nr_bad_lines, first_bad_line;
 	bool whole, ended;
@@ -30,19 +31,14 @@ static bool parse_kernel_line(struct span line, struct event *event)
 	kind = text_find_kind(header.event);
 	if (kind && !text_parse_fields(kind, header.fields, &point))
 		return false;
-	event->type = point.type;
-	event->time_ns = point.time_ns;
-	event->cpu = point.cpu;
-	event->current = point.type == EVENT_SWITCH ? point.other.tid : point.current;
-	event->tid = point.task.tid;
-	event->target_cpu = point.target_cpu;
-	event->from_cpu = point.from_cpu;
-	if (point.type <= EVENT_WAKEUP_NEW)
-		event->prio = point.task.prio;
-	if (point.type == EVENT_SWITCH)
+	*event = point.event;
+	if (event->type == EVENT_SWITCH) {
+		event->current = point.other_tid;
 		event->state = dialect_state(&(struct dialect){}, &point);
-	else if (is_wakeup_type(point.type))
-		event->context = point.context;
+	} else if (!is_wakeup_type(event->type)) {
+		event->prio = PRIO_UNKNOWN;
+		event->state = 0;
+	}
 	return true;
 }
 
@@ -57,13 +53,13 @@ static bool take_event(struct annotated *reader, struct span line)
 	with.end = with.start + reader->with.nr;
 	reader->with.nr = 0;
 	if (span_take(&line, ANNOTATION_MARK))
-		good = annotation_parse_event(line, &event) && span_find(line, " time_ns=");
+		good = annotation_parse_event(line, &event, &reader->details) &&
+		       span_find(line, " time_ns=");
 	else
-		good = parse_kernel_line(line, &event) && annotation_parse_with(with, &event);
+		good = parse_kernel_line(line, &event) &&
+		       annotation_parse_with(with, &event, &reader->details);
 	if (good)
 		array_push(&reader->events, event);
-	else
-		free(event.detail);
 	return good;
 }
 
@@ -117,19 +113,13 @@ static void finish(struct annotated *reader)
 		pr_warn("%s is cut short: it ends at line %llu", info->name, reader->lines.number);
 }
 
-static void drop_events(struct annotated *reader)
-{
-	array_for_each(event, &reader->events)
-		free(event->detail);
-	reader->events.nr = 0;
-}
-
 static int annotated_read(struct source *source, const struct event **events)
 {
 	struct annotated *reader = container_of(source, struct annotated, source);
 	struct span line;
 
-	drop_events(reader);
+	reader->events.nr = 0;
+	arena_free(&reader->details);
 	while (!reader->ended && reader->events.nr < BATCH_EVENTS) {
 		int ret = text_next_line(&reader->lines, &line);
 
@@ -148,7 +138,7 @@ static void free_reader(struct annotated *reader)
 {
 	struct trace_info *info = &reader->source.info;
 
-	drop_events(reader);
+	arena_free(&reader->details);
 	array_for_each(cost, &reader->probe_costs)
 		free((char *)cost->probe);
 	free((char *)info->kernel);
@@ -190,8 +180,12 @@ struct source *annotated_open(struct input *input)
 		ret = text_next_line(&reader->lines, &line);
 	while (ret > 0 && !span_take(&line, ANNOTATION_FIRST));
 	reader->lines.in_trace = true;
-	if (ret > 0 && annotation_parse_info(line, &reader->source.info))
+	if (ret > 0 && annotation_parse_info(line, &reader->source.info)) {
+		/* The first release had no bits for these, which the module's traces all have. */
+		if (reader->source.info.has & TRACE_HAS_POLICY)
+			reader->source.info.has |= TRACE_HAS_KTHREADS | TRACE_HAS_EVERY_EVENT;
 		return &reader->source;
+	}
 	if (ret >= 0)
 		pr_err("%s: line %llu, which describes the trace, is damaged", input_name(input),
 		       reader->lines.number);

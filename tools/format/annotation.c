@@ -283,7 +283,7 @@ bool annotation_parse_probe(struct span text, struct probe_cost *cost)
 	return parse_members(text, probe_members, cost) && cost->probe;
 }
 
-static bool parse_mask(struct span text, struct event *event)
+static bool parse_mask(struct span text, struct event *event, struct arena *arena)
 {
 	char *mask = find_value(text, "mask"), *rest = mask;
 	u64 words[MAX_CPUS / 64];
@@ -295,14 +295,14 @@ static bool parse_mask(struct span text, struct event *event)
 		words[nr++] = strtoull(rest, &rest, 16);
 	good = rest && !*rest;
 	free(mask);
-	affinity = xmalloc(sizeof(*affinity) + nr * sizeof(u64));
+	affinity = arena_alloc(arena, sizeof(*affinity) + nr * sizeof(u64));
 	affinity->nr_words = nr;
 	memcpy(affinity->words, words, nr * sizeof(u64));
 	event->affinity = affinity;
 	return good;
 }
 
-bool annotation_parse_with(struct span text, struct event *event)
+bool annotation_parse_with(struct span text, struct event *event, struct arena *arena)
 {
 	size_t size = kinds[event->type].size;
 	char *path;
@@ -312,19 +312,19 @@ bool annotation_parse_with(struct span text, struct event *event)
 	if (is_wakeup_type(event->type))
 		return event->context <= CONTEXT_UNKNOWN;
 	if (event->type == EVENT_AFFINITY)
-		return parse_mask(text, event);
+		return parse_mask(text, event, arena);
 	if (!size || (event->type == EVENT_PRIORITY && !span_find(text, " nice=")))
 		return true;
 
 	path = event->type == EVENT_CGROUP ? find_value(text, "path") : NULL;
-	event->detail = xzalloc(size + strlen(path ?: "") + 1);
+	event->detail = arena_alloc(arena, size + strlen(path ?: "") + 1);
 	if (path)
 		strcpy(((struct event_cgroup *)event->detail)->path, path);
 	free(path);
 	return parse_members(text, kinds[event->type].members, event->detail);
 }
 
-bool annotation_parse_event(struct span text, struct event *event)
+bool annotation_parse_event(struct span text, struct event *event, struct arena *arena)
 {
 	struct span word = span_take_word(&text);
 
@@ -333,7 +333,7 @@ bool annotation_parse_event(struct span text, struct event *event)
 		const char *known = kinds[event->type].word;
 
 		if (span_size(word) == strlen(known) && span_starts(word, known))
-			return annotation_parse_with(text, event);
+			return annotation_parse_with(text, event, arena);
 	}
 	return false;
 }

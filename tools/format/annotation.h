@@ -17,6 +17,7 @@
 #include <stdio.h>
 
 #include "format/span.h"
+#include "trace/arena.h"
 #include "trace/source.h"
 
 #define ANNOTATION_MARK		"# schedmon: "
@@ -32,11 +33,11 @@ void annotate_event(FILE *file, const struct event *event, const struct event *l
 
 /*
  * Each takes what follows its word, or the mark for a whole event, and returns false if that is
- * wrong. Either way, the caller frees the strings or the detail that it has set.
+ * wrong. Either way, the caller frees the strings that it has set. Details go in @arena.
  */
 bool annotation_parse_info(struct span text, struct trace_info *info);
 bool annotation_parse_probe(struct span text, struct probe_cost *cost);
-bool annotation_parse_with(struct span text, struct event *event);
-bool annotation_parse_event(struct span text, struct event *event);
+bool annotation_parse_with(struct span text, struct event *event, struct arena *arena);
+bool annotation_parse_event(struct span text, struct event *event, struct arena *arena);
 
 #endif

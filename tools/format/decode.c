@@ -7,7 +7,7 @@ ASSERT_SAME(STATE_DEAD, SCHEDMON_STATE_DEAD);
 ASSERT_SAME(CONTEXT_HARDIRQ, SCHEDMON_CONTEXT_HARDIRQ);
 ASSERT_SAME(TID_UNKNOWN, SCHEDMON_NO_TID);
 
-#define new_detail(type, ...) xmemdup(&(type) { __VA_ARGS__ }, sizeof(type))
+#define new_detail(arena, type, ...) arena_copy(arena, &(type) { __VA_ARGS__ }, sizeof(type))
 
 static inline s16 decode_prio(u8 prio)
 {
@@ -32,7 +32,7 @@ static inline void decode_wakeup(struct event *event, u8 type, u16 info)
 	event->context = SCHEDMON_INFO_CONTEXT(info);
 }
 
-static void decode_migrate(struct event *event, const void *data, size_t size)
+static void decode_migrate(struct event *event, const void *data, size_t size, struct arena *arena)
 {
 	const struct schedmon_migrate *record = data;
 
@@ -40,10 +40,10 @@ static void decode_migrate(struct event *event, const void *data, size_t size)
 	event->from_cpu = record->from_cpu < MAX_CPUS ? record->from_cpu : CPU_UNKNOWN;
 }
 
-static void decode_identity(struct event *event, const void *data, size_t size)
+static void decode_identity(struct event *event, const void *data, size_t size, struct arena *arena)
 {
 	const struct schedmon_identity *record = data;
-	struct event_identity *identity = new_detail(struct event_identity,
+	struct event_identity *identity = new_detail(arena, struct event_identity,
 		.known = IDENTITY_NAME | IDENTITY_PID | IDENTITY_KTHREAD | IDENTITY_AUTOGROUP |
 			 (record->cgroup_id ? IDENTITY_CGROUP : 0) |
 			 (record->ns_tid ? IDENTITY_NS_TID | IDENTITY_PARENT : 0),
@@ -72,10 +72,11 @@ static void decode_identity(struct event *event, const void *data, size_t size)
 }
 
 /* An identity that says nothing, until add_local_ids() has picked the recorder's namespace. */
-static void decode_namespaces(struct event *event, const void *data, size_t size)
+static void decode_namespaces(struct event *event, const void *data, size_t size,
+			      struct arena *arena)
 {
 	event->type = EVENT_IDENTITY;
-	event->identity = xzalloc(sizeof(*event->identity));
+	event->identity = arena_alloc(arena, sizeof(*event->identity));
 }
 
 static void add_local_ids(struct event *event, const union whole_record *whole, u32 pid_namespace)
@@ -99,17 +100,18 @@ static void add_local_ids(struct event *event, const union whole_record *whole, 
 	}
 }
 
-static void decode_priority(struct event *event, const void *data, size_t size)
+static void decode_priority(struct event *event, const void *data, size_t size, struct arena *arena)
 {
 	const struct schedmon_priority *record = data;
 
 	event->type = EVENT_PRIORITY;
 	decode_policy(event, record->head.info);
-	event->priority = new_detail(struct event_priority, record->nice, record->rt_priority,
-				     decode_prio(record->normal_prio), record->donor);
+	event->priority = new_detail(arena, struct event_priority, record->nice,
+				     record->rt_priority, decode_prio(record->normal_prio),
+				     record->donor);
 }
 
-static void decode_affinity(struct event *event, const void *data, size_t size)
+static void decode_affinity(struct event *event, const void *data, size_t size, struct arena *arena)
 {
 	const struct schedmon_affinity *record = data;
 	size_t bytes = record->head.info * sizeof(u64);
@@ -117,18 +119,18 @@ static void decode_affinity(struct event *event, const void *data, size_t size)
 
 	if (bytes > size - sizeof(*record) || bytes > MAX_CPUS / 8)
 		return;
-	affinity = xmalloc(sizeof(*affinity) + bytes);
+	affinity = arena_alloc(arena, sizeof(*affinity) + bytes);
 	affinity->nr_words = record->head.info;
 	memcpy(affinity->words, record->words, bytes);
 	event->type = EVENT_AFFINITY;
 	event->affinity = affinity;
 }
 
-static void decode_cgroup(struct event *event, const void *data, size_t size)
+static void decode_cgroup(struct event *event, const void *data, size_t size, struct arena *arena)
 {
 	const struct schedmon_cgroup *record = data;
 	size_t length = strnlen(record->path, size - sizeof(*record));
-	struct event_cgroup *cgroup = xzalloc(sizeof(*cgroup) + length + 1);
+	struct event_cgroup *cgroup = arena_alloc(arena, sizeof(*cgroup) + length + 1);
 
 	cgroup->id = record->id;
 	cgroup->parent_id = record->parent_id;
@@ -140,10 +142,10 @@ static void decode_cgroup(struct event *event, const void *data, size_t size)
 	event->cgroup = cgroup;
 }
 
-static void decode_settings(struct event *event, const void *data, size_t size)
+static void decode_settings(struct event *event, const void *data, size_t size, struct arena *arena)
 {
 	const struct schedmon_settings *record = data;
-	struct event_cgroup *cgroup = xzalloc(sizeof(*cgroup) + 1);
+	struct event_cgroup *cgroup = arena_alloc(arena, sizeof(*cgroup) + 1);
 
 	cgroup->id = record->id;
 	cgroup->quota_us = record->quota_us;
@@ -158,10 +160,10 @@ static void decode_settings(struct event *event, const void *data, size_t size)
 	event->cgroup = cgroup;
 }
 
-static void decode_throttle(struct event *event, const void *data, size_t size)
+static void decode_throttle(struct event *event, const void *data, size_t size, struct arena *arena)
 {
 	const struct schedmon_throttle *record = data;
-	struct event_cgroup *cgroup = xzalloc(sizeof(*cgroup) + 1);
+	struct event_cgroup *cgroup = arena_alloc(arena, sizeof(*cgroup) + 1);
 	bool starts = record->head.type == SCHEDMON_REC_THROTTLE;
 
 	cgroup->id = record->cgroup_id;
@@ -172,7 +174,7 @@ static void decode_throttle(struct event *event, const void *data, size_t size)
 	event->cgroup = cgroup;
 }
 
-static void decode_pause(struct event *event, const void *data, size_t size)
+static void decode_pause(struct event *event, const void *data, size_t size, struct arena *arena)
 {
 	const struct schedmon_pause *record = data;
 
@@ -182,40 +184,40 @@ static void decode_pause(struct event *event, const void *data, size_t size)
 		return;
 	}
 	event->type = EVENT_LOSS;
-	event->loss = new_detail(struct event_loss,
+	event->loss = new_detail(arena, struct event_loss,
 		.until_ns = record->length_ns ? event->time_ns + record->length_ns : 0,
 		.cause = record->head.info == SCHEDMON_PAUSE_BUDGET ? LOSS_BUDGET : LOSS_DISABLED);
 }
 
-static void decode_loss(struct event *event, const void *data, size_t size)
+static void decode_loss(struct event *event, const void *data, size_t size, struct arena *arena)
 {
 	const struct record_loss *record = data;
 
 	event->type = EVENT_LOSS;
 	event->current = TID_UNKNOWN;
-	event->loss = new_detail(struct event_loss, record->events, record->until_ns,
+	event->loss = new_detail(arena, struct event_loss, record->events, record->until_ns,
 				 min(record->head.info, LOSS_DAMAGED));
 }
 
-static void decode_cost(struct event *event, const void *data, size_t size)
+static void decode_cost(struct event *event, const void *data, size_t size, struct arena *arena)
 {
 	const struct record_cost *record = data;
 
 	event->type = EVENT_COST;
-	event->cost = xmemdup(&record->cost, sizeof(record->cost));
+	event->cost = arena_copy(arena, &record->cost, sizeof(record->cost));
 }
 
-static void decode_balance(struct event *event, const void *data, size_t size)
+static void decode_balance(struct event *event, const void *data, size_t size, struct arena *arena)
 {
 	const struct record_balance *record = data;
 
 	decode_target(event, EVENT_BALANCE, record->head.info);
-	event->balance = xmemdup(&record->balance, sizeof(record->balance));
+	event->balance = arena_copy(arena, &record->balance, sizeof(record->balance));
 }
 
 /* The records that are not on the fast path. Those without @anywhere need a CPU. */
 static const struct decoder {
-	void (*decode)(struct event *event, const void *record, size_t size);
+	void (*decode)(struct event *event, const void *record, size_t size, struct arena *arena);
 	size_t size;		/* the least */
 	bool anywhere;
 	u8 type;		/* of the event, where there is nothing to decode */
@@ -239,7 +241,7 @@ static const struct decoder {
 };
 
 static void decode_rare(struct event *event, const struct schedmon_record *head,
-			const struct slot *tail, u32 pid_namespace)
+			const struct slot *tail, u32 pid_namespace, struct arena *arena)
 {
 	const struct decoder *decoder = &decoders[head->type];
 	size_t size = head->slots * sizeof(struct slot);
@@ -260,13 +262,14 @@ static void decode_rare(struct event *event, const struct schedmon_record *head,
 	record.head = *head;
 	for (int i = 1; i < head->slots; i++)
 		record.slots[i] = *tail++;
-	decoder->decode(event, &record, size);
+	decoder->decode(event, &record, size, arena);
 	add_local_ids(event, &record, pid_namespace);
 }
 
 /* Returns how many slots of @tails the run has used. */
 static size_t decode_run(const struct run *run, const struct schedmon_record *head,
-			 const struct slot *tails, u32 pid_namespace, struct event *event)
+			 const struct slot *tails, u32 pid_namespace, struct event *event,
+			 struct arena *arena)
 {
 	const struct schedmon_record *end = head + run->nr_records;
 	struct event blank = {
@@ -299,7 +302,7 @@ static size_t decode_run(const struct run *run, const struct schedmon_record *he
 			break;
 		default:
 			decode_rare(event, head, head->slots > 1 ? tails + used : NULL,
-				    pid_namespace);
+				    pid_namespace, arena);
 		}
 		used += head->slots - 1;
 	}
@@ -311,12 +314,14 @@ void decode_batch_in(const struct batch *batch, u32 pid_namespace, struct merge 
 	size_t nr_heads = 0, nr_tails = 0;
 
 	array_for_each(run, &batch->runs) {
+		struct event *events;
+
 		if (!run->nr_records)
 			continue;
+		events = merge_reserve(merge, run->cpu, run->nr_records);
 		nr_tails += decode_run(run, batch->heads.items + nr_heads,
 				       batch->tails.nr ? batch->tails.items + nr_tails : NULL,
-				       pid_namespace,
-				       merge_reserve(merge, run->cpu, run->nr_records));
+				       pid_namespace, events, merge_arena(merge, run->cpu));
 		merge_commit(merge, run->cpu, run->nr_records);
 		nr_heads += run->nr_records;
 	}

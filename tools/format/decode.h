@@ -9,7 +9,8 @@
 
 /* What the module's records can say. Throttling also depends on the kernel. */
 #define RECORDS_HAVE	(TRACE_HAS_YIELDS | TRACE_HAS_CGROUPS | TRACE_HAS_POLICY | \
-			 TRACE_HAS_AFFINITY | TRACE_HAS_IO_WAIT | TRACE_HAS_COST)
+			 TRACE_HAS_AFFINITY | TRACE_HAS_IO_WAIT | TRACE_HAS_COST | \
+			 TRACE_HAS_KTHREADS | TRACE_HAS_EVERY_EVENT)
 
 /*
  * @batch's counts and CPUs must agree with each other; its records may hold anything. One that is

@@ -65,7 +65,7 @@ static bool starts_with(const char *name, const char *start)
 
 void dialect_learn(struct dialect *dialect, const struct tracepoint *point)
 {
-	bool idle = point->other.tid == TID_IDLE;
+	bool idle = point->other_tid == TID_IDLE;
 	u64 bits = point->value;
 	bool single = !(bits & (bits - 1));
 
@@ -73,8 +73,8 @@ void dialect_learn(struct dialect *dialect, const struct tracepoint *point)
 	dialect->runnable_seen |= !bits && (idle || !(point->flags & TRACEPOINT_SHORT_STATE));
 	/* No task is in two of the first three states at once, and no tracer stops a kworker. */
 	dialect->index |= bits < LAST_INDEX ? !single :
-			  bits == LAST_INDEX && (starts_with(point->other.name, "kworker/") ||
-						 starts_with(point->other.name, "rcu_"));
+			  bits == LAST_INDEX && (starts_with(point->other_name.text, "kworker/") ||
+						 starts_with(point->other_name.text, "rcu_"));
 	dialect->not_index |= bits > LAST_INDEX && bits < BIT_PREEMPTED;
 	if (!(point->flags & TRACEPOINT_RAW_STATE))
 		return;
@@ -125,7 +125,7 @@ static enum task_state old_state(const struct dialect *dialect, u64 bits, const 
 
 enum task_state dialect_state(const struct dialect *dialect, const struct tracepoint *point)
 {
-	const char *name = point->other.name;
+	const char *name = point->other_name.text;
 	u64 bits = point->value;
 
 	if (unlikely(dialect_is_shifted(dialect))) {

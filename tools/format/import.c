@@ -29,35 +29,35 @@ static struct buffer_tally *get_buffer(struct import *import, u8 index)
 void import_add(struct import *import, const struct tracepoint *point)
 {
 	struct buffer_tally *buffer = get_buffer(import, point->buffer);
-	struct cpu_tally *cpu = &buffer->cpus[point->cpu];
+	struct cpu_tally *cpu = &buffer->cpus[point->event.cpu];
 
-	if (unlikely(point->time_ns < cpu->last_ns)) {
+	if (unlikely(point->event.time_ns < cpu->last_ns)) {
 		import->source.info.out_of_order++;
 		return;
 	}
 	buffer->has_points = true;
-	cpu->first_ns = cpu->first_ns ?: point->time_ns;
-	cpu->last_ns = point->time_ns;
-	if (point->type < NR_TYPES) {
-		cpu->counts[point->type]++;
+	cpu->first_ns = cpu->first_ns ?: point->event.time_ns;
+	cpu->last_ns = point->event.time_ns;
+	if (point->event.type < NR_TYPES) {
+		cpu->counts[point->event.type]++;
 		import->has_scheduling = true;
 	}
 	import->nr_points++;
-	import->nr_cpus = max(import->nr_cpus, point->cpu + 1U);
-	import->start_ns = min(import->start_ns, point->time_ns);
-	import->end_ns = max(import->end_ns, point->time_ns);
+	import->nr_cpus = max(import->nr_cpus, point->event.cpu + 1U);
+	import->start_ns = min(import->start_ns, point->event.time_ns);
+	import->end_ns = max(import->end_ns, point->event.time_ns);
 	translator_preview(&import->translator, point);
 	sorter_add(&import->sorter, point);
 }
 
 static void add_loss(struct import *import, u8 buffer, u16 cpu, u64 events, u64 time_ns)
 {
-	struct tracepoint point = TRACEPOINT_INIT;
+	struct tracepoint point;
 
-	point.type = EVENT_LOSS;
-	point.time_ns = time_ns;
+	tracepoint_init(&point, EVENT_LOSS);
+	point.event.time_ns = time_ns;
 	point.buffer = buffer;
-	point.cpu = cpu;
+	point.event.cpu = cpu;
 	point.value = events;
 	sorter_add(&import->sorter, &point);
 }
@@ -104,8 +104,8 @@ static bool is_chosen(const struct import *import, const struct tracepoint *poin
 {
 	const struct buffer_tally *buffer = import->buffers[point->buffer];
 
-	if (point->type < NR_TYPES)
-		return buffer->cpus[point->cpu].counts[point->type];
+	if (point->event.type < NR_TYPES)
+		return buffer->cpus[point->event.cpu].counts[point->event.type];
 	return buffer->used || !buffer->has_points;
 }
 
@@ -128,8 +128,8 @@ static int fetch_all(struct import *import)
 	}
 	if (most_switches >= MIN_SWITCHES_TO_JUDGE &&
 	    import->end_ns - import->start_ns < most_switches * MIN_SWITCH_NS)
-		return pr_err("%s: the times are not in seconds, since one CPU would switch %s times "
-			      "in %llu ns (record with the trace clock local or mono)", name,
+		return pr_err("%s: the times are not in seconds, since one CPU would switch %s "
+			      "times in %llu ns (record with the trace clock local or mono)", name,
 			      count_text(most_switches), import->end_ns - import->start_ns);
 	if (dialect_is_shifted(&import->translator.dialect))
 		pr_warn("%s is from a kernel that reports each state as the next "
@@ -145,7 +145,7 @@ static int import_read(struct source *source, const struct event **events)
 
 	if (!import->fetched && fetch_all(import))
 		return -1;
-	translator->nr_events = 0;
+	translator_clear(translator);
 	while (import->has_scheduling && !translator_is_full(translator)) {
 		struct tracepoint *point;
 
@@ -160,7 +160,7 @@ static int import_read(struct source *source, const struct event **events)
 		}
 		point = import->next++->detail;
 		/* A loss from before its CPU's first event has no time of its own. */
-		point->time_ns = max(point->time_ns, import->start_ns);
+		point->event.time_ns = max(point->event.time_ns, import->start_ns);
 		if (is_chosen(import, point))
 			translate(translator, point);
 	}

@@ -13,7 +13,8 @@ void sorter_add(struct sorter *sorter, const struct tracepoint *point)
 {
 	typeof(sorter->window) *window = &sorter->window;
 
-	sorter->unsorted |= window->nr && point->time_ns < array_last(window)->time_ns;
+	sorter->unsorted |= window->nr &&
+			    point->event.time_ns < array_last(window)->event.time_ns;
 	array_push(window, *point);
 	array_last(window)->order = window->nr;
 }
@@ -22,7 +23,8 @@ static int compare_points(const void *left, const void *right)
 {
 	const struct tracepoint *a = left, *b = right;
 
-	return compare_numbers(a->time_ns, b->time_ns) ?: compare_numbers(a->order, b->order);
+	return compare_numbers(a->event.time_ns, b->event.time_ns) ?:
+	       compare_numbers(a->order, b->order);
 }
 
 /* Makes the window a run, or more of the last one. */
@@ -33,13 +35,13 @@ static int add_run(struct sorter *sorter)
 	if (sorter->unsorted)
 		array_sort(&sorter->window, compare_points);
 	sorter->unsorted = false;
-	first_ns = sorter->window.items->time_ns;
+	first_ns = sorter->window.items->event.time_ns;
 	if (!sorter->runs.nr || first_ns < sorter->last_written_ns)
 		array_push(&sorter->runs, { sorter->nr_written, sorter->nr_written, first_ns });
 	array_last(&sorter->runs)->end += sorter->window.nr;
 	if (sorter->runs.nr > MAX_RUNS)
-		return pr_err("%s goes back in time too often: the limit is %d stretches of %d events",
-			      sorter->name, MAX_RUNS, SORTER_WINDOW);
+		return pr_err("%s goes back in time too often: the limit is %d stretches of "
+			      "%d events", sorter->name, MAX_RUNS, SORTER_WINDOW);
 	return 0;
 }
 
@@ -52,7 +54,7 @@ static int write_window(struct sorter *sorter)
 	if (sorter->fd < 0)
 		return -1;
 	sorter->nr_written += sorter->window.nr;
-	sorter->last_written_ns = array_last(&sorter->window)->time_ns;
+	sorter->last_written_ns = array_last(&sorter->window)->event.time_ns;
 	if (write_all(sorter->fd, sorter->window.items,
 		      sorter->window.nr * sizeof(struct tracepoint)))
 		return pr_err("cannot keep the events of %s in a temporary file: %s (set TMPDIR)",
@@ -72,21 +74,22 @@ static int load_block(struct sorter *sorter, struct sorted_run *run)
 	bool in_file = run->next < sorter->nr_written;
 	u64 end = in_file ? min(run->end, sorter->nr_written) : run->end;
 	size_t nr = min(end - run->next, (u64)BLOCK_POINTS);
-	struct tracepoint points[BLOCK_POINTS];
-	ssize_t size = nr * sizeof(*points);
+	ssize_t size = nr * sizeof(struct tracepoint);
 	u16 lane = run - sorter->runs.items;
 	struct event *events = merge_reserve(sorter->merge, lane, nr);
+	struct tracepoint *points = arena_alloc(merge_arena(sorter->merge, lane), size);
 
 	if (!in_file)
 		memcpy(points, sorter->window.items + (run->next - sorter->nr_written), size);
 	else if (pread(sorter->fd, points, size, run->next * sizeof(*points)) != size)
 		return pr_errno("cannot read the events of %s from a temporary file", sorter->name);
-	for (size_t i = 0; i < nr; i++)
-		events[i] = (struct event){ points[i].time_ns,
-					    .detail = xmemdup(&points[i], sizeof(*points)) };
+	for (size_t i = 0; i < nr; i++) {
+		events[i] = points[i].event;
+		events[i].detail = &points[i];
+	}
 	merge_commit(sorter->merge, lane, nr);
 	run->next += nr;
-	run->next_ns = points[nr - 1].time_ns;
+	run->next_ns = points[nr - 1].event.time_ns;
 	return 0;
 }
 
@@ -106,7 +109,8 @@ int sorter_read(struct sorter *sorter, const struct event **events)
 				first = run;
 		}
 		if (!first || first->next_ns)
-			nr = merge_read(sorter->merge, first ? first->next_ns - 1 : U64_MAX, events);
+			nr = merge_read(sorter->merge, first ? first->next_ns - 1 : U64_MAX,
+					events);
 		if (nr || !first)
 			return nr;
 		if (load_block(sorter, first))

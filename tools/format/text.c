@@ -13,7 +13,7 @@
 #define NAME_KEY		"comm="
 
 /* Lines that make no sense yet, and may once more have come. */
-struct doubt {
+struct odd_lines {
 	u64 first_line, nr_lines;
 };
 
@@ -29,7 +29,7 @@ struct text {
 	ARRAY(char *) instances;	/* the names of buffers 1 and up */
 
 	/* A newline in a name splits the fields... */
-	struct doubt split;
+	struct odd_lines split;
 	const struct tracepoint_kind *split_kind;
 	struct tracepoint split_point;
 	ARRAY(char) split_fields;
@@ -37,26 +37,26 @@ struct text {
 	char tail[sizeof(NAME_KEY) + TASK_NAME_SIZE];
 	size_t tail_size;
 	/* ...or the header. */
-	struct doubt name_start;
+	struct odd_lines name_start;
 	size_t name_start_size;
 };
 
-static void skip_lines(struct text *text, struct doubt *doubt)
+static void skip_lines(struct text *text, struct odd_lines *odd)
 {
-	if (likely(!doubt->nr_lines))
+	if (likely(!odd->nr_lines))
 		return;
-	text->import.source.info.skipped_lines += doubt->nr_lines;
-	text->first_bad_line = min(text->first_bad_line ?: U64_MAX, doubt->first_line);
-	doubt->nr_lines = 0;
+	text->import.source.info.skipped_lines += odd->nr_lines;
+	text->first_bad_line = min(text->first_bad_line ?: U64_MAX, odd->first_line);
+	odd->nr_lines = 0;
 }
 
-static void add_doubt(struct text *text, struct doubt *doubt)
+static void add_odd_line(struct text *text, struct odd_lines *odd)
 {
-	if (!doubt->nr_lines++)
-		doubt->first_line = text->lines.number;
+	if (!odd->nr_lines++)
+		odd->first_line = text->lines.number;
 }
 
-static void settle_doubts(struct text *text)
+static void skip_odd_lines(struct text *text)
 {
 	skip_lines(text, &text->split);
 	skip_lines(text, &text->name_start);
@@ -129,7 +129,7 @@ static void name_waker(struct tracepoint *point, struct span comm)
 {
 	span_trim_start(&comm);
 	if (span_size(comm) && *comm.start != '<' && *comm.start != ':')
-		traced_task_set_name(&point->other, comm.start, span_size(comm));
+		traced_name_set(&point->other_name, comm.start, span_size(comm));
 }
 
 static void take_event(struct text *text, struct text_header *header, struct tracepoint *point)
@@ -140,14 +140,14 @@ static void take_event(struct text *text, struct text_header *header, struct tra
 		text->name_start.nr_lines = 0;
 	else if (span_size(header->comm) > NAME_COLUMNS && !(point->flags & TRACEPOINT_LOCAL_IDS))
 		point->buffer = take_buffer(text, &header->comm);
-	settle_doubts(text);
+	skip_odd_lines(text);
 	if (unlikely(text->wrapped)) {
-		import_add_loss(&text->import, point->buffer, point->cpu, text->overwritten);
+		import_add_loss(&text->import, point->buffer, point->event.cpu, text->overwritten);
 		text->overwritten = 0;
 		text->wrapped = false;
 	}
 	if (!kind && span_starts(header->event, "PERF_RECORD_"))
-		return take_perf_record(text, header, point->cpu);
+		return take_perf_record(text, header, point->event.cpu);
 
 	if (!kind) {
 		text->tail_size = min(span_size(header->fields), sizeof(text->tail));
@@ -161,7 +161,7 @@ static void take_event(struct text *text, struct text_header *header, struct tra
 	text->split_point = *point;
 	text->split_fields.nr = 0;
 	add_split_line(text, header->fields);
-	add_doubt(text, &text->split);
+	add_odd_line(text, &text->split);
 }
 
 static bool take_cpu(struct span *line, u64 *cpu)
@@ -241,7 +241,7 @@ static void take_other_line(struct text *text, struct span line)
 
 	span_trim_start(&trimmed);
 	if (take_loss(text, trimmed) || span_starts(trimmed, "##### CPU ")) {
-		settle_doubts(text);
+		skip_odd_lines(text);
 		take_comment(text, trimmed);
 	} else if (text->split.nr_lines) {
 		continue_split(text, line);
@@ -254,13 +254,13 @@ static void take_other_line(struct text *text, struct span line)
 	} else if (memmem(text->tail, text->tail_size, NAME_KEY, strlen(NAME_KEY))) {
 		text->tail_size = span_size(line) < TASK_NAME_SIZE ? text->tail_size : 0;
 	} else {
-		add_doubt(text, &text->name_start);
+		add_odd_line(text, &text->name_start);
 		text->name_start_size += span_size(line) + 1;
 		if (text->name_start_size > NAME_COLUMNS) {
 			/* This line may still be the start of a name. */
 			text->name_start.nr_lines--;
 			skip_lines(text, &text->name_start);
-			add_doubt(text, &text->name_start);
+			add_odd_line(text, &text->name_start);
 			text->name_start_size = span_size(line) + 1;
 		}
 	}
@@ -279,7 +279,7 @@ static int finish(struct text *text)
 {
 	struct trace_info *info = &text->import.source.info;
 
-	settle_doubts(text);
+	skip_odd_lines(text);
 	if (text->producer.pid && producer_finish(&text->producer, info, text->lines.in_trace))
 		return -1;
 	if (!text->recognised)
@@ -289,8 +289,8 @@ static int finish(struct text *text)
 			      "tracefs, 'trace-cmd report' or 'perf script' prints them",
 			      info->name, text->first_bad_line);
 	if (has_delta_times(&text->import))
-		return pr_err("%s: its times go backwards, as those of 'perf script --deltatime' do "
-			      "(print it without --deltatime)", info->name);
+		return pr_err("%s: its times go backwards, as those of 'perf script --deltatime' "
+			      "do (print it without --deltatime)", info->name);
 	text_warn_of_skipped(&text->lines, info->skipped_lines, text->first_bad_line);
 	if (text->import.has_scheduling && !info->incomplete)
 		info->incomplete = text_warn_if_cut(&text->lines);

@@ -60,34 +60,34 @@ static bool take_state(struct span *text, char letter, struct tracepoint *point)
 }
 
 /* trace-cmd -R prints a name so if any of its 16 bytes is unprintable, even after the NUL. */
-static bool take_array(struct span *text, struct traced_task *task)
+static bool take_array(struct span *text, struct traced_name *name)
 {
-	char name[TASK_NAME_SIZE];
+	char bytes[TASK_NAME_SIZE];
 	size_t size = 0;
 	u64 byte;
 
 	if (!span_take(text, "ARRAY["))
 		return false;
 	do {
-		if (size == sizeof(name) || !take_hex(text, &byte))
+		if (size == sizeof(bytes) || !take_hex(text, &byte))
 			return false;
-		name[size++] = byte;
+		bytes[size++] = byte;
 	} while (span_take(text, ", "));
-	traced_task_set_name(task, name, size);
+	traced_name_set(name, bytes, size);
 	return span_take(text, "]");
 }
 
 static bool match_name(struct matcher *matcher, const char *form, struct span text,
-		       struct traced_task *task)
+		       struct traced_name *name)
 {
 	struct span rest = text;
 
-	if (unlikely(take_array(&rest, task)) && match(matcher, form, rest))
+	if (unlikely(take_array(&rest, name)) && match(matcher, form, rest))
 		return true;
 	rest.start = text.start + min(span_size(text), matcher->name_limit + 1);
 	while ((rest.start = memrchr(text.start, *form, rest.start - text.start))) {
 		if (match(matcher, form, rest)) {
-			traced_task_set_name(task, text.start, rest.start - text.start);
+			traced_name_set(name, text.start, rest.start - text.start);
 			return true;
 		}
 	}
@@ -105,7 +105,7 @@ static bool match_anything(struct matcher *matcher, const char *form, struct spa
 		    match(matcher, form, text))
 			return true;
 		/* Otherwise a line that was cut short could end in the one that follows. */
-		if (*text.start == ':' && matcher->point.type != EVENT_EXEC)
+		if (*text.start == ':' && matcher->point.event.type != EVENT_EXEC)
 			break;
 	}
 	return false;
@@ -137,7 +137,7 @@ static bool match(struct matcher *matcher, const char *form, struct span text)
 		form += 2;
 		if (letter == 'n' || letter == 'N')
 			return match_name(matcher, form, text,
-					  letter == 'n' ? &point->task : &point->other);
+					  letter == 'n' ? &point->name : &point->other_name);
 		if (letter == '*')
 			return match_anything(matcher, form, text);
 		if (letter == 's' || letter == 'S' ? !take_state(&text, letter, point) :
@@ -152,7 +152,7 @@ static bool match_any_form(const struct tracepoint_kind *kind, struct span field
 	for (const char *const *form = kind->forms; *form; form++) {
 		struct matcher matcher = { *point, name_limit };
 
-		matcher.point.type = kind->type;
+		matcher.point.event.type = kind->type;
 		if (match(&matcher, *form, fields)) {
 			*point = matcher.point;
 			return true;

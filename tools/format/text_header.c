@@ -76,8 +76,8 @@ static bool take_cpu(struct span *text, struct tracepoint *point)
 	} else if (!span_take_number(&flags, &cpu) || span_size(flags) < MIN_FLAGS) {
 		return false;
 	}
-	point->cpu = cpu;
-	point->context = context_of(flags);
+	point->event.cpu = cpu;
+	point->event.context = context_of(flags);
 	while (span_take(&flags, "."))
 		;
 	point->flags |= span_size(flags) ? 0 : TRACEPOINT_BLANK_FLAGS;
@@ -127,12 +127,12 @@ static void take_task(struct span *text, struct tracepoint *point)
 	rest = *text;
 	if (span_take_last_number(&rest, &tid) && span_take_last(&rest, "-") &&
 	    !span_ends(*text, " -1") && !span_ends(*text, "/-1")) {
-		point->current = as_tid(tid);
+		point->event.current = as_tid(tid);
 		*text = rest;
 		return;
 	}
 	point->flags |= TRACEPOINT_LOCAL_IDS;
-	point->current = take_perf_id(text);
+	point->event.current = take_perf_id(text);
 	if (span_take_last(text, "/"))
 		point->tgid = take_perf_id(text);
 	span_trim_end(text);
@@ -178,9 +178,9 @@ bool text_parse_header(struct span line, struct text_header *header, struct trac
 		if (!colon)
 			break;
 		at = colon - line.start;
-		*point = (struct tracepoint)TRACEPOINT_INIT;
+		tracepoint_init(point, EVENT_OTHER);
 		header->in_ticks = false;
-		if (!take_time(&text, header, &point->time_ns) || !take_cpu(&text, point))
+		if (!take_time(&text, header, &point->event.time_ns) || !take_cpu(&text, point))
 			continue;
 		take_task(&text, point);
 		header->comm = text;

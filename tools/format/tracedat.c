@@ -89,7 +89,7 @@ static bool read_number(const struct tep_record *record, struct tep_format_field
 
 /* A name is an array in the record or, in newer kernels, a string that the field points to. */
 static bool read_name(const struct tep_record *record, struct tep_format_field *field,
-		      struct traced_task *task)
+		      struct traced_name *name)
 {
 	u64 offset = (u32)field->offset, size = (u32)field->size;
 	s64 place;
@@ -102,7 +102,7 @@ static bool read_name(const struct tep_record *record, struct tep_format_field *
 	}
 	if (!is_within(record, offset, size))
 		return false;
-	traced_task_set_name(task, (const char *)record->data + offset, size);
+	traced_name_set(name, (const char *)record->data + offset, size);
 	return true;
 }
 
@@ -111,16 +111,17 @@ static bool read_fields(const struct tep_record *record, const struct layout *la
 {
 	s64 number;
 
-	point->type = layout->type;
+	point->event.type = layout->type;
 	if (read_number(record, layout->flags, &number))
-		point->context = number & (FLAG_HARDIRQ | FLAG_NMI) ? CONTEXT_HARDIRQ :
-				 number & FLAG_SOFTIRQ ? CONTEXT_SOFTIRQ : CONTEXT_TASK;
+		point->event.context = number & (FLAG_HARDIRQ | FLAG_NMI) ? CONTEXT_HARDIRQ :
+				       number & FLAG_SOFTIRQ ? CONTEXT_SOFTIRQ : CONTEXT_TASK;
 	for (size_t i = 0; i < layout->nr_fields; i++) {
 		struct tep_format_field *field = layout->fields[i].field;
 		char letter = layout->fields[i].letter;
 
 		if (letter == 'n' || letter == 'N') {
-			if (!read_name(record, field, letter == 'n' ? &point->task : &point->other))
+			if (!read_name(record, field,
+				       letter == 'n' ? &point->name : &point->other_name))
 				return false;
 		} else if (!read_number(record, field, &number) ||
 			   !tracepoint_set_number(point, letter, number)) {
@@ -132,10 +133,10 @@ static bool read_fields(const struct tep_record *record, const struct layout *la
 
 static void dump_loss(struct dumper *dumper, int cpu, u64 events)
 {
-	struct tracepoint loss = TRACEPOINT_INIT;
+	struct tracepoint loss;
 
-	loss.type = EVENT_LOSS;
-	loss.cpu = min(cpu, MAX_CPUS);
+	tracepoint_init(&loss, EVENT_LOSS);
+	loss.event.cpu = min(cpu, MAX_CPUS);
 	loss.buffer = dumper->buffer;
 	loss.value = events;
 	fwrite(&loss, sizeof(loss), 1, dumper->out);
@@ -145,7 +146,7 @@ static int dump_record(struct tracecmd_input *handle, struct tep_record *record,
 		       void *data)
 {
 	struct tep_handle *tep = tracecmd_get_tep(handle);
-	struct tracepoint point = TRACEPOINT_INIT;
+	struct tracepoint point;
 	struct dumper *dumper = data;
 	const struct layout *layout = map_get(&dumper->layouts, tep_data_type(tep, record));
 
@@ -153,10 +154,11 @@ static int dump_record(struct tracecmd_input *handle, struct tep_record *record,
 		note_progress();
 	if (record->missed_events)
 		dump_loss(dumper, cpu, max(record->missed_events, 0LL));
-	point.cpu = min(cpu, MAX_CPUS);
+	tracepoint_init(&point, EVENT_OTHER);
+	point.event.cpu = min(cpu, MAX_CPUS);
 	point.buffer = dumper->buffer;
-	point.time_ns = record->ts;
-	point.current = tep_data_pid(tep, record);
+	point.event.time_ns = record->ts;
+	point.event.current = tep_data_pid(tep, record);
 	if (layout && !read_fields(record, layout, &point))
 		dumper->nr_bad++;
 	else
@@ -290,12 +292,12 @@ static int tracedat_fetch(struct import *import)
 	if (fread_unlocked(&point, sizeof(point), 1, tracedat->points) != 1)
 		return producer_finish(&tracedat->producer, &import->source.info,
 				       tracedat->yielded);
-	if (point.cpu >= MAX_CPUS || point.time_ns > TRACE_MAX_TIME_NS ||
+	if (point.event.cpu >= MAX_CPUS || point.event.time_ns > TRACE_MAX_TIME_NS ||
 	    point.buffer >= IMPORT_MAX_BUFFERS)
 		return pr_err("%s is damaged: an event's CPU or time is beyond the limits",
 			      import->source.info.name);
-	if (point.type == EVENT_LOSS)
-		import_add_loss(import, point.buffer, point.cpu, point.value);
+	if (point.event.type == EVENT_LOSS)
+		import_add_loss(import, point.buffer, point.event.cpu, point.value);
 	else
 		import_add(import, &point);
 	tracedat->yielded = true;

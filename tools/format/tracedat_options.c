@@ -164,7 +164,8 @@ static void read_options(struct reader *reader)
 		case OPTION_CLOCK:
 			reader->has_clocks = true;
 			if (!reader->options->buffers.items->clock[0])
-				set_clock(reader->options->buffers.items, read_string(reader, size));
+				set_clock(reader->options->buffers.items,
+					  read_string(reader, size));
 			break;
 		case OPTION_TSC2NSEC:
 			reader->options->converts_tsc = true;

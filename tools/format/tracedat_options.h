@@ -24,7 +24,7 @@ struct tracedat_options {
 	bool converts_tsc;	/* the library turns the counter into nanoseconds */
 };
 
-/* Reads as far as the file makes sense. This is for a process that is about to exit: none is freed. */
+/* Reads as far as the file makes sense. Nothing is freed: this is for a child process. */
 void tracedat_read_options(FILE *file, struct tracedat_options *options);
 /* Adds the buffer if need be, which moves the others. */
 struct tracedat_buffer *tracedat_buffer(struct tracedat_options *options, const char *name);

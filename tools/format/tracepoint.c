@@ -36,22 +36,20 @@ const struct tracepoint_kind tracepoint_kinds[] = {
 
 bool tracepoint_set_number(struct tracepoint *point, char letter, s64 number)
 {
-	struct traced_task *task = letter == 'T' || letter == 'P' ? &point->other : &point->task;
-
 	switch (letter) {
 	case 't':
 	case 'T':
-		task->tid = number;
+		*(letter == 't' ? &point->event.tid : &point->other_tid) = number;
 		return number >= 0 && number <= INT32_MAX;
 	case 'p':
 	case 'P':
-		task->prio = number;
+		*(letter == 'p' ? &point->event.prio : &point->other_prio) = number;
 		return number >= -1 && number <= INT16_MAX;
 	case 'c':
-		point->target_cpu = number;
+		point->event.target_cpu = number;
 		return number >= 0 && number < MAX_CPUS;
 	case 'o':
-		point->from_cpu = number;
+		point->event.from_cpu = number;
 		return number >= 0 && number < MAX_CPUS;
 	case 's':
 		point->flags |= TRACEPOINT_RAW_STATE;
@@ -65,9 +63,8 @@ bool tracepoint_set_number(struct tracepoint *point, char letter, s64 number)
 	return false;
 }
 
-void traced_task_set_name(struct traced_task *task, const char *name, size_t size)
+void traced_name_set(struct traced_name *name, const char *text, size_t size)
 {
-	memset(task->name, 0, TASK_NAME_SIZE);
-	memcpy(task->name, name, strnlen(name, min(size, (size_t)TASK_NAME_SIZE - 1)));
-	task->named = true;
+	*name = (struct traced_name){ true };
+	memcpy(name->text, text, strnlen(text, min(size, (size_t)TASK_NAME_SIZE - 1)));
 }

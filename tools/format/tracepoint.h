@@ -10,50 +10,49 @@
 /* @value has only the state's low 8 bits: a preemption reads as 0. */
 #define TRACEPOINT_SHORT_STATE	BIT(1)
 #define TRACEPOINT_CLONE_FLAGS	BIT(2)
-/* @current and @tgid are as the tracer's pid namespace saw them. Fields are always global. */
+/* event.current and @tgid are as the tracer's pid namespace saw them. Fields are always global. */
 #define TRACEPOINT_LOCAL_IDS	BIT(3)
-/* Its line's flags are all dots. Converters print those for every line, and they then say nothing. */
+/* Its line's flags are all dots. A converter prints those on every line, where they say nothing. */
 #define TRACEPOINT_BLANK_FLAGS	BIT(4)
 
-struct traced_task {
-	u32 tid;
-	s16 prio;
-	bool named;
-	char name[TASK_NAME_SIZE];	/* padded with NULs */
+struct traced_name {
+	bool known;
+	char text[TASK_NAME_SIZE];	/* padded with NULs */
 };
 
+/* An event, with what the tracer printed beside it. The translator turns that into events too. */
 struct tracepoint {
-	u64 time_ns;
+	struct event event;		/* its @current is as the line's header has it */
+	struct traced_name name;	/* of event.tid */
+	/* The other task: who leaves the CPU, forks or wakes; or event.tid as it was. */
+	struct traced_name other_name;
+	s16 other_prio;
+	u32 other_tid;
 	u64 value;			/* a state, clone flags, or a number of lost events */
-	struct traced_task task;	/* as event.tid */
-	struct traced_task other;	/* who leaves the CPU, forks or wakes; or @task as it was */
-	u32 current, tgid;
+	u32 tgid;
 	u32 order;			/* for the sorter's own use */
-	u16 cpu, target_cpu, from_cpu;
-	u8 type;			/* enum event_type */
-	u8 context;			/* enum wake_context */
 	u8 flags;
 	u8 buffer;			/* which of the tracer's held it */
 };
 
-#define TRACEPOINT_INIT {						\
-	.task = { TID_UNKNOWN, PRIO_UNKNOWN },				\
-	.other = { TID_UNKNOWN, PRIO_UNKNOWN },				\
-	.current = TID_UNKNOWN,						\
-	.tgid = TID_UNKNOWN,						\
-	.cpu = CPU_UNKNOWN,						\
-	.target_cpu = CPU_UNKNOWN,					\
-	.from_cpu = CPU_UNKNOWN,					\
-	.type = EVENT_OTHER,						\
-	.context = CONTEXT_UNKNOWN,					\
+static inline void tracepoint_init(struct tracepoint *point, enum event_type type)
+{
+	*point = (struct tracepoint){
+		.event = EVENT_INIT,
+		.other_prio = PRIO_UNKNOWN,
+		.other_tid = TID_UNKNOWN,
+		.tgid = TID_UNKNOWN,
+	};
+	point->event.type = type;
+	point->event.context = CONTEXT_UNKNOWN;
 }
 
 /*
  * The ways in which tools print a tracepoint's fields. The first has the fields' own names, so it
  * serves for binary records too. A % and a letter stand for a value:
  *
- *	%n %t %p	name, tid and priority of tracepoint.task
- *	%N %T %P	those of tracepoint.other
+ *	%n %t %p	name, tid and priority of the event's task
+ *	%N %T %P	those of the other task
  *	%s %S		a state, as the kernel prints it and as libtraceevent's plugin does
  *	%c %o		the target CPU and the original one
  *	%x		clone flags
@@ -70,6 +69,6 @@ extern const struct tracepoint_kind tracepoint_kinds[];
 
 /* Sets the value that %@letter stands for. Returns false if it cannot be that. */
 bool tracepoint_set_number(struct tracepoint *point, char letter, s64 number);
-void traced_task_set_name(struct traced_task *task, const char *name, size_t size);
+void traced_name_set(struct traced_name *name, const char *text, size_t size);
 
 #endif

@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
 /*
- * Turns tracepoints into events. A tracepoint repeats its tasks' names and priorities, where events
+ * Completes the events of another tracer. Each repeats its tasks' names and priorities, where ours
  * state only what has changed, so this remembers what it has said of each living task.
  */
 #ifndef FORMAT_TRANSLATE_H
@@ -8,15 +8,10 @@
 
 #include "base/map.h"
 #include "format/dialect.h"
+#include "trace/arena.h"
 
 #define TRANSLATE_BATCH		1024
 #define MAX_EVENTS_PER_POINT	8
-
-union event_detail {
-	struct event_identity identity;
-	struct event_priority priority;
-	struct event_loss loss;
-};
 
 /* All zeroes is a new one. */
 struct translator {
@@ -29,16 +24,17 @@ struct translator {
 	struct map leaders;		/* the kernel's pid, by the tracer's */
 	u32 running[MAX_CPUS];		/* the tid plus one, so 0 for TID_UNKNOWN */
 
-	/* The result. Its user empties it. */
+	/* The result, until translator_clear(). */
 	size_t nr_events;
 	struct event events[TRANSLATE_BATCH];
-	union event_detail details[TRANSLATE_BATCH];
+	struct arena details;
 };
 
 /* All tracepoints are previewed, in any order, before the first is translated. */
 void translator_preview(struct translator *translator, const struct tracepoint *point);
 /* In time order, while the result is not full. */
 void translate(struct translator *translator, const struct tracepoint *point);
+void translator_clear(struct translator *translator);
 void translator_free(struct translator *translator);
 
 static inline bool translator_is_full(const struct translator *translator)

@@ -82,13 +82,13 @@ static bool is_where_found(const struct task *task, const struct event *event)
 	return task->cpu == event->target_cpu;
 }
 
-/* Only the module is sure to have recorded every wakeup and migration of a task off its CPU. */
+/* Off its CPU, a task can be followed only if every wakeup and migration was recorded. */
 static bool place_is_certain(const struct model *model, const struct task *task)
 {
 	if (task->status == TASK_RUNNING)
 		return true;
-	return is_from_module(model->info) && task->status != TASK_UNKNOWN && !task->wait_broken &&
-	       model->last_loss <= task->since_fault;
+	return info_has(model->info, TRACE_HAS_EVERY_EVENT) && task->status != TASK_UNKNOWN &&
+	       !task->wait_broken && model->last_loss <= task->since_fault;
 }
 
 struct task *task_meant(struct model *model, struct task *named, const struct event *event)

@@ -66,7 +66,7 @@ static void disown_slice(struct model *model, struct cpu *cpu)
 
 void check_last_slices(struct model *model)
 {
-	if (is_from_module(model->info))
+	if (info_has(model->info, TRACE_HAS_EVERY_EVENT))
 		return;
 	model_for_each_cpu(cpu, model) {
 		if (cpu->current && cpu->contradicted_at == cpu->nr_events) {

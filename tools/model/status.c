@@ -64,7 +64,7 @@ static inline bool wait_is_known(const struct model *model, const struct task *t
 	const struct cpu *cpu = model->cpus[task->cpu];
 
 	/* A CPU with no events may not be traced at all, and the task may have run there. */
-	if (unlikely(!cpu->nr_events) && !is_from_module(model->info) &&
+	if (unlikely(!cpu->nr_events) && !info_has(model->info, TRACE_HAS_EVERY_EVENT) &&
 	    model->now_ns - task->since_ns > MAX_PLACEMENT_NS)
 		return false;
 	return !task->wait_broken && model->last_loss <= task->since_fault &&
@@ -256,7 +256,7 @@ static void check_not_running(struct model *model, const struct task *task, cons
 
 static void miss_wakeup(struct model *model, struct task *task, u16 cpu, enum wakeup_check check)
 {
-	if (is_from_module(model->info))
+	if (info_has(model->info, TRACE_HAS_EVERY_EVENT))
 		return;
 	task->wakeup_check = check;
 	task->missed_ns = model->now_ns;
@@ -394,7 +394,7 @@ static void finish_wakeup(struct model *model, struct task *task, const struct e
 /* The kernel wakes only a task that has said that it will sleep, which a waiter cannot do. */
 static bool contradicts_wait(const struct model *model, const struct task *task)
 {
-	return !is_from_module(model->info) && model->now_ns > task->since_ns &&
+	return !info_has(model->info, TRACE_HAS_EVERY_EVENT) && model->now_ns > task->since_ns &&
 	       (task->origin != WAIT_RUNNABLE || task->wakeup_check == WAKEUP_ABSORBED);
 }
 

@@ -307,7 +307,7 @@ bool is_kernel_thread(const struct model *model, const struct task *task)
 		"kswapd", "khugepaged", "jbd2/",
 	};
 
-	if (task->kthread || is_from_module(model->info))
+	if (task->kthread || info_has(model->info, TRACE_HAS_KTHREADS))
 		return task->kthread;
 	for (size_t i = 0; i < ARRAY_SIZE(prefixes); i++) {
 		if (!strncmp(task->name, prefixes[i], strlen(prefixes[i])))

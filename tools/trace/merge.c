@@ -13,9 +13,19 @@
 
 _Static_assert(MAX_CPUS + 1 <= 1 << RANK_BITS, "each lane needs a rank");
 
+/* Those of the events of one commit. */
+struct details {
+	struct details *next;
+	struct arena arena;
+	u64 until;			/* the lane's @nr_committed after it */
+};
+
 struct lane {
 	ARRAY(struct event) events;
 	size_t nr_read;
+	u64 nr_committed;		/* ever */
+	struct arena filling;
+	struct details *oldest, *newest;
 };
 
 /* A lane that takes part in one merge_read(). */
@@ -28,7 +38,7 @@ struct merge {
 	ARRAY(struct lane) lanes;	/* for no CPU, and then for each CPU */
 	ARRAY(struct player) players;
 	ARRAY(u64) tree;
-	ARRAY(void *) details;		/* of the last batch */
+	struct details *spent;		/* needed only by the last batch */
 	size_t pending;
 	struct event batch[BATCH_EVENTS];
 };
@@ -38,27 +48,30 @@ struct merge *merge_new(void)
 	return xzalloc(sizeof(struct merge));
 }
 
-static void free_details(struct merge *merge)
+static void free_details(struct details **list)
 {
-	array_for_each(detail, &merge->details)
-		free(*detail);
-	merge->details.nr = 0;
+	while (*list) {
+		struct details *details = *list;
+
+		*list = details->next;
+		arena_free(&details->arena);
+		free(details);
+	}
 }
 
 void merge_free(struct merge *merge)
 {
 	if (!merge)
 		return;
-	free_details(merge);
+	free_details(&merge->spent);
 	array_for_each(lane, &merge->lanes) {
-		for (size_t i = lane->nr_read; i < lane->events.nr; i++)
-			free(lane->events.items[i].detail);
+		free_details(&lane->oldest);
+		arena_free(&lane->filling);
 		array_free(&lane->events);
 	}
 	array_free(&merge->lanes);
 	array_free(&merge->players);
 	array_free(&merge->tree);
-	array_free(&merge->details);
 	free(merge);
 }
 
@@ -86,10 +99,26 @@ struct event *merge_reserve(struct merge *merge, u16 cpu, size_t count)
 	return lane->events.items + lane->events.nr;
 }
 
+struct arena *merge_arena(struct merge *merge, u16 cpu)
+{
+	return &lane_of(merge, cpu)->filling;
+}
+
 void merge_commit(struct merge *merge, u16 cpu, size_t count)
 {
-	lane_of(merge, cpu)->events.nr += count;
+	struct lane *lane = lane_of(merge, cpu);
+	struct details *details;
+
+	lane->events.nr += count;
+	lane->nr_committed += count;
 	merge->pending += count;
+	if (!lane->filling.last)
+		return;
+	details = xmalloc(sizeof(*details));
+	*details = (struct details){ NULL, lane->filling, lane->nr_committed };
+	*(lane->oldest ? &lane->newest->next : &lane->oldest) = details;
+	lane->newest = details;
+	lane->filling = (struct arena){};
 }
 
 size_t merge_pending(const struct merge *merge)
@@ -155,9 +184,6 @@ static int play(struct merge *merge, u64 base_ns, u64 span_ns)
 		/* With many lanes, the hardware loses track of them. */
 		__builtin_prefetch(event + 4);
 		merge->batch[count++] = *event;
-		if (unlikely(event->detail))
-			array_push(&merge->details, event->detail);
-
 		key = key_of(&players[rank], rank, base_ns, span_ns);
 		for (size_t node = leaves + rank; node > 1; node /= 2) {
 			tree[node] = key;
@@ -167,20 +193,35 @@ static int play(struct merge *merge, u64 base_ns, u64 span_ns)
 	return count;
 }
 
+static void advance_lane(struct merge *merge, const struct player *player)
+{
+	struct lane *lane = player->lane;
+	u64 nr_taken = lane->nr_committed - (player->end - player->next);
+
+	lane->nr_read = player->next - lane->events.items;
+	while (lane->oldest && lane->oldest->until <= nr_taken) {
+		struct details *details = lane->oldest;
+
+		lane->oldest = details->next;
+		details->next = merge->spent;
+		merge->spent = details;
+	}
+}
+
 int merge_read(struct merge *merge, u64 limit_ns, const struct event **events)
 {
 	u64 base_ns = pick_players(merge, limit_ns);
 	u64 span_ns = min(limit_ns - base_ns, MAX_SPAN_NS);
 	int count;
 
-	free_details(merge);
+	free_details(&merge->spent);
 	if (!merge->players.nr)
 		return 0;
 	build_tree(merge, base_ns, span_ns);
 	count = play(merge, base_ns, span_ns);
 
 	array_for_each(player, &merge->players)
-		player->lane->nr_read = player->next - player->lane->events.items;
+		advance_lane(merge, player);
 	merge->pending -= count;
 	*events = merge->batch;
 	return count;

@@ -6,6 +6,7 @@
 #ifndef TRACE_MERGE_H
 #define TRACE_MERGE_H
 
+#include "trace/arena.h"
 #include "trace/event.h"
 
 struct merge;
@@ -15,9 +16,10 @@ void merge_free(struct merge *merge);
 
 /*
  * Returns room for @count more events of @cpu, or CPU_UNKNOWN. Fill some of it, and say how much to
- * merge_commit(). The merge takes over each event's detail, which must be NULL or from malloc().
+ * merge_commit(). Their details go in merge_arena(), and last until the read after theirs.
  */
 struct event *merge_reserve(struct merge *merge, u16 cpu, size_t count);
+struct arena *merge_arena(struct merge *merge, u16 cpu);
 void merge_commit(struct merge *merge, u16 cpu, size_t count);
 
 /* As a source's read(), of the events no later than @limit_ns. */

@@ -16,6 +16,8 @@
 #define TRACE_HAS_SETTINGS	BIT(7)	/* limits as they change, burst, cpu.idle, version 1 */
 #define TRACE_HAS_AUTOGROUPS	BIT(8)
 #define TRACE_HAS_LOCAL_IDS	BIT(9)	/* tids as the recorder's pid namespace has them */
+#define TRACE_HAS_KTHREADS	BIT(10)	/* which tasks are kernel threads */
+#define TRACE_HAS_EVERY_EVENT	BIT(11)	/* of all CPUs and tasks, on one clock, or a mark of loss */
 
 /* What one probe cost on one CPU while the trace was made. */
 struct probe_cost {
@@ -59,10 +61,9 @@ struct trace_info {
 	size_t nr_probe_costs;
 };
 
-/* Recorded by schedmon, in whatever format it now is. No other tracer tells the policy. */
-static inline bool is_from_module(const struct trace_info *info)
+static inline bool info_has(const struct trace_info *info, u32 facts)
 {
-	return info->has & TRACE_HAS_POLICY;
+	return (info->has & facts) == facts;
 }
 
 struct source {

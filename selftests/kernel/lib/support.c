@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include <fcntl.h>
-#include <malloc.h>
 #include <sched.h>
+#include <stdio.h>
 #include <sys/syscall.h>
 #include <sys/wait.h>
 #include <unistd.h>
@@ -159,6 +159,26 @@ void watch_begin(struct watch *watch)
 	must(watch->source, "start watching");
 }
 
+static size_t detail_size(const struct event *event)
+{
+	switch (event->type) {
+	case EVENT_PRIORITY:
+		return sizeof(*event->priority);
+	case EVENT_AFFINITY:
+		return sizeof(*event->affinity) + event->affinity->nr_words * sizeof(u64);
+	case EVENT_CGROUP ... EVENT_UNTHROTTLE:
+		return sizeof(*event->cgroup) + strlen(event->cgroup->path) + 1;
+	case EVENT_LOSS:
+		return sizeof(*event->loss);
+	case EVENT_COST:
+		return sizeof(*event->cost);
+	case EVENT_BALANCE:
+		return sizeof(*event->balance);
+	default:
+		return sizeof(*event->identity);
+	}
+}
+
 void watch_end(struct watch *watch)
 {
 	const struct event *events;
@@ -172,8 +192,7 @@ void watch_end(struct watch *watch)
 			must(event.type != EVENT_LOSS || event.loss->cause != LOSS_OVERRUN,
 			     "keep up");
 			if (event.detail)
-				event.detail = xmemdup(event.detail,
-						       malloc_usable_size(event.detail));
+				event.detail = xmemdup(event.detail, detail_size(&event));
 			array_push(&watch->events, event);
 		}
 	}

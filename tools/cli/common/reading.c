@@ -113,8 +113,3 @@ void reading_close(struct reading *reading)
 	free(reading->earlier);
 	*reading = (struct reading){};
 }
-
-const struct task *reading_final_task(const struct reading *reading, const struct task *task)
-{
-	return (reading->earlier ? model_task(reading->earlier->model, task->utid) : NULL) ?: task;
-}

@@ -57,7 +57,4 @@ int reading_rewind(struct reading *reading);
 /* Frees every model, so the observers must still exist. */
 void reading_close(struct reading *reading);
 
-/* The task as it is at the end of the trace if there was an earlier reading, or else as it is. */
-const struct task *reading_final_task(const struct reading *reading, const struct task *task);
-
 #endif
