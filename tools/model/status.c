@@ -268,7 +268,9 @@ static bool lacks_wakeup(const struct model *model, const struct task *task, con
 {
 	if (task->status == TASK_SLEEPING)
 		return !task->wait_broken && model->last_loss <= task->since_fault;
-	return !task->lived && !model->last_loss && cpu->current && cpu->current->idle &&
+	/* Had it been waiting since before the trace, the CPU would hardly have idled. */
+	return !task->lived && !info_has(model->info, TRACE_HAS_EVERY_EVENT) && !model->last_loss &&
+	       cpu->current && cpu->current->idle &&
 	       model->now_ns - model->start_ns > MAX_PLACEMENT_NS;
 }
 
