@@ -248,7 +248,7 @@ static bool stat_regular(const char *path, int dash_fd, struct stat *status)
 int outfile_open_derived(struct outfile *out, const char *path, const char *source)
 {
 	struct stat status;
-	bool public = stat_regular(source, STDIN_FILENO, &status) && status.st_mode & S_IROTH;
+	bool public = stat_regular(source, STDIN_FILENO, &status) && status.st_mode & 0004;
 
 	return open_outfile(out, path, !public);
 }

@@ -74,7 +74,7 @@ char *follow_safe_links(const char *path)
 	}
 	if (!foreign || (!stat(end, &status) &&
 			 ((status.st_uid == author && !mixed) ||
-			  (S_ISCHR(status.st_mode) && status.st_mode & S_IWOTH))))
+			  (S_ISCHR(status.st_mode) && status.st_mode & 0002))))
 		return end;
 	pr_err("%s is user %u's link to %s, which is not theirs (name that itself, if you mean it)",
 	       path, author, end);

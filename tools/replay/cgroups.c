@@ -86,7 +86,7 @@ static int create_threaded(struct cgroups *cgroups, const char *parent, char *pa
 	       write_file(parent, "cgroup.subtree_control", "+cpu");
 }
 
-/* The controller stays enabled: to disable it would delete the limits that others have set since. */
+/* The controller stays enabled: disabling it would delete limits that others have set since. */
 static int create_in_root(struct cgroups *cgroups)
 {
 	char *weight;
@@ -108,15 +108,13 @@ static int create_in_root(struct cgroups *cgroups)
 
 static int create_in_scope(struct cgroups *cgroups)
 {
-	char *scope;
-	int err;
+	bool is_root = !geteuid();
+	char *scope = is_root ? scope_open(&cgroups->scope) : NULL;
+	int err = is_root ? ESRCH : EACCES;
 
-	if (geteuid())
-		return EACCES;
-	scope = scope_open(&cgroups->scope);
-	if (!scope)
-		return ESRCH;
-	err = create_threaded(cgroups, scope, xasprintf("%s/" OWN_NAME "%d", scope, getpid()));
+	if (scope)
+		err = create_threaded(cgroups, scope,
+				      xasprintf("%s/" OWN_NAME "%d", scope, getpid()));
 	free(scope);
 	return err;
 }

@@ -168,8 +168,8 @@ static void read_counters(struct worker *worker, u64 *cpu_ns, u64 *wait_ns, u64 
 /*
  * Reading the CPU clock makes the scheduler check the thread's slice and quota, which it would
  * otherwise leave to the next tick: a loop on that clock is preempted quite unlike real work. So it
- * is read only after a gap, when the scheduler has just made that check. Between gaps, it keeps pace
- * with the monotonic clock.
+ * is read only after a gap, when the scheduler has just made that check. Between gaps, it keeps
+ * pace with the monotonic clock.
  *
  * The target is the thread's total, so the cost of each step comes out of the burst that follows.
  */
