@@ -453,6 +453,64 @@ TEST_F(why, a_busy_cpu_offers_no_room)
 	EXPECT_EQ(1, wait_beside_cpu(3, 0)->findings.nr);
 }
 
+/* For a second, the victim is woken in each 20 ms, waits @wait_ns behind the hog, and runs 1 ms. */
+static void behind_hog(s16 prio, s16 hog_prio, u64 wait_ns)
+{
+	run(0, HOG, STATE_RUNNABLE);
+	array_last(&s->events)->prio = hog_prio;
+	for (u64 ns = MS; ns < 1000 * MS; ns += 20 * MS) {
+		wake(ns, VICTIM);
+		run(ns + wait_ns, VICTIM, STATE_PREEMPTED);
+		array_last(&s->events)->prio = prio;
+		run(ns + wait_ns + MS, HOG, STATE_SLEEPING);
+		array_last(&s->events)->prio = hog_prio;
+	}
+	array_for_each(event, &s->events) {
+		if (event->type == EVENT_WAKING)
+			event->prio = prio;
+	}
+}
+
+TEST_F(why, a_task_that_waits_as_its_nice_asks_is_no_victim)
+{
+	const struct why *why;
+
+	behind_hog(PRIO_NICE_0 + 19, PRIO_NICE_0, 12 * MS);
+	why = ask(0);
+	EXPECT_EQ(0, why->findings.nr + why->advice.nr);
+	EXPECT_TRUE(strstr(why->verdict, "victim (10), at nice 19, waited for 6"));
+}
+
+TEST_F(why, a_real_time_task_is_never_told_to_move_a_less_urgent_one)
+{
+	const struct why *why;
+
+	add_cpu(TID_IDLE);
+	allow(VICTIM, 1);
+	behind_hog(19, PRIO_NICE_0 + 19, 5 * MS);
+	why = ask(0);
+	ASSERT_EQ(1, why->findings.nr);
+	EXPECT_EQ(FINDING_HELD_BACK, why->findings.items->kind);
+	ASSERT_EQ(1, why->advice.nr);
+	EXPECT_STREQ("inspect", why->advice.items->action);
+}
+
+TEST_F(why, the_priority_that_counts_is_the_one_held_during_the_wait)
+{
+	behind_hog(19, PRIO_NICE_0, 5 * MS);
+	run(1001 * MS, VICTIM, STATE_PREEMPTED);
+	EXPECT_EQ(FINDING_HELD_BACK, ask(VICTIM)->findings.items->kind);
+}
+
+TEST_F(why, many_short_waits_are_not_an_all_clear)
+{
+	take_turns(8, 10000, 50 * US, STATE_PREEMPTED);
+	EXPECT_STREQ("Waiting for a CPU was 87.5% of the threads' time. The many short waits of GC "
+		     "Thread#* (8 threads) come from more runnable threads than CPUs: about 8 on "
+		     "1.",
+		     ask(0)->verdict);
+}
+
 TEST_F(why, a_wait_across_a_loss_is_only_counted)
 {
 	const struct why *why;

@@ -80,7 +80,7 @@ struct account {
 	struct shares rivals[NR_URGENCIES];	/* slow.blame, divided by an estimate */
 	struct map rivalries;		/* see account_rivalry() */
 	u64 realtime_ns;		/* of slow waits at a real-time priority */
-	u64 overruns;			/* waits behind more urgent tasks that were too long even so */
+	u64 overruns;			/* waits that no priority can have asked for */
 	ARRAY(struct limit) limits;
 	ARRAY(struct cgroup_share) cgroups;	/* all.blame, rolled up */
 	ARRAY(struct incident) incidents;

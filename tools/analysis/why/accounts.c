@@ -103,9 +103,11 @@ static void book_throttles(const struct why *why, struct book *book, const struc
 	}
 }
 
-static bool same_setting(const struct setting *a, const struct setting *b)
+static bool same_settings(const struct rivalry *a, const struct rivalry *b)
 {
-	return a->kind == b->kind && a->prio == b->prio && a->weight == b->weight;
+	return a->ours.prio == b->ours.prio && a->ours.weight == b->ours.weight &&
+	       a->theirs.prio == b->theirs.prio && a->theirs.weight == b->theirs.weight &&
+	       a->theirs.kind == b->theirs.kind;
 }
 
 static void sample_rival(void *context, const struct slice *part)
@@ -124,8 +126,7 @@ static void sample_rival(void *context, const struct slice *part)
 	}
 	usual = &rival->rivalries[now.urgency];
 	rival->ns[now.urgency] += ns;
-	if (vote(&rival->votes[now.urgency], usual->rival && same_setting(&usual->ours, &now.ours) &&
-		 same_setting(&usual->theirs, &now.theirs), ns))
+	if (vote(&rival->votes[now.urgency], same_settings(usual, &now), ns))
 		*usual = now;
 	if (waiter->cgroup != part->task->cgroup && waiter->process != part->task->process)
 		rival->apart_ns += ns;

@@ -161,7 +161,7 @@ static void order_realtime_peers(struct draft *draft)
 	add_all(&draft->advice.hurts, &draft->rivals.shares);
 }
 
-/* Whether lowering the rival's group would take others down with it that have work to be quick at. */
+/* Whether lowering the rival's group would also slow tasks that have to answer quickly. */
 static bool has_bystanders(const struct draft *draft)
 {
 	const struct why *why = draft->why;
@@ -238,13 +238,16 @@ static void advise_on_urgent_rival(struct draft *draft)
 static bool is_explained(const struct why *why, const struct finding *finding)
 {
 	array_for_each(other, &why->findings) {
-		if (other->kind == FINDING_HELD_BACK && other->culprit.task == finding->culprit.task)
+		if (other->kind == FINDING_HELD_BACK &&
+		    other->culprit.task == finding->culprit.task)
 			return true;
 		if (other >= finding)
 			continue;
-		if (other->kind == FINDING_STARVATION && other->culprit.task == finding->culprit.task)
+		if (other->kind == FINDING_STARVATION &&
+		    other->culprit.task == finding->culprit.task)
 			return true;
-		if (other->kind == FINDING_INVERSION && other->inversion.holder == finding->who.task)
+		if (other->kind == FINDING_INVERSION &&
+		    other->inversion.holder == finding->who.task)
 			return true;
 		if (other->kind == FINDING_YIELD_STORM &&
 		    !strcmp(other->who.name, finding->culprit.name))
@@ -277,11 +280,13 @@ static void advise_on_rival(struct draft *draft)
 static void advise_on_held_back(struct draft *draft)
 {
 	if (draft->rivalry->ours.prio < 0)
-		look(draft, xasprintf("see whether %s runs out of its deadline runtime, or waits for "
-				      "interrupts", draft->waiters.party.name));
+		look(draft, xasprintf("see whether %s runs out of its deadline runtime, or waits "
+				      "for interrupts",
+				      draft->waiters.party.name));
 	else
-		look(draft, xstrdup("look for interrupts, kernel code that cannot be preempted, and "
-				    "the limit on real-time tasks (kernel.sched_rt_runtime_us)"));
+		look(draft, xstrdup("look for interrupts, kernel code that cannot be preempted, "
+				    "and the limit on real-time tasks "
+				    "(kernel.sched_rt_runtime_us)"));
 }
 
 static void advise_on_inversion(struct draft *draft)
@@ -295,14 +300,15 @@ static void advise_on_inversion(struct draft *draft)
 	if (is_cpu_bound(draft->why, worst->holder) || worst->waiter_prio < 0) {
 		if (is_realtime(worst->waiter_prio)) {
 			draft->advice.action = "inherit";
-			draft->advice.text = xasprintf("let %s inherit the priority of %s through a "
-						       "PTHREAD_PRIO_INHERIT mutex", holder.party.name,
+			draft->advice.text = xasprintf("let %s inherit the priority of %s through "
+						       "a PTHREAD_PRIO_INHERIT mutex",
+						       holder.party.name,
 						       draft->waiters.party.name);
 		}
 	} else if (is_realtime(worst->waiter_prio)) {
 		set_task_priority(&draft->advice, &holder, SCHED_FIFO, worst->waiter_prio);
-		draft->caveat = "If they share a mutex, PTHREAD_PRIO_INHERIT does that only while it "
-				"is needed.";
+		draft->caveat = "If they share a mutex, PTHREAD_PRIO_INHERIT does that only while "
+				"it is needed.";
 	} else if (rivalry.ours.kind == SETTING_TASK) {
 		set_task_priority(&draft->advice, &holder, SCHED_NORMAL, worst->waiter_prio);
 	}
@@ -314,7 +320,7 @@ static void advise_on_overload(struct draft *draft)
 {
 	const struct party *pool = &draft->finding->culprit;
 
-	/* Otherwise their own pool is not too large, and the advice on the culprit is the better. */
+	/* Unless their own pool is too large, the advice on the culprit is the better. */
 	if (!pool->own || pool->nr_tasks <= draft->finding->nr_cpus ||
 	    is_explained(draft->why, draft->finding))
 		return;
@@ -357,8 +363,8 @@ static void advise_on_idle_cpu(struct draft *draft)
 		look(draft, xstrdup("see whether kernel.sched_rt_runtime_us, or a deadline task's "
 				    "runtime, ran out"));
 	else if (!(why_model(draft->why)->info->has & TRACE_HAS_THROTTLING))
-		look(draft, xstrdup("look for throttling in cpu.stat, or record with schedmon, which "
-				    "sees it"));
+		look(draft, xstrdup("look for throttling in cpu.stat, or record with schedmon, "
+				    "which sees it"));
 }
 
 static void choose_remedy(struct draft *draft)
@@ -389,7 +395,8 @@ static void choose_remedy(struct draft *draft)
 		break;
 	case FINDING_YIELD_STORM:
 		draft->advice.action = "sleep";
-		draft->advice.text = xasprintf("make %s sleep instead of polling%s", finding->who.name,
+		draft->advice.text = xasprintf("make %s sleep instead of polling%s",
+					       finding->who.name,
 					       finding->who.nr_tasks > 1 ? ", or run fewer" : "");
 		break;
 	case FINDING_OVERLOAD:
@@ -397,8 +404,9 @@ static void choose_remedy(struct draft *draft)
 		break;
 	case FINDING_IDLE_ELSEWHERE:
 		if (finding->who.task->affinity)
-			look(draft, xasprintf("look for isolated CPUs among those of %s, between which "
-					      "the kernel does not move threads", finding->who.name));
+			look(draft, xasprintf("look for isolated CPUs among those of %s, between "
+					      "which the kernel does not move threads",
+					      finding->who.name));
 		break;
 	case FINDING_PINNED:
 		advise_on_affinity(draft);
@@ -481,8 +489,8 @@ static void advise(struct why *why, const struct finding *finding)
 }
 
 /*
- * A throttle is a fact of its own, but what is inferred from a doubtful trace is not acted on. Advice
- * on how the lesser subjects share their CPUs would work against that for the first.
+ * A throttle is a fact of its own, but what is inferred from a doubtful trace is not acted on.
+ * Advice on how the lesser subjects share their CPUs would work against that for the first.
  */
 static bool deserves_advice(const struct why *why, const struct finding *finding)
 {

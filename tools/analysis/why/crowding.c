@@ -208,8 +208,9 @@ struct crowding *crowding_attach(struct why *why)
 }
 
 /*
- * Whether the idle CPU says more than the name of whoever ran instead. Threads of one program should
- * have spread out; a neighbour matters more, unless the waiter is known to have been free to move.
+ * Whether the idle CPU says more than the name of whoever ran instead. Threads of one program
+ * should have spread out; a neighbour matters more, unless the waiter is known to have been free to
+ * move.
  */
 static bool explains_contention(const struct account *subject, const struct finding *finding)
 {

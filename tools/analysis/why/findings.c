@@ -77,9 +77,9 @@ static void name_quota(struct why *why, struct finding *finding)
 	const struct limit *limit = finding->limit;
 
 	if (quota_was_raised(limit))
-		set_cause(why, finding, "the CPU quota of %s, which was %s in each %s and has since "
-			  "been raised", cgroup_text(limit->cgroup),
-			  round_text(limit->quota_us * NSEC_PER_USEC),
+		set_cause(why, finding,
+			  "the CPU quota of %s, which was %s in each %s and has since been raised",
+			  cgroup_text(limit->cgroup), round_text(limit->quota_us * NSEC_PER_USEC),
 			  round_text(limit->period_us * NSEC_PER_USEC));
 	else
 		set_cause(why, finding, "the CPU quota of %s", cgroup_text(limit->cgroup));
@@ -112,14 +112,16 @@ static void find_quotas(struct why *why, size_t index)
 /*
  * Where waiting is a small share of their time, slow waits have to be usual and much of the time
  * that they had work, or else long. Threads that work together queue behind each other now and then
- * as a matter of course, and those that are blocked for longer than they wait have a larger trouble.
+ * as a matter of course, and those that are blocked for longer than they wait have a larger
+ * trouble.
  */
 bool stands_out(const struct why *why, const struct account *subject, const struct party *culprit)
 {
 	u64 active_ns = subject->run_ns + subject->waits.sum + subject->blocked_ns;
 
 	if (why->options.min_ns || waiting_share(subject) >= SMALL_SHARE ||
-	    (subject->slow.wait_ns >= active_ns / 4 && subject->slow.waits >= subject->all.waits / 5))
+	    (subject->slow.wait_ns >= active_ns / 4 &&
+	     subject->slow.waits >= subject->all.waits / 5))
 		return true;
 	if (culprit->own || work_together(why, subject->tasks.tasks.items->task, culprit->task))
 		return false;

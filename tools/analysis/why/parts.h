@@ -33,7 +33,7 @@ struct surveyed {
 	u64 over_ns[NR_SCALES];		/* in waits of each length or more */
 	u64 asked_ns[NR_SCALES];	/* the part of that which its priority or weight asks for */
 	u64 outranking_ns;		/* in slow waits behind tasks that it should preempt */
-	u64 overruns;			/* waits behind more urgent tasks that were too long even so */
+	u64 overruns;			/* waits that no priority can have asked for */
 	u64 unsampled_ns;
 	u64 blocked_ns;
 	struct raised raised;

@@ -21,7 +21,7 @@ static u32 usable_tid(const struct why *why, const struct task *task)
 }
 
 /* Takes over @command, and runs it with each thread's tid. NULL if there is no such list. */
-static char *for_each_tid(const struct threads *threads, char *command)
+static char *command_for_each(const struct threads *threads, char *command)
 {
 	char *tids = xstrdup(""), *result = NULL;
 	size_t nr = 0;
@@ -141,19 +141,19 @@ void set_task_priority(struct advice *advice, const struct threads *threads, u8 
 		command = xasprintf("renice %d -p", nice);
 		value = xasprintf(":nice=%d", nice);
 	}
-	advice->apply = for_each_tid(threads, command);
+	advice->apply = command_for_each(threads, command);
 	if (value)
 		advice->check = replay_setting(threads, value);
 	else if (policy != SCHED_IDLE && nice != threads->party.task->asked.nice)
 		advice->apply = join(advice->apply, "; ",
-				     for_each_tid(threads, xasprintf("renice %d -p", nice)));
+				     command_for_each(threads, xasprintf("renice %d -p", nice)));
 }
 
 void set_cpus(struct advice *advice, const struct threads *threads, const struct cpulist *cpus)
 {
 	char *list = format_cpulist(cpus->words, ARRAY_SIZE(cpus->words));
 
-	advice->apply = for_each_tid(threads, xasprintf("taskset -cp %s", list));
+	advice->apply = command_for_each(threads, xasprintf("taskset -cp %s", list));
 	advice->check = replay_setting(threads, xasprintf(":cpus=%s", list));
 	free(list);
 }
@@ -183,7 +183,8 @@ static bool set_cgroup_weight(struct advice *advice, const struct setting *setti
 	long wanted = min(max(lround(weight), 1L), (long)MAX_WEIGHT);
 	char *value;
 
-	if (setting->idle ? weight <= setting->weight : wanted == lround(setting->weight) && weight >= 1)
+	if (setting->idle ? weight <= setting->weight :
+			    wanted == lround(setting->weight) && weight >= 1)
 		return false;
 	if (setting->idle || wanted == max(lround(setting->weight), 1L)) {
 		advice->action = "cgroup_idle";
@@ -204,8 +205,9 @@ static bool set_autogroup_nice(struct advice *advice, const struct threads *thre
 	u32 tid = usable_tid(threads->why, threads->party.task);
 
 	advice->action = "autogroup_nice";
-	advice->text = xasprintf("give the autogroup of %s nice %d, since a thread's own nice counts "
-				 "only within its session", threads->party.name, nice);
+	advice->text = xasprintf("give the autogroup of %s nice %d, since a thread's own nice "
+				 "counts only within its session",
+				 threads->party.name, nice);
 	if (tid)
 		advice->apply = xasprintf("echo %d > /proc/%u/autogroup", nice, tid);
 	return true;

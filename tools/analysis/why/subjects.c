@@ -41,7 +41,8 @@ u64 expected_ns(const struct why *why, const struct task *task, enum scale scale
 	u64 all_ns = surveyed->over_ns[scale], asked_ns = surveyed->asked_ns[scale];
 
 	/* The rest is its share of what the more urgent tasks leave, or an error of sampling. */
-	if (asked_ns > all_ns / 10 * 9 && !surveyed->overruns && !final_totals(why, task)->throttled_ns)
+	if (asked_ns > all_ns / 10 * 9 && !surveyed->overruns &&
+	    !final_totals(why, task)->throttled_ns)
 		return all_ns;
 	if (takes_leftovers(why, task) &&
 	    (has_asked_to_wait(task) || !surveyed->overruns))
@@ -86,7 +87,8 @@ static bool waits_constantly(const struct why *why, const struct suffering *suff
 {
 	u64 ns = suffering->over_ns[SCALE_10_US];
 
-	return !why->options.min_ns && ns >= VERY_SLOW_NS && ns >= suffering->life_ns / LIFE_PARTS &&
+	return !why->options.min_ns && ns >= VERY_SLOW_NS &&
+	       ns >= suffering->life_ns / LIFE_PARTS &&
 	       ns >= filter_length_ns(why->parts->totals.filter) / LIFE_PARTS;
 }
 
@@ -212,7 +214,8 @@ static void take_chosen(struct why *why)
 			array_push(&services, { .key = key });
 			map_put(&places, key, (void *)services.nr);
 		}
-		add_suffering(why, &services.items[(uintptr_t)map_get(&places, key) - 1], task, true);
+		add_suffering(why, &services.items[(uintptr_t)map_get(&places, key) - 1], task,
+			      true);
 	}
 	array_sort(&services, compare_suffering);
 	why->nr_subjects = min(max(services.nr, (size_t)1), (size_t)WHY_MAX_SUBJECTS);

@@ -240,7 +240,9 @@ u64 life_of(const struct why *why, const struct task *task)
 	u64 start_ns = final->forked ? final->first_ns : model->start_ns;
 	u64 end_ns = last_ns(model, final);
 
-	return filter_interval(why->parts->totals.filter, &start_ns, &end_ns) ? end_ns - start_ns : 0;
+	if (!filter_interval(why->parts->totals.filter, &start_ns, &end_ns))
+		return 0;
+	return end_ns - start_ns;
 }
 
 bool is_cpu_bound(const struct why *why, const struct task *task)

@@ -153,7 +153,8 @@ char *describe_setting(const struct setting *setting)
 	if (setting->kind == SETTING_TASK && setting->idle)
 		return xstrdup("SCHED_IDLE");
 	if (setting->kind == SETTING_TASK)
-		return xstrdup(priority_text(setting->policy, setting->prio) ?: "an unknown priority");
+		return xstrdup(priority_text(setting->policy, setting->prio) ?:
+									       "no known priority");
 	if (setting->kind == SETTING_AUTOGROUP)
 		return xasprintf("nice %d of its autogroup", setting->nice);
 	if (setting->idle)

@@ -96,7 +96,8 @@ static char *describe_share(const struct why *why, const struct most_waiting *mo
 	if (named && account->tasks.parties.nr == 1)
 		return xasprintf("%s of the time of %s", share,
 				 party_text(account->tasks.parties.items));
-	return xasprintf("%s of the thread%s time", share, account->tasks.tasks.nr > 1 ? "s'" : "'s");
+	return xasprintf("%s of the thread%s time", share,
+			 account->tasks.tasks.nr > 1 ? "s'" : "'s");
 }
 
 static void explain_expected(struct why *why, const struct most_waiting *most)
@@ -130,8 +131,10 @@ static void conclude_without_findings(struct why *why, const struct most_waiting
 		add_sentence(&why->verdict, "Nothing notable: waiting for a CPU was %s, so the "
 			     "scheduler is not the problem.", share);
 	else if (most->expected && most->share < SMALL_SHARE)
-		add_sentence(&why->verdict, "Nothing notable: waiting for a CPU was %s, but there is "
-			     "nothing to fix.", share);
+		add_sentence(&why->verdict,
+			     "Nothing notable: waiting for a CPU was %s, but there is nothing to "
+			     "fix.",
+			     share);
 	else if (account->notable)
 		add_sentence(&why->verdict, "Waiting for a CPU was %s, with no main cause that the "
 			     "trace shows.", share);
@@ -162,8 +165,8 @@ static void conclude_with(struct why *why, const struct finding *finding,
 		     small ? ", but some waits stand out" : "");
 	free(share);
 	if (finding->lesser)
-		add_sentence(&why->verdict, "The largest part of it has no one cause that the trace "
-			     "shows.");
+		add_sentence(&why->verdict, "The largest part of it has no one cause that the "
+					    "trace shows.");
 	add_sentence(&why->verdict, "%s", finding->headline);
 }
 
@@ -191,8 +194,8 @@ static void find_doubts(struct why *why)
 			     "lasted.", count_text(account->unknown_waits),
 			     count_text(account->unknown_waits + account->waits.count));
 	if (why->findings.nr && may_be_quota(why, why->findings.items))
-		add_sentence(&why->doubts, "The trace does not record CPU quotas, and one would look "
-			     "the same.");
+		add_sentence(&why->doubts, "The trace does not record CPU quotas, and one would "
+					   "look the same.");
 }
 
 void reach_verdict(struct why *why)
