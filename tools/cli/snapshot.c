@@ -6,7 +6,7 @@
 #include "base/error.h"
 #include "base/units.h"
 #include "cli/command.h"
-#include "cli/common/attending.h"
+#include "cli/common/live_command.h"
 #include "kernel/snapshot.h"
 
 static const char *path = DEFAULT_TRACE_PATH;

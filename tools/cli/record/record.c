@@ -8,7 +8,7 @@
 #include "base/error.h"
 #include "base/units.h"
 #include "cli/command.h"
-#include "cli/common/attending.h"
+#include "cli/common/live_command.h"
 #include "cli/record/child.h"
 #include "kernel/recording.h"
 

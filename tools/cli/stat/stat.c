@@ -5,7 +5,7 @@
 #include "base/outfile.h"
 #include "base/parse.h"
 #include "cli/command.h"
-#include "cli/common/attending.h"
+#include "cli/common/live_command.h"
 #include "cli/stat/stat.h"
 
 #define LINES_PER_HEADING	24

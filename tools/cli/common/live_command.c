@@ -7,7 +7,7 @@
 #include "base/alloc.h"
 #include "base/error.h"
 #include "base/parse.h"
-#include "cli/common/attending.h"
+#include "cli/common/live_command.h"
 
 #define MIN_INTERVAL_NS		(10 * NSEC_PER_MSEC)
 

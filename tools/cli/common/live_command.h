@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
-/* What the commands that stay with the running machine share. */
-#ifndef CLI_COMMON_ATTENDING_H
-#define CLI_COMMON_ATTENDING_H
+/* Signals, priority and options for the commands that follow the running machine. */
+#ifndef CLI_COMMON_LIVE_COMMAND_H
+#define CLI_COMMON_LIVE_COMMAND_H
 
 #include <signal.h>
 
