@@ -4,8 +4,8 @@
 
 #include "base/clock.h"
 #include "base/error.h"
-#include "format/chunk.h"
-#include "format/input.h"
+#include "io/input.h"
+#include "native/chunk.h"
 
 int main(int argc, char **argv)
 {

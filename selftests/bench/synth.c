@@ -6,10 +6,10 @@
  * sleeper and gives way to it. So the merged order has no pattern for a CPU or a cache to learn.
  */
 #include "../tools/lib/random.h"
-#include "base/outfile.h"
 #include "base/parse.h"
-#include "format/decode.h"
-#include "format/native_write.h"
+#include "io/outfile.h"
+#include "native/decode.h"
+#include "native/write.h"
 
 #define START_NS	NSEC_PER_SEC
 #define FIRST_TID	1000

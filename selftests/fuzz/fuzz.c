@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only
-#include "format/open.h"
+#include "import/open.h"
 #include "model/history.h"
 
 #include "fuzz.h"

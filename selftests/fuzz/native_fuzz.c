@@ -11,8 +11,8 @@
  *	N	leave out a chunk's number
  *	else	bytes between chunks
  */
-#include "format/chunk.h"
-#include "format/span.h"
+#include "import/text/span.h"
+#include "native/chunk.h"
 
 #include "fuzz.h"
 

@@ -2,8 +2,8 @@
 /* The text of tracefs, trace-cmd, perf script and systrace. */
 #include <string.h>
 
-#include "format/perf.h"
-#include "format/tracedat.h"
+#include "import/perf/perf.h"
+#include "import/tracedat/tracedat.h"
 
 #include "fuzz.h"
 

@@ -4,9 +4,9 @@
 #include <sched.h>
 #include <sys/stat.h>
 
-#include "lib/harness.h"
 #include "base/clock.h"
-#include "format/open.h"
+#include "import/open.h"
+#include "lib/harness.h"
 
 #define FLOOD	"relay 2 fifo 20000 1 > /dev/null"
 

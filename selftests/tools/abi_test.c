@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* The numbers and layouts that programs and stored traces rely on. Lines are only ever added. */
 #include "kselftest_harness.h"
-#include "format/chunk.h"
+#include "native/chunk.h"
 #include "uapi/netlink.h"
 #include "uapi/ring.h"
 

@@ -2,15 +2,15 @@
 #include <sys/resource.h>
 #include <sys/stat.h>
 
-#include "kselftest_harness.h"
 #include "base/array.h"
 #include "base/cpulist.h"
 #include "base/error.h"
 #include "base/histogram.h"
 #include "base/map.h"
-#include "base/outfile.h"
 #include "base/parse.h"
 #include "base/units.h"
+#include "io/outfile.h"
+#include "kselftest_harness.h"
 #include "lib/capture.h"
 #include "lib/random.h"
 

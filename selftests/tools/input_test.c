@@ -1,8 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* The input stream, on what the real gzip and zstd write. */
-#include "kselftest_harness.h"
 #include "base/alloc.h"
-#include "format/input.h"
+#include "io/input.h"
+#include "kselftest_harness.h"
 #include "lib/capture.h"
 
 #define NUMBERS		"seq 200000"

@@ -2,13 +2,13 @@
 /* The trace file: what goes in comes out, and no fault in it goes unmentioned. */
 #include <sys/mman.h>
 
+#include "import/open.h"
 #include "kselftest_harness.h"
-#include "format/columns.h"
-#include "format/decode.h"
-#include "format/native_write.h"
-#include "format/open.h"
 #include "lib/capture.h"
 #include "lib/random.h"
+#include "native/columns.h"
+#include "native/decode.h"
+#include "native/write.h"
 
 #define FILE_CPUS		3
 #define CHUNK_NS	NSEC_PER_MSEC

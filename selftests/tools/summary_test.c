@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* What summary and timeline print for a trace whose figures can be worked out by hand. */
 #include "cli/command.h"
-#include "format/open.h"
+#include "import/open.h"
 #include "kselftest_harness.h"
 #include "lib/script.h"
 #include "output/json.h"

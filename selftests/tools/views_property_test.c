@@ -1,10 +1,10 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* On random schedules, the queues and exported text must agree with the totals of the trace. */
-#include "kselftest_harness.h"
 #include "analysis/queues.h"
 #include "analysis/totals.h"
 #include "export/excerpt.h"
-#include "format/open.h"
+#include "import/open.h"
+#include "kselftest_harness.h"
 #include "lib/simulator.h"
 
 #define NR_SEEDS	16

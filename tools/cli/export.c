@@ -3,12 +3,12 @@
 #include <unistd.h>
 
 #include "base/error.h"
-#include "base/outfile.h"
 #include "cli/command.h"
 #include "cli/common/reading.h"
 #include "export/excerpt.h"
 #include "export/rt_app.h"
 #include "export/sql.h"
+#include "io/outfile.h"
 
 static int export_excerpt(struct reading *reading, struct excerpt *writer)
 {

@@ -5,8 +5,8 @@
 #include <string.h>
 
 #include "base/error.h"
-#include "base/outfile.h"
 #include "cli/command.h"
+#include "io/outfile.h"
 
 /* Run as schedmon-NAME, the program is the command NAME. */
 #define ALIAS_PREFIX	"schedmon-"

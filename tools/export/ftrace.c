@@ -3,7 +3,7 @@
 #include <linux/sched.h>
 
 #include "export/excerpt.h"
-#include "format/annotation.h"
+#include "import/text/annotation.h"
 #include "output/escape.h"
 
 struct ftrace {

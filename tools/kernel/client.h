@@ -4,7 +4,7 @@
 #define KERNEL_CLIENT_H
 
 #include "base/array.h"
-#include "format/batch.h"
+#include "native/batch.h"
 #include "uapi/netlink.h"
 
 /* In a change of settings, a member with this value is left as it is. */

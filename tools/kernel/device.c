@@ -6,10 +6,10 @@
 #include <unistd.h>
 
 #include "base/error.h"
-#include "format/decode.h"
 #include "kernel/device.h"
 #include "kernel/load.h"
 #include "kernel/machine.h"
+#include "native/decode.h"
 
 static int open_node(bool load)
 {

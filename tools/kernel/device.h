@@ -5,9 +5,9 @@
 
 #include <sys/utsname.h>
 
-#include "format/notes.h"
 #include "kernel/client.h"
 #include "kernel/ring.h"
+#include "native/notes.h"
 
 struct device {
 	int fd;				/* to poll, as uapi/ring.h says */

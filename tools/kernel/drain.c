@@ -3,8 +3,8 @@
  * The rings are read in slices of time, and not each to its end in turn. Otherwise whoever merges
  * them would have to hold all the first CPUs' records until the last CPU's came.
  */
-#include "format/native_write.h"
 #include "kernel/drain.h"
+#include "native/write.h"
 
 /* A slice has about this many blocks, and at least one of each ring that is busy. */
 #define SLICE_BLOCKS	128

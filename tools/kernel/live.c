@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only
-#include "format/decode.h"
 #include "kernel/live.h"
+#include "native/decode.h"
 
 struct live {
 	struct source source;

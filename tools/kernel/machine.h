@@ -5,7 +5,7 @@
 
 #include <stdio.h>
 
-#include "format/batch.h"
+#include "native/batch.h"
 #include "trace/source.h"
 
 /* The caller frees the result. */

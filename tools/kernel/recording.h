@@ -3,9 +3,9 @@
 #ifndef KERNEL_RECORDING_H
 #define KERNEL_RECORDING_H
 
-#include "base/outfile.h"
-#include "format/native_write.h"
+#include "io/outfile.h"
 #include "kernel/capture.h"
+#include "native/write.h"
 
 struct recording_options {
 	const char *path;

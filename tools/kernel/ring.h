@@ -6,7 +6,7 @@
 #ifndef KERNEL_RING_H
 #define KERNEL_RING_H
 
-#include "format/batch.h"
+#include "native/batch.h"
 #include "trace/clockmap.h"
 
 /* All that goes back to what it was if a block turns out to have been overwritten. */

@@ -5,10 +5,10 @@
  * the dead. So the first reading gathers those, and the second writes the trace.
  */
 #include "base/map.h"
-#include "base/outfile.h"
-#include "format/native_write.h"
+#include "io/outfile.h"
 #include "kernel/drain.h"
 #include "kernel/snapshot.h"
+#include "native/write.h"
 
 /* A block's pair of clocks is a little off, which over a short line would skew the time. */
 #define PAIR_SPACING_NS		(50 * NSEC_PER_MSEC)

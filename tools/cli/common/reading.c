@@ -5,7 +5,7 @@
 #include "base/error.h"
 #include "cli/command.h"
 #include "cli/common/reading.h"
-#include "format/open.h"
+#include "import/open.h"
 
 /* Takes over @input. */
 static int start(struct reading *reading, struct input *input, bool keep_twin)

@@ -13,7 +13,7 @@
 #define CLI_COMMON_READING_H
 
 #include "cli/common/chosen.h"
-#include "format/input.h"
+#include "io/input.h"
 
 /* reading_rewind() will be called. What comes from a pipe is then kept in a temporary file. */
 #define READ_AGAIN		BIT(0)

@@ -1,12 +1,12 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* schedmon report: one HTML file, with the findings and a timeline. */
 #include "base/error.h"
-#include "base/outfile.h"
 #include "base/units.h"
 #include "cli/command.h"
 #include "cli/report/findings.h"
 #include "cli/summary/summary.h"
 #include "cli/why/why.h"
+#include "io/outfile.h"
 #include "output/json.h"
 #include "report/lanes.h"
 #include "report/page.h"

@@ -2,11 +2,11 @@
 /* schedmon stat: reads the module's counters over netlink, once or at an interval. */
 #include "base/clock.h"
 #include "base/error.h"
-#include "base/outfile.h"
 #include "base/parse.h"
 #include "cli/command.h"
 #include "cli/common/live_command.h"
 #include "cli/stat/stat.h"
+#include "io/outfile.h"
 
 #define LINES_PER_HEADING	24
 

@@ -5,12 +5,12 @@
 
 #include "base/clock.h"
 #include "base/error.h"
-#include "base/outfile.h"
 #include "cli/command.h"
 #include "cli/common/chosen.h"
 #include "cli/common/live_command.h"
 #include "cli/common/live_filter.h"
 #include "cli/top/top.h"
+#include "io/outfile.h"
 #include "kernel/live.h"
 
 #define ROUND_NS	(CAPTURE_INTERVAL_MS * NSEC_PER_MSEC)

@@ -5,7 +5,7 @@
 
 #include "base/error.h"
 #include "cli/watch/watch.h"
-#include "format/open.h"
+#include "import/open.h"
 #include "model/model.h"
 
 #define NAME	"a copy of the rings"

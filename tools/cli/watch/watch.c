@@ -9,13 +9,13 @@
 
 #include "base/clock.h"
 #include "base/error.h"
-#include "base/outfile.h"
 #include "base/units.h"
 #include "cli/command.h"
 #include "cli/common/chosen.h"
 #include "cli/common/live_command.h"
 #include "cli/common/live_filter.h"
 #include "cli/watch/watch.h"
+#include "io/outfile.h"
 #include "kernel/census.h"
 
 /* While stalls keep coming, they are taken in rounds of at most this many, this far apart. */

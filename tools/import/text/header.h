@@ -1,0 +1,22 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/* What tracefs, trace-cmd and perf script print before an event's fields. */
+#ifndef IMPORT_TEXT_HEADER_H
+#define IMPORT_TEXT_HEADER_H
+
+#include "import/text/span.h"
+#include "import/tracepoint.h"
+
+/* Tools pad a task's name to this width. */
+#define NAME_COLUMNS	16
+
+struct text_header {
+	struct span comm;	/* with its padding */
+	struct span event;	/* without its system: "sched_switch", "PERF_RECORD_LOST" */
+	struct span fields;
+	bool in_ticks;		/* the time is a bare count, of no known unit */
+};
+
+/* Returns whether @line starts with a header. If so, sets what it holds in @point too. */
+bool text_parse_header(struct span line, struct text_header *header, struct tracepoint *point);
+
+#endif

@@ -1,0 +1,74 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/* A hit of one of the kernel's tracepoints, as another tracer recorded it. */
+#ifndef IMPORT_TRACEPOINT_H
+#define IMPORT_TRACEPOINT_H
+
+#include "trace/event.h"
+
+/* @value is a state as the kernel numbered it, so its meaning depends on the kernel's age. */
+#define TRACEPOINT_RAW_STATE	BIT(0)
+/* @value has only the state's low 8 bits: a preemption reads as 0. */
+#define TRACEPOINT_SHORT_STATE	BIT(1)
+#define TRACEPOINT_CLONE_FLAGS	BIT(2)
+/* event.current and @tgid are as the tracer's pid namespace saw them. Fields are always global. */
+#define TRACEPOINT_LOCAL_IDS	BIT(3)
+/* Its line's flags are all dots. A converter prints those on every line, where they say nothing. */
+#define TRACEPOINT_BLANK_FLAGS	BIT(4)
+
+struct traced_name {
+	bool known;
+	char text[TASK_NAME_SIZE];	/* padded with NULs */
+};
+
+/* An event, with what the tracer printed beside it. The translator turns that into events too. */
+struct tracepoint {
+	struct event event;		/* its @current is as the line's header has it */
+	struct traced_name name;	/* of event.tid */
+	/* The other task: who leaves the CPU, forks or wakes; or event.tid as it was. */
+	struct traced_name other_name;
+	s16 other_prio;
+	u32 other_tid;
+	u64 value;			/* a state, clone flags, or a number of lost events */
+	u32 tgid;
+	u32 order;			/* for the sorter's own use */
+	u8 flags;
+	u8 buffer;			/* which of the tracer's held it */
+};
+
+static inline void tracepoint_init(struct tracepoint *point, enum event_type type)
+{
+	*point = (struct tracepoint){
+		.event = EVENT_INIT,
+		.other_prio = PRIO_UNKNOWN,
+		.other_tid = TID_UNKNOWN,
+		.tgid = TID_UNKNOWN,
+	};
+	point->event.type = type;
+	point->event.context = CONTEXT_UNKNOWN;
+}
+
+/*
+ * The ways in which tools print a tracepoint's fields. The first has the fields' own names, so it
+ * serves for binary records too. A % and a letter stand for a value:
+ *
+ *	%n %t %p	name, tid and priority of the event's task
+ *	%N %T %P	those of the other task
+ *	%s %S		a state, as the kernel prints it and as libtraceevent's plugin does
+ *	%c %o		the target CPU and the original one
+ *	%x		clone flags
+ *	%*		anything
+ */
+struct tracepoint_kind {
+	const char *system, *name;
+	enum event_type type;
+	const char *forms[4];
+};
+
+/* Ends with an empty one. */
+extern const struct tracepoint_kind tracepoint_kinds[];
+
+/* Sets the value that %@letter stands for. Returns false if it cannot be that. */
+bool tracepoint_set_number(struct tracepoint *point, char letter, s64 number);
+void traced_name_set(struct traced_name *name, const char *text, size_t size);
+
+#endif

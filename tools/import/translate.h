@@ -1,0 +1,45 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/*
+ * Completes the events of another tracer. Each repeats its tasks' names and priorities, where ours
+ * state only what has changed, so this remembers what it has said of each living task.
+ */
+#ifndef IMPORT_TRANSLATE_H
+#define IMPORT_TRANSLATE_H
+
+#include "base/map.h"
+#include "import/dialect.h"
+#include "trace/arena.h"
+
+#define TRANSLATE_BATCH		1024
+#define MAX_EVENTS_PER_POINT	8
+
+/* All zeroes is a new one. */
+struct translator {
+	struct dialect dialect;
+	bool in_namespace;		/* the tracer's pids are not the kernel's */
+	bool saw_move;			/* a task has run on two CPUs */
+	bool saw_migration;
+	bool saw_flags;			/* some event of the scheduler's had flags that were set */
+	struct map tasks;		/* by tid */
+	struct map leaders;		/* the kernel's pid, by the tracer's */
+	u32 running[MAX_CPUS];		/* the tid plus one, so 0 for TID_UNKNOWN */
+
+	/* The result, until translator_clear(). */
+	size_t nr_events;
+	struct event events[TRANSLATE_BATCH];
+	struct arena details;
+};
+
+/* All tracepoints are previewed, in any order, before the first is translated. */
+void translator_preview(struct translator *translator, const struct tracepoint *point);
+/* In time order, while the result is not full. */
+void translate(struct translator *translator, const struct tracepoint *point);
+void translator_clear(struct translator *translator);
+void translator_free(struct translator *translator);
+
+static inline bool translator_is_full(const struct translator *translator)
+{
+	return translator->nr_events + MAX_EVENTS_PER_POINT > TRANSLATE_BATCH;
+}
+
+#endif

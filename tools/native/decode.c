@@ -1,0 +1,333 @@
+// SPDX-License-Identifier: GPL-2.0-only
+#include "native/decode.h"
+
+#define ASSERT_SAME(a, b) _Static_assert((u32)(a) == (u32)(b), "events use the records' numbers")
+
+ASSERT_SAME(STATE_DEAD, SCHEDMON_STATE_DEAD);
+ASSERT_SAME(CONTEXT_HARDIRQ, SCHEDMON_CONTEXT_HARDIRQ);
+ASSERT_SAME(TID_UNKNOWN, SCHEDMON_NO_TID);
+
+#define new_detail(arena, type, ...) arena_copy(arena, &(type) { __VA_ARGS__ }, sizeof(type))
+
+static inline s16 decode_prio(u8 prio)
+{
+	return prio == SCHEDMON_PRIO_DEADLINE ? -1 : prio;
+}
+
+static inline void decode_policy(struct event *event, u16 info)
+{
+	event->policy = SCHEDMON_INFO_POLICY(info);
+	event->prio = decode_prio(SCHEDMON_INFO_PRIO(info));
+}
+
+static inline void decode_target(struct event *event, u8 type, u32 cpu)
+{
+	event->type = likely(cpu < MAX_CPUS) ? type : EVENT_OTHER;
+	event->target_cpu = cpu;
+}
+
+static inline void decode_wakeup(struct event *event, u8 type, u16 info)
+{
+	decode_target(event, type, SCHEDMON_INFO_CPU(info));
+	event->context = SCHEDMON_INFO_CONTEXT(info);
+}
+
+static void decode_migrate(struct event *event, const void *data, size_t size, struct arena *arena)
+{
+	const struct schedmon_migrate *record = data;
+
+	decode_target(event, EVENT_MIGRATE, SCHEDMON_INFO_CPU(record->head.info));
+	event->from_cpu = record->from_cpu < MAX_CPUS ? record->from_cpu : CPU_UNKNOWN;
+}
+
+static void decode_identity(struct event *event, const void *data, size_t size, struct arena *arena)
+{
+	const struct schedmon_identity *record = data;
+	struct event_identity *identity = new_detail(arena, struct event_identity,
+		.known = IDENTITY_NAME | IDENTITY_PID | IDENTITY_KTHREAD | IDENTITY_AUTOGROUP |
+			 (record->cgroup_id ? IDENTITY_CGROUP : 0) |
+			 (record->ns_tid ? IDENTITY_NS_TID | IDENTITY_PARENT : 0),
+		.pid = record->pid,
+		.parent_pid = record->parent_pid,
+		.ns_tid = record->ns_tid,
+		.old_tid = record->old_tid,
+		.autogroup = record->autogroup,
+		.autogroup_nice = SCHEDMON_TASK_AUTOGROUP_NICE(record->flags),
+		.kthread = record->flags & SCHEDMON_TASK_KTHREAD,
+		.cgroup_id = record->cgroup_id);
+
+	memcpy(identity->name, record->name, strnlen(record->name, TASK_NAME_SIZE - 1));
+	event->identity = identity;
+	event->type = EVENT_IDENTITY;
+	if (record->head.info == SCHEDMON_IDENTITY_MOVE && record->flags & SCHEDMON_TASK_MOVES_ALL)
+		identity->known |= IDENTITY_ALL_CGROUP | IDENTITY_ALL_AUTOGROUP;
+	if (record->head.info == SCHEDMON_IDENTITY_AUTOGROUP)
+		identity->known |= IDENTITY_ALL_AUTOGROUP;
+	if (record->head.info == SCHEDMON_IDENTITY_FORK)
+		event->type = EVENT_FORK;
+	if (record->head.info == SCHEDMON_IDENTITY_EXEC) {
+		event->type = EVENT_EXEC;
+		identity->known |= IDENTITY_OLD_TID;
+	}
+}
+
+/* An identity that says nothing, until add_local_ids() has picked the recorder's namespace. */
+static void decode_namespaces(struct event *event, const void *data, size_t size,
+			      struct arena *arena)
+{
+	event->type = EVENT_IDENTITY;
+	event->identity = arena_alloc(arena, sizeof(*event->identity));
+}
+
+static void add_local_ids(struct event *event, const union whole_record *whole, u32 pid_namespace)
+{
+	const struct schedmon_namespaces *record = (const void *)whole;
+	struct event_identity *identity = event->detail;
+
+	if (whole->head.type == SCHEDMON_REC_IDENTITY && pid_namespace == INITIAL_PID_NAMESPACE) {
+		identity->known |= IDENTITY_LOCAL_IDS;
+		identity->local_tid = event->tid;
+		identity->local_pid = identity->pid;
+	}
+	if (whole->head.type != SCHEDMON_REC_NAMESPACES)
+		return;
+	for (int i = 0; i < min(record->head.info, record->head.slots - 1); i++) {
+		if (record->levels[i].inode != pid_namespace)
+			continue;
+		identity->known |= IDENTITY_LOCAL_IDS;
+		identity->local_tid = record->levels[i].tid;
+		identity->local_pid = record->levels[i].pid;
+	}
+}
+
+static void decode_priority(struct event *event, const void *data, size_t size, struct arena *arena)
+{
+	const struct schedmon_priority *record = data;
+
+	event->type = EVENT_PRIORITY;
+	decode_policy(event, record->head.info);
+	event->priority = new_detail(arena, struct event_priority, record->nice,
+				     record->rt_priority, decode_prio(record->normal_prio),
+				     record->donor);
+}
+
+static void decode_affinity(struct event *event, const void *data, size_t size, struct arena *arena)
+{
+	const struct schedmon_affinity *record = data;
+	size_t bytes = record->head.info * sizeof(u64);
+	struct event_affinity *affinity;
+
+	if (bytes > size - sizeof(*record) || bytes > MAX_CPUS / 8)
+		return;
+	affinity = arena_alloc(arena, sizeof(*affinity) + bytes);
+	affinity->nr_words = record->head.info;
+	memcpy(affinity->words, record->words, bytes);
+	event->type = EVENT_AFFINITY;
+	event->affinity = affinity;
+}
+
+static void decode_cgroup(struct event *event, const void *data, size_t size, struct arena *arena)
+{
+	const struct schedmon_cgroup *record = data;
+	size_t length = strnlen(record->path, size - sizeof(*record));
+	struct event_cgroup *cgroup = arena_alloc(arena, sizeof(*cgroup) + length + 1);
+
+	cgroup->id = record->id;
+	cgroup->parent_id = record->parent_id;
+	cgroup->quota_us = record->quota_us;
+	cgroup->period_us = record->period_us;
+	cgroup->weight = record->weight;
+	memcpy(cgroup->path, record->path, length);
+	event->type = EVENT_CGROUP;
+	event->cgroup = cgroup;
+}
+
+static void decode_settings(struct event *event, const void *data, size_t size, struct arena *arena)
+{
+	const struct schedmon_settings *record = data;
+	struct event_cgroup *cgroup = arena_alloc(arena, sizeof(*cgroup) + 1);
+
+	cgroup->id = record->id;
+	cgroup->quota_us = record->quota_us;
+	cgroup->period_us = record->period_us;
+	cgroup->weight = record->weight;
+	cgroup->burst_us = record->burst_us;
+	cgroup->shares = record->shares;
+	cgroup->idle = record->head.info & SCHEDMON_SETTINGS_IDLE;
+	cgroup->v1 = record->head.info & SCHEDMON_SETTINGS_V1;
+	cgroup->complete = true;
+	event->type = EVENT_CGROUP;
+	event->cgroup = cgroup;
+}
+
+static void decode_throttle(struct event *event, const void *data, size_t size, struct arena *arena)
+{
+	const struct schedmon_throttle *record = data;
+	struct event_cgroup *cgroup = arena_alloc(arena, sizeof(*cgroup) + 1);
+	bool starts = record->head.type == SCHEDMON_REC_THROTTLE;
+
+	cgroup->id = record->cgroup_id;
+	cgroup->quota_us = record->quota_us;
+	cgroup->period_us = record->period_us;
+	decode_target(event, starts ? EVENT_THROTTLE : EVENT_UNTHROTTLE,
+		      SCHEDMON_INFO_CPU(record->head.info));
+	event->cgroup = cgroup;
+}
+
+static void decode_pause(struct event *event, const void *data, size_t size, struct arena *arena)
+{
+	const struct schedmon_pause *record = data;
+
+	if (record->head.info == SCHEDMON_PAUSE_OFFLINE) {
+		event->type = EVENT_OFFLINE;
+		event->current = TID_UNKNOWN;
+		return;
+	}
+	event->type = EVENT_LOSS;
+	event->loss = new_detail(arena, struct event_loss,
+		.until_ns = record->length_ns ? event->time_ns + record->length_ns : 0,
+		.cause = record->head.info == SCHEDMON_PAUSE_BUDGET ? LOSS_BUDGET : LOSS_DISABLED);
+}
+
+static void decode_loss(struct event *event, const void *data, size_t size, struct arena *arena)
+{
+	const struct record_loss *record = data;
+
+	event->type = EVENT_LOSS;
+	event->current = TID_UNKNOWN;
+	event->loss = new_detail(arena, struct event_loss, record->events, record->until_ns,
+				 min(record->head.info, LOSS_DAMAGED));
+}
+
+static void decode_cost(struct event *event, const void *data, size_t size, struct arena *arena)
+{
+	const struct record_cost *record = data;
+
+	event->type = EVENT_COST;
+	event->cost = arena_copy(arena, &record->cost, sizeof(record->cost));
+}
+
+static void decode_balance(struct event *event, const void *data, size_t size, struct arena *arena)
+{
+	const struct record_balance *record = data;
+
+	decode_target(event, EVENT_BALANCE, record->head.info);
+	event->balance = arena_copy(arena, &record->balance, sizeof(record->balance));
+}
+
+/* The records that are not on the fast path. Those without @anywhere need a CPU. */
+static const struct decoder {
+	void (*decode)(struct event *event, const void *record, size_t size, struct arena *arena);
+	size_t size;		/* the least */
+	bool anywhere;
+	u8 type;		/* of the event, where there is nothing to decode */
+} decoders[UINT8_MAX + 1] = {
+	[SCHEDMON_REC_MIGRATE] = { decode_migrate, sizeof(struct schedmon_migrate) },
+	[SCHEDMON_REC_EXIT] = { .size = SCHEDMON_SLOT_SIZE, .type = EVENT_EXIT },
+	[SCHEDMON_REC_IDENTITY] = { decode_identity, sizeof(struct schedmon_identity), true },
+	[SCHEDMON_REC_PRIORITY] = { decode_priority, sizeof(struct schedmon_priority), true },
+	[SCHEDMON_REC_AFFINITY] = { decode_affinity, sizeof(struct schedmon_affinity), true },
+	[SCHEDMON_REC_CGROUP] = { decode_cgroup, sizeof(struct schedmon_cgroup), true },
+	[SCHEDMON_REC_THROTTLE] = { decode_throttle, sizeof(struct schedmon_throttle) },
+	[SCHEDMON_REC_UNTHROTTLE] = { decode_throttle, sizeof(struct schedmon_throttle) },
+	[SCHEDMON_REC_PAUSE] = { decode_pause, sizeof(struct schedmon_pause) },
+	[SCHEDMON_REC_SETTINGS] = { decode_settings, sizeof(struct schedmon_settings), true },
+	[SCHEDMON_REC_NAMESPACES] = { decode_namespaces, SCHEDMON_SLOT_SIZE, true },
+	[RECORD_RUNNING] = { .size = SCHEDMON_SLOT_SIZE, .type = EVENT_RUNNING },
+	[RECORD_TICK] = { .size = SCHEDMON_SLOT_SIZE, .anywhere = true, .type = EVENT_TICK },
+	[RECORD_LOSS] = { decode_loss, sizeof(struct record_loss) },
+	[RECORD_COST] = { decode_cost, sizeof(struct record_cost), true },
+	[RECORD_BALANCE] = { decode_balance, sizeof(struct record_balance), true },
+};
+
+static void decode_rare(struct event *event, const struct schedmon_record *head,
+			const struct slot *tail, u32 pid_namespace, struct arena *arena)
+{
+	const struct decoder *decoder = &decoders[head->type];
+	size_t size = head->slots * sizeof(struct slot);
+	bool of_no_cpu = event->cpu == CPU_UNKNOWN;
+	union whole_record record;
+
+	event->type = EVENT_OTHER;
+	if (of_no_cpu || head->type >= SCHEDMON_REC_USER)
+		event->flags = EVENT_F_IMPLIED;
+	if (of_no_cpu)
+		event->current = TID_UNKNOWN;
+	if (!decoder->size || size < decoder->size || (of_no_cpu && !decoder->anywhere))
+		return;
+	if (!decoder->decode) {
+		event->type = decoder->type;
+		return;
+	}
+	record.head = *head;
+	for (int i = 1; i < head->slots; i++)
+		record.slots[i] = *tail++;
+	decoder->decode(event, &record, size, arena);
+	add_local_ids(event, &record, pid_namespace);
+}
+
+/* Returns how many slots of @tails the run has used. */
+static size_t decode_run(const struct run *run, const struct schedmon_record *head,
+			 const struct slot *tails, u32 pid_namespace, struct event *event,
+			 struct arena *arena)
+{
+	const struct schedmon_record *end = head + run->nr_records;
+	struct event blank = {
+		.cpu = run->cpu, .target_cpu = CPU_UNKNOWN, .from_cpu = CPU_UNKNOWN,
+		.prio = PRIO_UNKNOWN, .policy = POLICY_UNKNOWN,
+	};
+	/* Records of no CPU all go to decode_rare(), which refuses those that need one. */
+	u8 type_mask = run->cpu == CPU_UNKNOWN ? 0 : UINT8_MAX;
+	u64 time_ns = run->start_ns;
+	size_t used = 0;
+
+	for (; head < end; head++, event++) {
+		time_ns += head->delta;
+		*event = blank;
+		event->time_ns = time_ns;
+		event->current = head->running;
+		event->tid = head->tid;
+
+		switch (head->type & type_mask) {
+		case SCHEDMON_REC_SWITCH:
+			event->type = EVENT_SWITCH;
+			event->state = min(SCHEDMON_INFO_STATE(head->info), STATE_UNKNOWN);
+			decode_policy(event, head->info);
+			break;
+		case SCHEDMON_REC_WAKING:
+			decode_wakeup(event, EVENT_WAKING, head->info);
+			break;
+		case SCHEDMON_REC_WAKEUP_NEW:
+			decode_wakeup(event, EVENT_WAKEUP_NEW, head->info);
+			break;
+		default:
+			decode_rare(event, head, head->slots > 1 ? tails + used : NULL,
+				    pid_namespace, arena);
+		}
+		used += head->slots - 1;
+	}
+	return used;
+}
+
+void decode_batch_in(const struct batch *batch, u32 pid_namespace, struct merge *merge)
+{
+	size_t nr_heads = 0, nr_tails = 0;
+
+	array_for_each(run, &batch->runs) {
+		struct event *events;
+
+		if (!run->nr_records)
+			continue;
+		events = merge_reserve(merge, run->cpu, run->nr_records);
+		nr_tails += decode_run(run, batch->heads.items + nr_heads,
+				       batch->tails.nr ? batch->tails.items + nr_tails : NULL,
+				       pid_namespace, events, merge_arena(merge, run->cpu));
+		merge_commit(merge, run->cpu, run->nr_records);
+		nr_heads += run->nr_records;
+	}
+}
+
+void decode_batch(const struct batch *batch, struct merge *merge)
+{
+	decode_batch_in(batch, 0, merge);
+}

@@ -1,0 +1,264 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/* A damaged chunk is a gap on every CPU, and a file cut short ends at its last watermark. */
+#include "base/error.h"
+#include "base/units.h"
+#include "native/decode.h"
+#include "native/notes.h"
+#include "native/read.h"
+
+struct native {
+	struct source source;
+	struct input *input;
+	struct chunk_coder coder;
+	struct batch batch;
+	struct merge *merge;
+	struct notes notes;
+	u32 next_number;
+	u64 watermark_ns;
+	bool in_damage;		/* since the last good chunk */
+	bool ended;
+	bool cpu_seen[MAX_CPUS];
+};
+
+enum chunk_status {
+	CHUNK_FAILED = -1,
+	CHUNK_NONE,
+	CHUNK_READ,
+};
+
+static void warn_once(struct native *native, const char *fault, const char *outcome)
+{
+	if (!native->source.info.incomplete)
+		pr_warn("%s %s at byte %s: %s", native->source.info.name, fault,
+			count_text(input_offset(native->input)), outcome);
+	native->source.info.incomplete = true;
+}
+
+static void note_damage(struct native *native)
+{
+	warn_once(native, "is damaged", "what cannot be read is a gap");
+	native->in_damage = true;
+}
+
+static bool header_is_sound(const struct chunk_header *header)
+{
+	return !memcmp(header->magic, CHUNK_MAGIC, sizeof(header->magic)) &&
+	       header->crc == chunk_crc(header, offsetof(struct chunk_header, crc)) &&
+	       header->size <= CHUNK_MAX_BYTES && header->watermark_ns <= TRACE_MAX_TIME_NS;
+}
+
+/* Finds and takes the next chunk whose checksums are right. @payload lasts until the next call. */
+static enum chunk_status next_chunk(struct native *native, struct chunk_header *header,
+				    const u8 **payload)
+{
+	for (;;) {
+		const u8 *bytes, *magic;
+		ssize_t size = input_peek(native->input, sizeof(*header), &bytes);
+		bool sound;
+
+		if (size < (ssize_t)sizeof(*header))
+			return size < 0 ? CHUNK_FAILED : CHUNK_NONE;
+		memcpy(header, bytes, sizeof(*header));
+		if (!header_is_sound(header)) {
+			note_damage(native);
+			magic = memmem(bytes + 1, size - 1, CHUNK_MAGIC, sizeof(header->magic));
+			input_skip(native->input,
+				   magic ? magic - bytes : size - (ssize_t)sizeof(header->magic));
+			continue;
+		}
+
+		size = input_peek(native->input, sizeof(*header) + header->size, &bytes);
+		if (size < (ssize_t)(sizeof(*header) + header->size))
+			return size < 0 ? CHUNK_FAILED : CHUNK_NONE;
+		*payload = bytes + sizeof(*header);
+		sound = header->payload_crc == chunk_crc(*payload, header->size);
+		if (!sound || header->number != native->next_number)
+			note_damage(native);
+		input_skip(native->input, sizeof(*header) + header->size);
+		if (sound && header->number >= native->next_number) {
+			native->next_number = header->number + 1;
+			return CHUNK_READ;
+		}
+	}
+}
+
+/* What lies beyond the watermark is there for only some CPUs, and would tell of false waits. */
+static void stop_at_watermark(struct native *native, bool gap_follows)
+{
+	struct record_loss loss = { record_head(RECORD_LOSS, sizeof(loss), LOSS_DAMAGED) };
+	struct schedmon_record tick = record_head(RECORD_TICK, sizeof(tick), 0);
+	struct batch batch = {};
+
+	merge_free(native->merge);
+	native->merge = merge_new();
+	if (!native->watermark_ns)
+		return;
+	batch_add(&batch, CPU_UNKNOWN, native->watermark_ns, &tick);
+	for (u32 cpu = 0; gap_follows && cpu < MAX_CPUS; cpu++)
+		if (native->cpu_seen[cpu])
+			batch_add(&batch, cpu, native->watermark_ns, &loss.head);
+	decode_batch(&batch, native->merge);
+	batch_free(&batch);
+}
+
+static int take_records(struct native *native, const struct chunk_header *header, const u8 *payload)
+{
+	u64 earliest_ns = header->watermark_ns;
+
+	if (!chunk_decode_batch(&native->coder, payload, header->size, &native->batch)) {
+		note_damage(native);
+		return 0;
+	}
+	array_for_each(run, &native->batch.runs) {
+		if (run->cpu != CPU_UNKNOWN)
+			native->cpu_seen[run->cpu] = true;
+		earliest_ns = min(earliest_ns, run->start_ns);
+	}
+	if (native->in_damage) {
+		native->watermark_ns = native->watermark_ns ?: earliest_ns;
+		stop_at_watermark(native, true);
+	}
+	native->in_damage = false;
+	if (merge_pending(native->merge) + native->batch.heads.nr > NATIVE_MAX_PENDING)
+		return pr_err("%s has over %s events with no watermark among them",
+			      native->source.info.name, count_text(NATIVE_MAX_PENDING));
+	decode_batch_in(&native->batch, native->notes.pid_namespace, native->merge);
+	native->watermark_ns = max(native->watermark_ns, header->watermark_ns);
+	return 0;
+}
+
+static int take_end(struct native *native, const struct chunk_header *header, const u8 *payload)
+{
+	char *text = chunk_decode_text(&native->coder, payload, header->size);
+	ssize_t more;
+
+	if (!text || !notes_parse_end(&native->notes, text, &native->source.info))
+		note_damage(native);
+	free(text);
+	native->ended = true;
+	if (native->in_damage)
+		stop_at_watermark(native, false);
+	native->watermark_ns = U64_MAX;
+	more = input_peek(native->input, 1, &payload);
+	if (more > 0)
+		warn_once(native, "has more after its end", "that is ignored");
+	return more < 0 ? -1 : 0;
+}
+
+static int take_chunk(struct native *native)
+{
+	struct chunk_header header;
+	const u8 *payload;
+	enum chunk_status status = next_chunk(native, &header, &payload);
+
+	if (status == CHUNK_FAILED)
+		return -1;
+	if (status == CHUNK_NONE) {
+		warn_once(native, "was cut short", "reading up to its last whole chunk");
+		stop_at_watermark(native, false);
+		native->ended = true;
+		return 0;
+	}
+	if (header.type == CHUNK_RECORDS)
+		return take_records(native, &header, payload);
+	return header.type == CHUNK_END ? take_end(native, &header, payload) : 0;
+}
+
+/* A file with no end chunk still has its samples of the cost. */
+static void keep_cost(struct native *native, const struct event *events, int count)
+{
+	for (int i = 0; i < count; i++)
+		if (unlikely(events[i].type == EVENT_COST))
+			native->source.info.cost = *events[i].cost;
+}
+
+static int native_read(struct source *source, const struct event **events)
+{
+	struct native *native = container_of(source, struct native, source);
+
+	for (;;) {
+		int count = merge_read(native->merge, native->watermark_ns, events);
+
+		if (count && !native->notes.end)
+			keep_cost(native, *events, count);
+		if (count || native->ended)
+			return count;
+		if (take_chunk(native))
+			return -1;
+	}
+}
+
+static void native_free(struct native *native)
+{
+	chunk_coder_free(&native->coder);
+	batch_free(&native->batch);
+	merge_free(native->merge);
+	notes_free(&native->notes);
+	free(native);
+}
+
+static void native_close(struct source *source)
+{
+	struct native *native = container_of(source, struct native, source);
+
+	input_close(native->input);
+	native_free(native);
+}
+
+static int read_file_header(struct input *input)
+{
+	struct file_header header;
+	ssize_t size = input_read(input, &header, sizeof(header));
+
+	if (size < 0)
+		return -1;
+	if (size < (ssize_t)sizeof(header))
+		return pr_err("%s was cut short within its header", input_name(input));
+	if (header.crc != chunk_crc(&header, offsetof(struct file_header, crc)))
+		return pr_err("the header of %s is damaged", input_name(input));
+	if (header.version != FILE_VERSION)
+		return pr_err("%s has format version %u, and this schedmon reads only %u "
+			      "(upgrade it)", input_name(input), header.version, FILE_VERSION);
+	if (header.incompatible & ~FILE_KNOWN_INCOMPATIBLE)
+		return pr_err("%s needs features (%#x) that this schedmon lacks (upgrade it)",
+			      input_name(input), header.incompatible & ~FILE_KNOWN_INCOMPATIBLE);
+	return 0;
+}
+
+static int read_start(struct native *native)
+{
+	struct chunk_header header;
+	enum chunk_status status;
+	const u8 *payload;
+	char *text = NULL;
+	bool parsed;
+
+	/* Damage here is an error, which says all that the warning would. */
+	native->source.info.incomplete = true;
+	status = next_chunk(native, &header, &payload);
+	native->source.info.incomplete = false;
+	if (status == CHUNK_FAILED)
+		return -1;
+	if (status == CHUNK_READ && header.type == CHUNK_START && !native->in_damage)
+		text = chunk_decode_text(&native->coder, payload, header.size);
+	parsed = text && notes_parse_start(&native->notes, text, &native->source.info);
+	free(text);
+	return parsed ? 0 : pr_err("the header of %s is damaged or cut short",
+				   native->source.info.name);
+}
+
+struct source *native_open(struct input *input)
+{
+	struct native *native = xzalloc(sizeof(*native));
+
+	native->source.read = native_read;
+	native->source.close = native_close;
+	native->source.info.name = input_name(input);
+	native->source.info.format = "schedmon";
+	native->input = input;
+	native->merge = merge_new();
+	if (!read_file_header(input) && !read_start(native))
+		return &native->source;
+	native_free(native);
+	return NULL;
+}
