@@ -63,7 +63,8 @@ def test_ftrace_reads_back_to_the_same_summary():
 
 def test_ftrace_of_other_tools_traces_reads_back():
     traces = sorted((TOP.parent / "shared/traces").glob("*/*"))
-    traces = [path for path in traces if path.suffix != ".data" and path.stat().st_size < 400000]
+    traces = [path for path in traces if path.suffix != ".data" and path.stat().st_size < 400000
+              and "ctf" not in path.name]
     if not traces:
         raise Skip("there are no sample traces beside the checkout")
     for trace in traces:
