@@ -92,7 +92,8 @@ static void doubt_switches(char **doubts, const struct model *model)
 
 static void doubt_wakeups(char **doubts, const struct model *model)
 {
-	u64 wrong = model->missed_wakeups + model->stale_wakeups;
+	/* One that comes late is counted as both. */
+	u64 wrong = max(model->missed_wakeups, model->stale_wakeups);
 
 	if (!model->wakeups && model->missed_wakeups)
 		say(doubts, "The trace has no wakeups, so waits after a sleep are unknown "
