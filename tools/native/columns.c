@@ -13,6 +13,12 @@
 /* The compiler makes SSE2 or NEON of these, and plain code where there is neither. */
 typedef u8 vector __attribute__((__vector_size__(NR_COLUMNS), __aligned__(1), __may_alias__));
 
+#ifdef __clang__
+#define shuffle(a, b, order)	__builtin_shufflevector(a, b, order)
+#else
+#define shuffle(a, b, order)	__builtin_shuffle(a, b, (vector){ order })
+#endif
+
 static inline u32 expected_after(const struct schedmon_record *record)
 {
 	return record->type == SCHEDMON_REC_SWITCH ? record->tid : record->running;
@@ -27,9 +33,8 @@ static inline void transpose(vector rows[NR_COLUMNS])
 
 #pragma GCC unroll 8
 		for (int i = 0; i < NR_COLUMNS / 2; i++) {
-			mixed[2 * i] = __builtin_shufflevector(rows[i], rows[i + 8], LOW_HALVES);
-			mixed[2 * i + 1] = __builtin_shufflevector(rows[i], rows[i + 8],
-								   HIGH_HALVES);
+			mixed[2 * i] = shuffle(rows[i], rows[i + 8], LOW_HALVES);
+			mixed[2 * i + 1] = shuffle(rows[i], rows[i + 8], HIGH_HALVES);
 		}
 #pragma GCC unroll 16
 		for (int i = 0; i < NR_COLUMNS; i++)
