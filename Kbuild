@@ -1,17 +1,20 @@
 # SPDX-License-Identifier: GPL-2.0-only
 
 obj-m := schedmon.o
+# In order: a file uses only those before it. selftests/tools/module_order_test.py checks that.
 schedmon-y := $(addprefix module/, \
-	calibrate.o cgroups.o clock.o control.o cost.o cpu.o debugfs.o describe.o device.o emit.o \
-	lifecycle.o main.o netlink.o probes.o readers.o recent.o settings.o stats.o tasks.o \
-	throttle.o tracepoints.o trigger.o)
+	clock.o tasks.o cgroups.o describe.o cpu.o emit.o cost.o hotplug.o tracepoints.o \
+	readers.o trigger.o \
+	quota.o scheduler.o lifecycle.o settings.o probes.o calibrate.o \
+	stats.o recent.o control.o debugfs.o device.o netlink.o main.o)
 
 ccflags-y := -I$(src) -I$(obj) -DSCHEDMON_VERSION='"$(file < $(src)/VERSION)"'
 # A kernel with CONFIG_WERROR would fail a user's build on a new compiler's warning.
 ccflags-y += -Wno-error
 
 # The probes run inside the scheduler, where a function tracer's hook is only a cost.
-CFLAGS_REMOVE_module/probes.o := $(CC_FLAGS_FTRACE)
+CFLAGS_REMOVE_module/quota.o := $(CC_FLAGS_FTRACE)
+CFLAGS_REMOVE_module/scheduler.o := $(CC_FLAGS_FTRACE)
 
 quiet_cmd_features = CHECK   $@
       cmd_features = $(CONFIG_SHELL) $(src)/module/features.sh $< $(CC) $(NOSTDINC_FLAGS) \

@@ -10,7 +10,8 @@
 #include "calibrate.h"
 #include "cost.h"
 #include "describe.h"
-#include "probes.h"
+#include "quota.h"
+#include "scheduler.h"
 
 #define CALLS		1024
 #define ROUNDS		7
@@ -68,6 +69,7 @@ static struct sm_task *prepare(struct scratch *scratch, struct sm_cpu *cpu)
 	memset(cpu, 0, sizeof(*cpu));
 	sm_tasks_clear(&scratch->tasks);
 	sm_cpu_init(cpu, 0, &scratch->tasks);
+	sm_cost_restart(cpu);
 	sm_ring_init(&cpu->ring, &scratch->shared, scratch->blocks, SCRATCH_BLOCKS);
 	cpu->recording = true;
 	slot = sm_tasks_add(&scratch->tasks, &scratch->next);

@@ -7,6 +7,7 @@
 #include <linux/hrtimer.h>
 #include <linux/mm.h>
 #include <linux/sched.h>
+#include <linux/tick.h>
 #include <linux/timex.h>
 #include <linux/tracepoint.h>
 #include <net/genetlink.h>
@@ -33,9 +34,20 @@
 #ifdef HAVE_TASK_THROTTLED
 #define SM_THROTTLES_TASKS	true
 #define sm_task_marked_throttled(task)	((task)->throttled)
+#define sm_task_throttle_node(task)	(&(task)->throttle_node)
 #else
 #define SM_THROTTLES_TASKS	false
 #define sm_task_marked_throttled(task)	false
+#define sm_task_throttle_node(task)	((struct list_head *)NULL)
+#endif
+
+#ifdef CONFIG_NO_HZ_FULL
+#define sm_has_nohz_full()	tick_nohz_full_running
+#define sm_cpu_is_nohz_full(id) \
+	(tick_nohz_full_running && cpumask_test_cpu(id, tick_nohz_full_mask))
+#else
+#define sm_has_nohz_full()	false
+#define sm_cpu_is_nohz_full(id)	false
 #endif
 
 /*
@@ -51,7 +63,8 @@ struct sm_autogroup {
 };
 
 #ifdef CONFIG_SCHED_AUTOGROUP
-#define sm_session_autogroup(task)	((struct sm_autogroup *)READ_ONCE((task)->signal->autogroup))
+#define sm_session_autogroup(task) \
+	((struct sm_autogroup *)READ_ONCE((task)->signal->autogroup))
 #else
 #define sm_session_autogroup(task)	((struct sm_autogroup *)NULL)
 #endif

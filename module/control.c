@@ -3,21 +3,18 @@
 #include <linux/mutex.h>
 #include <linux/suspend.h>
 
-#include "cgroups.h"
 #include "control.h"
 #include "cost.h"
-#include "settings.h"
-#include "throttle.h"
-#include "tracepoints.h"
+#include "hotplug.h"
+#include "probes.h"
 #include "trigger.h"
 
-struct workqueue_struct *sm_workqueue;
 BLOCKING_NOTIFIER_HEAD(sm_config_notifier);
 
 /* Guards these, and the clock's epoch. */
 static DEFINE_MUTEX(control_lock);
 static struct sm_config settings;
-static bool force_monotonic, suspended, running, has_settings;
+static bool force_monotonic, suspended, running;
 
 /* The rings show every task on the machine, so privilege in a user namespace is not enough. */
 bool sm_permitted(void)
@@ -34,10 +31,9 @@ static int start(void)
 	sm_tasks_clear(&sm_tasks);
 	for_each_possible_cpu(id)
 		sm_cost_restart(per_cpu_ptr(sm_cpus, id));
-	err = sm_tracepoints_attach(SM_HOOKS_ALWAYS);
+	err = sm_probes_attach();
 	if (err)
 		return err;
-	has_settings = !sm_settings_attach();
 	sm_cpus_set_recording(true);
 	sm_trigger_start();
 	return 0;
@@ -49,10 +45,7 @@ static void stop(void)
 
 	sm_trigger_stop();
 	sm_cpus_set_recording(false);
-	if (has_settings)
-		sm_settings_detach();
-	sm_tracepoints_detach(SM_HOOKS_ALWAYS);
-	sm_throttle_stop();
+	sm_probes_detach();
 	sm_for_each_ring(id)
 		irq_work_sync(&per_cpu_ptr(sm_cpus, id)->wake_readers);
 }
@@ -69,7 +62,7 @@ static int set_running(bool run)
 	return err;
 }
 
-/* For a start that nobody asked for, and so nobody can be told has failed. */
+/* After a suspend or a change of clock. There is no caller to return an error to. */
 static void restart(void)
 {
 	int err = set_running(settings.enable && !suspended);
@@ -104,12 +97,6 @@ void sm_control_read_clock(struct schedmon_clock *now)
 	}
 	sm_clock_read(now);
 	mutex_unlock(&control_lock);
-}
-
-u64 sm_control_features(void)
-{
-	return SCHEDMON_FEATURE_NAMESPACES | (has_settings ? SCHEDMON_FEATURE_SETTINGS : 0) |
-	       (sm_cgroups_have_quotas() ? SCHEDMON_FEATURE_THROTTLING : 0);
 }
 
 void sm_control_get(struct sm_config *config)
@@ -150,15 +137,9 @@ int sm_control_init(const struct sm_config *config, bool monotonic)
 	int err;
 
 	force_monotonic = monotonic;
-	/* Unbound, so that a task that hogs one CPU cannot hide from it there. */
-	sm_workqueue = alloc_workqueue("schedmon", WQ_UNBOUND | WQ_HIGHPRI, 0);
-	if (!sm_workqueue)
-		return -ENOMEM;
 	err = register_pm_notifier(&power_notifier);
-	if (err) {
-		destroy_workqueue(sm_workqueue);
+	if (err)
 		return err;
-	}
 	err = sm_control_change(config);
 	if (err)
 		sm_control_exit();
@@ -171,5 +152,4 @@ void sm_control_exit(void)
 	mutex_lock(&control_lock);
 	set_running(false);
 	mutex_unlock(&control_lock);
-	destroy_workqueue(sm_workqueue);
 }

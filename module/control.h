@@ -1,10 +1,9 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
-/* The module's settings, and starting and stopping. All three doors come here. */
+/* The module's settings, and starting and stopping. All three interfaces use this. */
 #ifndef SM_CONTROL_H
 #define SM_CONTROL_H
 
 #include <linux/notifier.h>
-#include <linux/workqueue.h>
 
 #include "uapi/ring.h"
 
@@ -17,8 +16,6 @@ struct sm_config {
 	u32 budget_ppm;
 };
 
-extern struct workqueue_struct *sm_workqueue;
-
 /* Called after each change, with no lock held. */
 extern struct blocking_notifier_head sm_config_notifier;
 
@@ -27,7 +24,6 @@ void sm_control_exit(void);
 void sm_control_get(struct sm_config *config);
 int sm_control_change(const struct sm_config *change);
 void sm_control_read_clock(struct schedmon_clock *now);
-u64 sm_control_features(void);
 bool sm_permitted(void);
 
 #endif

@@ -3,7 +3,6 @@
 #include "compat.h"
 #include "cost.h"
 #include "emit.h"
-#include "trigger.h"
 
 #define BUDGET_WINDOW_MS	100
 
@@ -82,14 +81,4 @@ void sm_cost_sample(struct sm_cpu *cpu, enum schedmon_probe probe, u64 start)
 
 	if (budget)
 		charge_budget(cpu, cycles, budget, sm_ticks_at(end));
-}
-
-u64 sm_cost_cycles(const struct sm_cpu *cpu)
-{
-	u64 cycles = 0;
-	int probe;
-
-	for (probe = 0; probe < SCHEDMON_NR_PROBES; probe++)
-		cycles += cpu->meters[probe].cycles;
-	return cycles;
 }

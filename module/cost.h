@@ -23,7 +23,6 @@ extern struct sm_unseen_cost sm_unseen_costs[SCHEDMON_NR_PROBES];
 void sm_cost_configure(u32 sample, u32 budget_ppm);
 void sm_cost_restart(struct sm_cpu *cpu);
 void sm_cost_sample(struct sm_cpu *cpu, enum schedmon_probe probe, u64 start);
-u64 sm_cost_cycles(const struct sm_cpu *cpu);
 
 /* Counts a call. If this is true, the caller must time it and call sm_cost_sample(). */
 static __always_inline bool sm_cost_due(struct sm_cpu *cpu, enum schedmon_probe probe)
@@ -62,8 +61,5 @@ static __always_inline void sm_call_exit(const struct sm_call *call)
 		sm_cost_sample(call->cpu, call->probe, call->start);
 	local_irq_restore(call->flags);
 }
-
-/* The probes' data for the real CPUs, as opposed to the calibration's. */
-#define SM_LIVE		((void *)(unsigned long __force)sm_cpus)
 
 #endif

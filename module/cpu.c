@@ -1,16 +1,10 @@
 // SPDX-License-Identifier: GPL-2.0-only
-/* The life of each CPU's state and ring, through load, hotplug and unload. */
-#include <linux/cpu.h>
+/* The memory of each CPU's state and ring. */
 #include <linux/mm.h>
 #include <linux/slab.h>
 #include <linux/vmalloc.h>
 
-#include "compat.h"
-#include "cost.h"
 #include "cpu.h"
-#include "emit.h"
-#include "readers.h"
-#include "throttle.h"
 
 /* Fail the load, or the CPU's start, rather than wake the OOM killer. */
 #define RING_GFP	(GFP_KERNEL | __GFP_ZERO | __GFP_NOWARN | __GFP_RETRY_MAYFAIL)
@@ -19,18 +13,14 @@ struct sm_cpu __percpu *sm_cpus __read_mostly;
 struct sm_tasks sm_tasks;
 struct cpumask sm_ring_cpus;
 u32 sm_ring_blocks __read_mostly;
-
-static enum cpuhp_state hotplug_state;
-static bool all_recording;	/* under the hotplug lock */
+unsigned int sm_nr_readers __read_mostly;
+struct workqueue_struct *sm_workqueue;
 
 void sm_cpu_init(struct sm_cpu *cpu, u16 id, const struct sm_tasks *tasks)
 {
 	cpu->id = id;
 	cpu->tasks = *tasks;
 	cpu->running = &cpu->no_task;
-	cpu->wake_readers = SM_PROMPT_IRQ_WORK(sm_readers_wake);
-	sm_throttles_init(&cpu->throttles);
-	sm_cost_restart(cpu);
 }
 
 static void free_ring(struct sm_cpu *cpu)
@@ -70,56 +60,18 @@ fail:
 	return -ENOMEM;
 }
 
-/* Runs before the CPU does: probes fire there earlier than any online callback. */
-static int prepare_cpu(unsigned int id)
+/* Does nothing if the CPU has one. */
+int sm_cpu_add_ring(unsigned int id)
 {
 	struct sm_cpu *cpu = per_cpu_ptr(sm_cpus, id);
+	int err = cpu->pages ? 0 : alloc_ring(cpu);
 
-	if (!cpu->pages) {
-		int err = alloc_ring(cpu);
-
-		if (err)
-			return err;
-		/* Pairs with sm_cpu_with_ring(): whoever sees the bit must see the ring. */
-		smp_mb__before_atomic();
-		cpumask_set_cpu(id, &sm_ring_cpus);
-	}
-	cpu->recording = all_recording;
+	if (err)
+		return err;
+	/* Pairs with sm_cpu_with_ring(): whoever sees the bit must see the ring. */
+	smp_mb__before_atomic();
+	cpumask_set_cpu(id, &sm_ring_cpus);
 	return 0;
-}
-
-/* Runs elsewhere, once the CPU has stopped and so left its ring without a writer. */
-static int cpu_dead(unsigned int id)
-{
-	struct sm_cpu *cpu = per_cpu_ptr(sm_cpus, id);
-	unsigned long flags;
-
-	local_irq_save(flags);
-	if (cpu->recording)
-		sm_emit_pause(cpu, SCHEDMON_PAUSE_OFFLINE, 0);
-	cpu->recording = false;
-	local_irq_restore(flags);
-	return 0;
-}
-
-static void set_recording(void *unused)
-{
-	struct sm_cpu *cpu = this_cpu_ptr(sm_cpus);
-
-	cpu->recording = all_recording;
-	if (all_recording)
-		sm_emit_resume(cpu);
-	else
-		sm_emit_pause(cpu, SCHEDMON_PAUSE_DISABLED, 0);
-}
-
-/* Called with all the probes registered, so that no trace has some events without the others. */
-void sm_cpus_set_recording(bool recording)
-{
-	cpus_read_lock();
-	all_recording = recording;
-	on_each_cpu(set_recording, NULL, true);
-	cpus_read_unlock();
 }
 
 /* Returns NULL unless @id, which may be any number, is a CPU that has a ring. */
@@ -127,7 +79,7 @@ struct sm_cpu *sm_cpu_with_ring(unsigned long id)
 {
 	if (id >= nr_cpu_ids || !cpumask_test_cpu(id, &sm_ring_cpus))
 		return NULL;
-	/* Pairs with prepare_cpu(). */
+	/* Pairs with sm_cpu_add_ring(). */
 	smp_rmb();
 	return per_cpu_ptr(sm_cpus, id);
 }
@@ -151,7 +103,7 @@ u32 sm_cpu_copy_block(const struct sm_cpu *cpu, u64 seq, struct schedmon_block *
 	return READ_ONCE(block->seq) == seq ? used : 0;
 }
 
-static void free_cpus(void)
+void sm_cpus_exit(void)
 {
 	unsigned int id;
 
@@ -159,6 +111,8 @@ static void free_cpus(void)
 		irq_work_sync(&per_cpu_ptr(sm_cpus, id)->wake_readers);
 		free_ring(per_cpu_ptr(sm_cpus, id));
 	}
+	if (sm_workqueue)
+		destroy_workqueue(sm_workqueue);
 	free_percpu(sm_cpus);
 	sm_tasks_exit(&sm_tasks);
 }
@@ -180,25 +134,12 @@ int sm_cpus_init(u32 buffer_kb, u32 max_tasks)
 	if (err)
 		return err;
 	sm_cpus = alloc_percpu_gfp(struct sm_cpu, GFP_KERNEL | __GFP_NOWARN);
-	if (!sm_cpus) {
-		err = -ENOMEM;
-		goto fail;
+	sm_workqueue = alloc_workqueue("schedmon", WQ_UNBOUND | WQ_HIGHPRI, 0);
+	if (!sm_cpus || !sm_workqueue) {
+		sm_cpus_exit();
+		return -ENOMEM;
 	}
 	for_each_possible_cpu(id)
 		sm_cpu_init(per_cpu_ptr(sm_cpus, id), id, &sm_tasks);
-
-	err = cpuhp_setup_state(CPUHP_BP_PREPARE_DYN, "schedmon:prepare", prepare_cpu, cpu_dead);
-	if (err < 0)
-		goto fail;
-	hotplug_state = err;
 	return 0;
-fail:
-	free_cpus();
-	return err;
-}
-
-void sm_cpus_exit(void)
-{
-	cpuhp_remove_state_nocalls(hotplug_state);
-	free_cpus();
 }

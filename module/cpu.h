@@ -7,6 +7,7 @@
 #include <linux/cpumask.h>
 #include <linux/irq_work.h>
 #include <linux/percpu.h>
+#include <linux/workqueue.h>
 
 #include "ring.h"
 #include "tasks.h"
@@ -14,11 +15,6 @@
 
 /* Switches are counted by enum schedmon_state, and those from the idle task after these. */
 #define SM_FROM_IDLE	(SCHEDMON_STATE_DEAD + 1)
-
-/* Cgroups that can be throttled at once on one CPU. */
-#define SM_MAX_THROTTLES	32
-/* Tasks that one round of load balancing moves. */
-#define SM_MAX_MOVED		32
 
 /* The observed cost of one probe. */
 struct sm_meter {
@@ -29,22 +25,16 @@ struct sm_meter {
 	u32 fraction;		/* of a cycle, carried to the next sample */
 };
 
-/* Guarded by the CPU's run queue lock, which other CPUs take too. */
-struct sm_throttles {
-	unsigned long active;
-	unsigned long ended;		/* atomic: the entry's reference is still to be dropped */
-	const void *root_queue;		/* the CPU's top cfs_rq, which lies inside its struct rq */
-	struct irq_work release;
-	struct sm_throttle {
-		struct cgroup_subsys_state *css;
-		struct sched_entity *entity;
-		unsigned long expires;
-	} entries[SM_MAX_THROTTLES];
+/* quota.c says what guards these. */
+struct sm_quota_state {
+	struct sm_throttle *throttles;	/* those in progress on this CPU */
+	u64 nr_ended;			/* this and the next, under the CPU's run queue lock */
+	u64 throttled_ns;
 
 	/* The tids that this CPU has just moved. Guarded by its interrupts being off. */
-	struct irq_work inspect;
 	unsigned int nr_moved;
-	pid_t moved[SM_MAX_MOVED];
+	pid_t moved[SCHEDMON_MAX_MOVES];
+	struct irq_work inspect;
 };
 
 /* Written only by its own CPU, with interrupts off, except where a member says otherwise. */
@@ -77,23 +67,46 @@ struct sm_cpu {
 	u64 lost;			/* under the readers' lock, as are the next two */
 	u64 backlog_max_blocks;
 	u64 reader_ns;
-	struct sm_throttles throttles;
+	struct sm_quota_state quota ____cacheline_aligned;
 };
 
 extern struct sm_cpu __percpu *sm_cpus;
 extern struct sm_tasks sm_tasks;
 extern struct cpumask sm_ring_cpus;
 extern u32 sm_ring_blocks;
+extern unsigned int sm_nr_readers;
+/* For all the module's work. Unbound, so that a task that hogs one CPU cannot hold it up. */
+extern struct workqueue_struct *sm_workqueue;
+
+/* The probes' data for the real CPUs, as opposed to the calibration's. */
+#define SM_LIVE		((void *)(unsigned long __force)sm_cpus)
 
 /* The CPUs that have been online. A ring stays until the module is unloaded. */
 #define sm_for_each_ring(id)	for_each_cpu(id, &sm_ring_cpus)
 
 int sm_cpus_init(u32 buffer_kb, u32 max_tasks);
 void sm_cpus_exit(void);
-void sm_cpus_set_recording(bool recording);
+int sm_cpu_add_ring(unsigned int id);
 void sm_cpu_init(struct sm_cpu *cpu, u16 id, const struct sm_tasks *tasks);
 struct sm_cpu *sm_cpu_with_ring(unsigned long id);
 u32 sm_cpu_copy_block(const struct sm_cpu *cpu, u64 seq, struct schedmon_block *copy);
+
+/* This CPU's state, from a probe's @data. Interrupts are off. */
+static __always_inline struct sm_cpu *sm_local_cpu(void *data)
+{
+	return raw_cpu_ptr((struct sm_cpu __percpu *)(unsigned long)data);
+}
+
+/* What all of the CPU's probes have cost. */
+static inline u64 sm_cpu_cost_cycles(const struct sm_cpu *cpu)
+{
+	u64 cycles = 0;
+	int probe;
+
+	for (probe = 0; probe < SCHEDMON_NR_PROBES; probe++)
+		cycles += cpu->meters[probe].cycles;
+	return cycles;
+}
 
 /* A page for the struct schedmon_ring, and then the blocks. */
 static inline unsigned long sm_ring_pages(void)

@@ -7,7 +7,7 @@
 
 #include "control.h"
 #include "cost.h"
-#include "doors.h"
+#include "interfaces.h"
 #include "recent.h"
 #include "stats.h"
 

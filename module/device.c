@@ -8,8 +8,10 @@
 #include "compat.h"
 #include "control.h"
 #include "cpu.h"
-#include "doors.h"
+#include "interfaces.h"
+#include "probes.h"
 #include "readers.h"
+#include "trigger.h"
 
 static int device_open(struct inode *inode, struct file *file)
 {
@@ -27,6 +29,7 @@ static int device_open(struct inode *inode, struct file *file)
 static int device_release(struct inode *inode, struct file *file)
 {
 	sm_reader_detach(file->private_data);
+	sm_trigger_update();
 	return 0;
 }
 
@@ -54,7 +57,7 @@ static int get_info(struct schedmon_info *info)
 {
 	info->abi_version = SCHEDMON_ABI_VERSION;
 	info->nr_cpus = nr_cpu_ids;
-	info->features = sm_control_features();
+	info->features = sm_probes_features();
 	info->ring_size = sm_ring_pages() * PAGE_SIZE;
 	info->blocks_offset = PAGE_SIZE;
 	info->block_size = SM_BLOCK_SIZE;
@@ -67,6 +70,7 @@ static int sync_clock(struct sm_reader *reader, struct schedmon_sync *sync)
 	if (sync->flags & ~SCHEDMON_SYNC_NOW ||
 	    memchr_inv(sync->reserved, 0, sizeof(sync->reserved)))
 		return -EINVAL;
+	sm_control_read_clock(&sync->now);
 	sm_reader_sync(reader, sync);
 	return 0;
 }
@@ -103,6 +107,7 @@ static int set_trigger(struct sm_reader *reader, const struct schedmon_trigger *
 	if (ns && (ns < SCHEDMON_MIN_THRESHOLD_NS || ns > SCHEDMON_MAX_THRESHOLD_NS))
 		return -ERANGE;
 	sm_reader_set_threshold(reader, ns);
+	sm_trigger_update();
 	return 0;
 }
 

@@ -4,10 +4,8 @@
  * the fast paths need no other test for that.
  */
 #include "clock.h"
-#include "cost.h"
 #include "describe.h"
 #include "emit.h"
-#include "readers.h"
 
 /* The readers' backlog is looked at this many times in each turn of a ring. */
 #define CHECKS_PER_TURN		16
@@ -18,8 +16,8 @@ static void open_block(struct sm_cpu *cpu, u64 now, u32 running)
 	u64 seq;
 
 	sm_clock_pair(&clock, now);
-	seq = sm_ring_open(&cpu->ring, &clock, cpu->id, running, sm_cost_cycles(cpu));
-	if (!(seq & (sm_ring_blocks / CHECKS_PER_TURN - 1)) && sm_readers_exist())
+	seq = sm_ring_open(&cpu->ring, &clock, cpu->id, running, sm_cpu_cost_cycles(cpu));
+	if (!(seq & (sm_ring_blocks / CHECKS_PER_TURN - 1)) && READ_ONCE(sm_nr_readers))
 		irq_work_queue(&cpu->wake_readers);
 }
 

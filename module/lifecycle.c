@@ -1,12 +1,16 @@
 // SPDX-License-Identifier: GPL-2.0-only
-/* The probes for rare events: tasks and cgroups that are born, change and end. */
+#include <linux/cgroup.h>
 #include <linux/sched/signal.h>
+#include <trace/events/cgroup.h>
+#include <trace/events/sched.h>
+#include <trace/events/task.h>
 
 #include "cgroups.h"
 #include "cost.h"
 #include "describe.h"
 #include "emit.h"
-#include "probes.h"
+#include "lifecycle.h"
+#include "quota.h"
 
 static void record_identity(void *data, struct task_struct *task,
 			    enum schedmon_identity_cause cause, const char *name, pid_t old_tid)
@@ -20,24 +24,25 @@ static void record_identity(void *data, struct task_struct *task,
 	sm_call_exit(&call);
 }
 
-void sm_probe_fork(void *data, struct task_struct *parent, struct task_struct *child)
+static void probe_fork(void *data, struct task_struct *parent, struct task_struct *child)
 {
 	record_identity(data, child, SCHEDMON_IDENTITY_FORK, child->comm, child->pid);
 }
 
-void sm_probe_exec(void *data, struct task_struct *task, pid_t old_tid, struct linux_binprm *bprm)
+static void probe_exec(void *data, struct task_struct *task, pid_t old_tid,
+		       struct linux_binprm *bprm)
 {
 	record_identity(data, task, SCHEDMON_IDENTITY_EXEC, task->comm, old_tid);
 }
 
-void sm_probe_rename(void *data, struct task_struct *task, const char *name)
+static void probe_rename(void *data, struct task_struct *task, const char *name)
 {
 	/* A CPU's idle task is named when the CPU first starts. */
 	if (task->pid)
 		record_identity(data, task, SCHEDMON_IDENTITY_RENAME, name, task->pid);
 }
 
-void sm_probe_exit(void *data, SM_EXIT_PARAMS(struct task_struct *task))
+static void probe_exit(void *data, SM_EXIT_PARAMS(struct task_struct *task))
 {
 	struct sm_call call;
 
@@ -49,7 +54,7 @@ void sm_probe_exit(void *data, SM_EXIT_PARAMS(struct task_struct *task))
 }
 
 /* Fires before the priority changes, so the new one is worked out as the kernel is about to. */
-void sm_probe_inherit(void *data, struct task_struct *task, struct task_struct *donor)
+static void probe_inherit(void *data, struct task_struct *task, struct task_struct *donor)
 {
 	int prio = donor ? min(task->normal_prio, donor->prio) : task->normal_prio;
 	struct sm_call call;
@@ -64,6 +69,7 @@ static void record_move(struct sm_call *call, struct task_struct *task, u32 flag
 {
 	struct schedmon_identity *record;
 
+	sm_quota_moved(call->cpu, task);
 	record = sm_emit_begin(call->cpu, sm_call_now(call), sizeof(*record));
 	if (!record)
 		return;
@@ -91,8 +97,8 @@ static void record_process_move(struct sm_call *call, struct task_struct *leader
 }
 
 /* With a NULL @task, this records the cgroup alone. */
-void sm_probe_cgroup_attach(void *data, struct cgroup *cgroup, const char *path,
-			    struct task_struct *task, bool whole_process)
+static void probe_cgroup_attach(void *data, struct cgroup *cgroup, const char *path,
+				struct task_struct *task, bool whole_process)
 {
 	struct sm_call call;
 
@@ -109,7 +115,30 @@ void sm_probe_cgroup_attach(void *data, struct cgroup *cgroup, const char *path,
 	sm_call_exit(&call);
 }
 
-void sm_probe_cgroup(void *data, struct cgroup *cgroup, const char *path)
+static void probe_cgroup(void *data, struct cgroup *cgroup, const char *path)
 {
-	sm_probe_cgroup_attach(data, cgroup, path, NULL, false);
+	probe_cgroup_attach(data, cgroup, path, NULL, false);
 }
+
+static struct sm_hook task_hooks[] = {
+	SM_HOOK(sched_process_fork, probe_fork),
+	SM_HOOK(sched_process_exec, probe_exec),
+	SM_HOOK(sched_process_exit, probe_exit),
+	SM_HOOK(task_rename, probe_rename),
+	{}
+};
+
+static struct sm_hook inheritance_hooks[] = { SM_HOOK(sched_pi_setprio, probe_inherit), {} };
+
+static struct sm_hook cgroup_hooks[] = {
+	SM_HOOK(cgroup_mkdir, probe_cgroup),
+	SM_HOOK(cgroup_rmdir, probe_cgroup),
+	SM_HOOK(cgroup_attach_task, probe_cgroup_attach),
+	{}
+};
+
+const struct sm_probe_set sm_task_probes = { "task", SCHEDMON_FEATURE_TASKS, task_hooks };
+const struct sm_probe_set sm_cgroup_probes = { "cgroup", SCHEDMON_FEATURE_CGROUPS, cgroup_hooks };
+const struct sm_probe_set sm_inheritance_probes = {
+	"inheritance", SCHEDMON_FEATURE_INHERITANCE, inheritance_hooks,
+};

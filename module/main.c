@@ -7,10 +7,11 @@
 #include "clock.h"
 #include "control.h"
 #include "cpu.h"
-#include "doors.h"
+#include "hotplug.h"
+#include "interfaces.h"
+#include "probes.h"
 #include "readers.h"
 #include "stats.h"
-#include "tracepoints.h"
 
 static unsigned int buffer_kb = 2048;
 module_param(buffer_kb, uint, 0444);
@@ -33,6 +34,11 @@ MODULE_PARM_DESC(max_tasks, "Tasks that the histogram and triggers have room for
 static bool monotonic;
 module_param(monotonic, bool, 0444);
 MODULE_PARM_DESC(monotonic, "Date records by the monotonic clock, even if the counter is sound");
+
+static char *skip_probes[8];
+static unsigned int nr_skip_probes;
+module_param_array(skip_probes, charp, &nr_skip_probes, 0444);
+MODULE_PARM_DESC(skip_probes, "Probes to leave out: quota,task,inheritance,cgroup,settings");
 
 static bool out_of_range(const char *name, unsigned int value, unsigned int low, unsigned int high)
 {
@@ -58,15 +64,15 @@ static const struct {
 	int (*init)(void);
 	void (*exit)(void);
 } parts[] = {
-	{ sm_tracepoints_init },
 	{ sm_clock_init },
-	{ sm_readers_init, sm_readers_exit },
 	{ start_cpus, sm_cpus_exit },
+	{ sm_readers_init, sm_readers_exit },
+	{ sm_hotplug_init, sm_hotplug_exit },
 	{ sm_calibrate },
 	{ sm_stats_init, sm_stats_exit },
 	{ start_recording, sm_control_exit },
 	{ sm_netlink_init, sm_netlink_exit },
-	/* A file that is open cannot be taken back, so nothing after this may fail. */
+	/* Once the device exists it may be open, so the load must not fail after this. */
 	{ sm_device_init, sm_device_exit },
 	{ sm_debugfs_init, sm_debugfs_exit },
 };
@@ -87,6 +93,14 @@ static int __init schedmon_init(void)
 	    out_of_range("budget_ppm", budget_ppm, 0, SCHEDMON_MAX_BUDGET_PPM) ||
 	    out_of_range("max_tasks", max_tasks, 16, 4194304))
 		return -EINVAL;
+
+	for (i = 0; i < nr_skip_probes; i++) {
+		if (sm_probes_skip(skip_probes[i])) {
+			pr_err("schedmon: skip_probes: '%s' is no set that can be left out\n",
+			       skip_probes[i]);
+			return -EINVAL;
+		}
+	}
 
 	sm_cgroups_init();
 	for (i = 0; i < ARRAY_SIZE(parts); i++) {

@@ -10,7 +10,7 @@
 #include "control.h"
 #include "cpu.h"
 #include "describe.h"
-#include "doors.h"
+#include "interfaces.h"
 #include "stats.h"
 
 static struct genl_family family;

@@ -6,10 +6,8 @@
 #include <linux/slab.h>
 
 #include "compat.h"
-#include "control.h"
 #include "cost.h"
 #include "readers.h"
-#include "trigger.h"
 
 /* Probes walk the list with interrupts off, so its length needs a bound. */
 #define MAX_READERS	64
@@ -42,9 +40,8 @@ struct sm_reader {
 };
 
 /* Read under RCU. The lock guards changes to the list, and to the readers on it. */
-LIST_HEAD(sm_readers);
+static LIST_HEAD(readers);
 static DEFINE_MUTEX(readers_lock);
-static unsigned int nr_readers;
 
 /* Only with SM_WAKES_IN_THREAD. */
 static struct kthread_worker *wake_thread;
@@ -60,9 +57,9 @@ struct sm_reader *sm_reader_attach(void)
 	INIT_KFIFO(reader->stalls);
 
 	mutex_lock(&readers_lock);
-	if (nr_readers < MAX_READERS) {
-		nr_readers++;
-		list_add_rcu(&reader->node, &sm_readers);
+	if (sm_nr_readers < MAX_READERS) {
+		WRITE_ONCE(sm_nr_readers, sm_nr_readers + 1);
+		list_add_rcu(&reader->node, &readers);
 	} else {
 		kvfree(reader);
 		reader = ERR_PTR(-EUSERS);
@@ -71,22 +68,24 @@ struct sm_reader *sm_reader_attach(void)
 	return reader;
 }
 
-static void update_trigger(void)
+/* 0 if no reader has a threshold. */
+u64 sm_readers_lowest_threshold(void)
 {
 	struct sm_reader *reader;
 	u64 lowest_ns = 0;
 
-	list_for_each_entry(reader, &sm_readers, node)
+	mutex_lock(&readers_lock);
+	list_for_each_entry(reader, &readers, node)
 		lowest_ns = min_not_zero(lowest_ns, reader->threshold_ns);
-	sm_trigger_set(lowest_ns);
+	mutex_unlock(&readers_lock);
+	return lowest_ns;
 }
 
 void sm_reader_detach(struct sm_reader *reader)
 {
 	mutex_lock(&readers_lock);
-	nr_readers--;
+	WRITE_ONCE(sm_nr_readers, sm_nr_readers - 1);
 	list_del_rcu(&reader->node);
-	update_trigger();
 	mutex_unlock(&readers_lock);
 	kvfree_rcu(reader, rcu);
 }
@@ -100,12 +99,11 @@ static void do_nothing(void *unused)
  * reading of the clock is visible once each CPU has taken an interrupt, or after a grace period.
  *
  * The reader's own calls drive this, and never wait for the grace period. A worker would be starved
- * by the very real-time loads that are most worth tracing.
+ * by the very real-time loads that are most worth tracing. The caller sets @sync->now.
  */
 void sm_reader_sync(struct sm_reader *reader, struct schedmon_sync *sync)
 {
 	mutex_lock(&readers_lock);
-	sm_control_read_clock(&sync->now);
 	if (sync->flags & SCHEDMON_SYNC_NOW) {
 		on_each_cpu(do_nothing, NULL, true);
 		reader->watermark = sync->now;
@@ -180,7 +178,6 @@ void sm_reader_set_threshold(struct sm_reader *reader, u64 threshold_ns)
 	WRITE_ONCE(reader->armed_ns, ktime_get_mono_fast_ns());
 	WRITE_ONCE(reader->scanned_ns, 0);
 	WRITE_ONCE(reader->threshold_ns, threshold_ns);
-	update_trigger();
 	mutex_unlock(&readers_lock);
 }
 
@@ -216,7 +213,7 @@ static void wake_due(struct kthread_work *work)
 	struct sm_reader *reader;
 
 	rcu_read_lock();
-	list_for_each_entry_rcu(reader, &sm_readers, node) {
+	list_for_each_entry_rcu(reader, &readers, node) {
 		if (!READ_ONCE(reader->due))
 			continue;
 		WRITE_ONCE(reader->due, false);
@@ -237,8 +234,8 @@ static void wake(struct sm_reader *reader)
 	}
 }
 
-/* In an interrupt. A reader that was woken for less would keep the ring fed with its wakeups. */
-void sm_readers_wake(struct irq_work *work)
+/* In an interrupt. A reader woken for each record would fill the ring with its own wakeups. */
+static void wake_readers(struct irq_work *work)
 {
 	struct sm_cpu *cpu = container_of(work, struct sm_cpu, wake_readers);
 	struct sm_reader *reader;
@@ -246,7 +243,7 @@ void sm_readers_wake(struct irq_work *work)
 
 	sm_call_enter(&call, SM_LIVE, SCHEDMON_PROBE_DEFERRED);
 	rcu_read_lock();
-	list_for_each_entry_rcu(reader, &sm_readers, node)
+	list_for_each_entry_rcu(reader, &readers, node)
 		if (is_behind(reader, cpu) || !kfifo_is_empty(&reader->stalls))
 			wake(reader);
 	rcu_read_unlock();
@@ -270,7 +267,7 @@ bool sm_readers_offer(const struct schedmon_stall *stall)
 	bool queued = false;
 
 	rcu_read_lock();
-	list_for_each_entry_rcu(reader, &sm_readers, node) {
+	list_for_each_entry_rcu(reader, &readers, node) {
 		if (!wants(reader, stall))
 			continue;
 		raw_spin_lock(&reader->stall_lock);
@@ -290,7 +287,7 @@ void sm_readers_scanned(u64 start_ns)
 	struct sm_reader *reader;
 
 	rcu_read_lock();
-	list_for_each_entry_rcu(reader, &sm_readers, node)
+	list_for_each_entry_rcu(reader, &readers, node)
 		if (READ_ONCE(reader->armed_ns) < start_ns)
 			WRITE_ONCE(reader->scanned_ns, start_ns);
 	rcu_read_unlock();
@@ -298,12 +295,16 @@ void sm_readers_scanned(u64 start_ns)
 
 int sm_readers_init(void)
 {
+	unsigned int id;
+
+	for_each_possible_cpu(id)
+		per_cpu_ptr(sm_cpus, id)->wake_readers = SM_PROMPT_IRQ_WORK(wake_readers);
 	if (!SM_WAKES_IN_THREAD)
 		return 0;
 	wake_thread = kthread_create_worker(0, "schedmon-wake");
 	if (IS_ERR(wake_thread))
 		return PTR_ERR(wake_thread);
-	/* That of a threaded interrupt: a load that starves it starves the reader's disk too. */
+	/* As urgent as a threaded interrupt: what starves it would starve the disk's too. */
 	sched_set_fifo(wake_thread->task);
 	/* Newer kernels leave it to the caller to start. */
 	wake_up_process(wake_thread->task);

@@ -3,15 +3,11 @@
 #ifndef SM_READERS_H
 #define SM_READERS_H
 
-#include <linux/irq_work.h>
-#include <linux/list.h>
 #include <linux/poll.h>
 
 #include "uapi/ring.h"
 
 struct sm_reader;
-
-extern struct list_head sm_readers;
 
 int sm_readers_init(void);
 void sm_readers_exit(void);
@@ -24,14 +20,9 @@ void sm_reader_set_threshold(struct sm_reader *reader, u64 threshold_ns);
 bool sm_reader_take_stall(struct sm_reader *reader, struct schedmon_stall *stall);
 __poll_t sm_reader_poll(struct sm_reader *reader, struct file *file, poll_table *table);
 
-/* For the probes and the trigger. */
-void sm_readers_wake(struct irq_work *work);
+/* For the trigger. */
+u64 sm_readers_lowest_threshold(void);
 bool sm_readers_offer(const struct schedmon_stall *stall);
 void sm_readers_scanned(u64 start_ns);
-
-static inline bool sm_readers_exist(void)
-{
-	return !list_empty(&sm_readers);
-}
 
 #endif

@@ -106,7 +106,7 @@ static struct kretprobe *probes[] = { &write_probe, &session_probe, &nice_probe 
 static int nr_probes;
 
 /* Registering changes a probe, so each is filled in afresh. */
-int sm_settings_attach(void)
+static int start(void)
 {
 	write_probe = RETURN_PROBE(addr, sm_cgroup_write_function(), before_write, after_write);
 	nr_probes = 1;
@@ -120,20 +120,24 @@ int sm_settings_attach(void)
 	return register_kretprobes(probes, nr_probes);
 }
 
-void sm_settings_detach(void)
+static void stop(void)
 {
 	unregister_kretprobes(probes, nr_probes);
 }
 
 #else
 
-int sm_settings_attach(void)
+static int start(void)
 {
 	return -EOPNOTSUPP;
 }
 
-void sm_settings_detach(void)
+static void stop(void)
 {
 }
 
 #endif
+
+const struct sm_probe_set sm_settings_probes = {
+	"settings", SCHEDMON_FEATURE_SETTINGS, NULL, start, stop,
+};

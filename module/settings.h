@@ -3,7 +3,8 @@
 #ifndef SM_SETTINGS_H
 #define SM_SETTINGS_H
 
-int sm_settings_attach(void);
-void sm_settings_detach(void);
+#include "tracepoints.h"
+
+extern const struct sm_probe_set sm_settings_probes;
 
 #endif

@@ -75,6 +75,8 @@ static void read_cpu(const struct sm_cpu *cpu, struct sm_stats *stats)
 	COUNTER(READER_NS) = READ_ONCE(cpu->reader_ns);
 	COUNTER(TASK_MISSES) = READ_ONCE(cpu->task_misses);
 	COUNTER(THROTTLE_MISSES) = READ_ONCE(cpu->throttle_misses);
+	COUNTER(THROTTLES) = READ_ONCE(cpu->quota.nr_ended);
+	COUNTER(THROTTLED_NS) = READ_ONCE(cpu->quota.throttled_ns);
 }
 
 /* Adds @part, times @sign, to @total. A peak cannot be taken away again. */

@@ -11,6 +11,16 @@
  */
 static DEFINE_RAW_SPINLOCK(add_lock);
 
+u64 sm_trusted_after __read_mostly = SM_SINCE_ASLEEP;
+
+void sm_distrust_waits_before(u64 ticks)
+{
+	u64 old = sm_waits_trusted_after();
+
+	while (old < ticks && !try_cmpxchg(&sm_trusted_after, &old, ticks))
+		;
+}
+
 int sm_tasks_init(struct sm_tasks *tasks, u32 nr_buckets)
 {
 	BUILD_BUG_ON_NOT_POWER_OF_2(sizeof(struct sm_task));

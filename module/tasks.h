@@ -36,10 +36,20 @@ struct sm_tasks {
 	unsigned long offset_mask;	/* of a bucket, in bytes */
 };
 
+extern u64 sm_trusted_after;	/* in ticks */
+
+void sm_distrust_waits_before(u64 ticks);
 int sm_tasks_init(struct sm_tasks *tasks, u32 nr_buckets);
 void sm_tasks_exit(struct sm_tasks *tasks);
 void sm_tasks_clear(struct sm_tasks *tasks);
 struct sm_task *sm_tasks_add(const struct sm_tasks *tasks, struct task_struct *task);
+
+/* A task's slot may be stale if it is no later than this: some CPU was not keeping the table. */
+static __always_inline u64 sm_waits_trusted_after(void)
+{
+	/* A plain load folds into the comparison, where READ_ONCE() is one more instruction. */
+	return data_race(sm_trusted_after);
+}
 
 static inline u32 sm_tasks_size(const struct sm_tasks *tasks)
 {

@@ -4,7 +4,6 @@
 #include <linux/workqueue.h>
 
 #include "compat.h"
-#include "control.h"
 #include "cost.h"
 #include "describe.h"
 #include "readers.h"
@@ -13,10 +12,7 @@
 #define SCAN_PERIOD_NS	(100 * NSEC_PER_MSEC)
 #define SCAN_BATCH	256	/* slots looked at with interrupts off */
 
-struct sm_wait_limits sm_wait_limits __read_mostly = {
-	.trusted_after = SM_SINCE_ASLEEP,
-	.trigger = S64_MAX,
-};
+u64 sm_threshold_ticks __read_mostly = S64_MAX;
 
 static void scan_table(struct work_struct *work);
 
@@ -28,14 +24,6 @@ static struct hrtimer scan_timer;
 static DEFINE_MUTEX(trigger_lock);
 static u64 lowest_threshold_ns;
 static bool started;
-
-void sm_distrust_waits_before(u64 ticks)
-{
-	u64 old = sm_waits_trusted_after();
-
-	while (old < ticks && !try_cmpxchg(&sm_wait_limits.trusted_after, &old, ticks))
-		;
-}
 
 static void report(struct sm_cpu *cpu, struct task_struct *task, u64 wait_ticks, u32 flags)
 {
@@ -108,16 +96,16 @@ static void apply(void)
 {
 	bool armed = started && lowest_threshold_ns;
 
-	WRITE_ONCE(sm_wait_limits.trigger, armed ? sm_ns_to_ticks(lowest_threshold_ns) : S64_MAX);
+	WRITE_ONCE(sm_threshold_ticks, armed ? sm_ns_to_ticks(lowest_threshold_ns) : S64_MAX);
 	if (armed)
 		queue_work(sm_workqueue, &scan_work);
 }
 
-/* @threshold_ns is the lowest of all the readers', or 0 if none has one. */
-void sm_trigger_set(u64 threshold_ns)
+/* Called after a reader has changed its threshold, or gone. */
+void sm_trigger_update(void)
 {
 	mutex_lock(&trigger_lock);
-	lowest_threshold_ns = threshold_ns;
+	lowest_threshold_ns = sm_readers_lowest_threshold();
 	apply();
 	mutex_unlock(&trigger_lock);
 }
@@ -125,7 +113,7 @@ void sm_trigger_set(u64 threshold_ns)
 /* Called once every CPU is recording, and so keeping the table. */
 void sm_trigger_start(void)
 {
-	WRITE_ONCE(sm_wait_limits.trusted_after, sm_ticks_at(get_cycles()));
+	WRITE_ONCE(sm_trusted_after, sm_ticks_at(get_cycles()));
 	hrtimer_setup(&scan_timer, scan_again, CLOCK_MONOTONIC, HRTIMER_MODE_REL_HARD);
 	mutex_lock(&trigger_lock);
 	started = true;
@@ -133,7 +121,7 @@ void sm_trigger_start(void)
 	mutex_unlock(&trigger_lock);
 }
 
-/* Called while every CPU still is. */
+/* Called while every CPU is still recording. */
 void sm_trigger_stop(void)
 {
 	mutex_lock(&trigger_lock);
@@ -142,5 +130,5 @@ void sm_trigger_stop(void)
 	mutex_unlock(&trigger_lock);
 	hrtimer_cancel(&scan_timer);
 	cancel_work_sync(&scan_work);
-	WRITE_ONCE(sm_wait_limits.trusted_after, U64_MAX);
+	WRITE_ONCE(sm_trusted_after, U64_MAX);
 }

@@ -49,8 +49,10 @@ enum schedmon_kind {
 	X(LOST, lost, COUNT, "", "records that attached readers missed")			\
 	X(BACKLOG_MAX_BYTES, backlog_max_bytes, PEAK, "bytes", "the most a reader was behind")	\
 	X(TASK_MISSES, task_misses, COUNT, "", "times that the task table had no room")		\
-	X(THROTTLE_MISSES, throttle_misses, COUNT, "", "throttles with no room to be tracked")	\
-	X(READER_NS, reader_ns, COUNT, "ns", "CPU time of attached readers")
+	X(THROTTLE_MISSES, throttle_misses, COUNT, "", "throttles that could not be tracked")	\
+	X(READER_NS, reader_ns, COUNT, "ns", "CPU time of attached readers")			\
+	X(THROTTLES, throttles, COUNT, "", "times that a cgroup's quota held tasks on a CPU")	\
+	X(THROTTLED_NS, throttled_ns, COUNT, "ns", "time in those, booked as each ends")
 
 /* X(ID, name, what it hooks) */
 #define SCHEDMON_PROBES(X)									\
@@ -58,7 +60,7 @@ enum schedmon_kind {
 	X(WAKING, "waking", "sched_waking")							\
 	X(WAKEUP, "wakeup", "sched_wakeup, to see a task run into a quota")			\
 	X(MIGRATE, "migrate", "sched_migrate_task")						\
-	X(QUEUE, "queue", "run queue changes, only while quotas bite")				\
+	X(QUEUE, "queue", "run queue changes, while quotas are being hit")			\
 	X(TASK, "task", "fork, first wakeup, exec, rename, exit and inheritance")		\
 	X(CGROUP, "cgroup", "cgroups made, joined and removed")					\
 	X(DEFERRED, "deferred", "no probe: waking readers, and looking for overdue waits")

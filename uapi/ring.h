@@ -83,12 +83,18 @@ struct schedmon_block {
 	__u32 reserved[3];
 };
 
+/* Each feature is a set of probes. Version 1 has only the first bit, and all but SETTINGS. */
+
 /* The kernel can throttle a cgroup, and the module records it. */
 #define SCHEDMON_FEATURE_THROTTLING	(1ULL << 0)
 /* Changes of a cgroup's settings, and of autogroups, are recorded as they happen. */
 #define SCHEDMON_FEATURE_SETTINGS	(1ULL << 1)
-/* Tasks in a pid namespace have a struct schedmon_namespaces. */
-#define SCHEDMON_FEATURE_NAMESPACES	(1ULL << 2)
+/* Forks, execs, renames and exits are recorded, and so are tasks' pid namespaces. */
+#define SCHEDMON_FEATURE_TASKS		(1ULL << 2)
+/* Priority inheritance is recorded as it happens. */
+#define SCHEDMON_FEATURE_INHERITANCE	(1ULL << 3)
+/* Cgroups are recorded as they are made, joined and removed. */
+#define SCHEDMON_FEATURE_CGROUPS	(1ULL << 4)
 
 /**
  * struct schedmon_info - the layout, which is fixed while the module is loaded

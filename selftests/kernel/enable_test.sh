@@ -4,6 +4,7 @@
 # The probes come and go under readers. The runner fails this on any warning from the kernel.
 here=$(realpath "${0%/*}")
 . "$here/lib/tap.sh"
+. "$here/lib/jobs.sh"
 . "$here/lib/module.sh"
 . "$here/lib/race.sh"
 

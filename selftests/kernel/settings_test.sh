@@ -76,7 +76,8 @@ wanted="$wanted$limit weight=200 burst_us=7000 shares=2048;"
 wanted="$wanted$limit weight=1 burst_us=7000 shares=3 idle=1;;"
 for name in recording snapshot; do
 	check_equal "a $name has each change of settings" "$(settings_of $name "$id")" "$wanted"
-	check_equal "a $name has an autogroup's nice value" "$(autogroups_of $name $sleeper)" "$niced"
+	check_equal "a $name has an autogroup's nice value" \
+		"$(autogroups_of $name $sleeper)" "$niced"
 	check_equal "a $name has a new session" "$(autogroups_of $name $leader)" \
 		"$(autogroup $$)$(autogroup $leader)"
 done
@@ -84,7 +85,8 @@ kill $sleeper $leader
 rmdir $top/svc
 
 # Process 2 is kthreadd outside. The second namespace has a process 2 of its own.
-unshare --pid --fork --mount-proc sh -c 'while sleep 0.02; do :; done & exec sleep 1000' 2>/dev/null &
+unshare --pid --fork --mount-proc sh -c 'while sleep 0.02; do :; done & exec sleep 1000' \
+	2>/dev/null &
 other=$!
 unshare --pid --fork --mount-proc sh -c 'sleep 1000 &
 	schedmon record -q -o contained.data -- sh -c "kill -STOP 2; kill -CONT 2; sleep 0.1"
@@ -95,7 +97,8 @@ schedmon export --format ftrace -o contained.txt contained.data
 for file in contained.data contained-snapshot.data contained.txt; do
 	for option in --pid --tid; do
 		check_equal "$option is of the recorder's namespace in $file" \
-			"$(schedmon summary --json $option 2 $file | jq -c '[.tasks[].name]')" '["sleep"]'
+			"$(schedmon summary --json $option 2 $file | jq -c '[.tasks[].name]')" \
+			'["sleep"]'
 	done
 done
 check_fails "a task outside that namespace is not chosen" 1 "recorder's pid namespace" \

@@ -52,6 +52,9 @@ def test_a_quota_that_is_never_reached_is_no_cause():
     why = ask_why("ample", "--comm", "worker-0")
     equal((why["causes"]["throttled_ns"], why["quotas"]), (0, []))
     assert "quota" not in kinds(why), why["findings"]
+    # The other kernels, such as the debug one, are slow enough to make real waits of their own.
+    if (OUT / "ample.kernel").read_text().strip().endswith("-amd64"):
+        equal(why["findings"], [])
 
 
 main(globals())

@@ -15,7 +15,7 @@ begin() {
 	name=$1
 	schedmon record -q -o "$OUT/$name.data" &
 	recorder=$!
-	await_file "$OUT/$name.data"
+	eventually test -e "$OUT/$name.data"
 	in_cgroup "$2" trouble "$4" "$5" 1h &
 	workload=$!
 	sleep 0.02
@@ -79,6 +79,7 @@ check "a thread that sleeps often" limited sleeper "2000 50000" nap 1
 check "several spinners" limited spinners "2000 50000" spin 3
 check "several threads that sleep often" limited sleepers "2000 50000" nap 3
 check "a quota that is never reached" limited ample "45000 50000" nap 1
+uname -r >"$OUT/ample.kernel"
 check "a limit on the parent" limited_by_parent
 check "a throttled cgroup is removed" remove_throttled
 check "removed cgroups are freed" cgroups_are_freed

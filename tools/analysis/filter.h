@@ -36,7 +36,7 @@ struct filter {
 	u64 from_ns, to_ns;		/* on the trace's clock, once that has begun; inclusive */
 	unsigned int wanted;		/* a bit for each filter_part that @spec has */
 	bool contained;			/* the ids are of a pid namespace other than the initial */
-	unsigned int found_local;	/* a bit for each filter_part with an id that exists there */
+	unsigned int found_local;	/* a bit for each filter_part with an id there */
 	const struct filter *earlier;
 };
 

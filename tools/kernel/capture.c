@@ -25,7 +25,7 @@ static int drain_now(struct capture *capture, u32 sync_flags)
 
 	if (device_sync(device, sync_flags, &sync))
 		return -1;
-	/* A CPU that has just come online is ours from its very first record. */
+	/* A CPU that has just come online is read from its very first record. */
 	for (size_t i = nr_known; i < device->rings.nr; i++)
 		device->rings.items[i].at.counting = true;
 

@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
 /*
- * Follows the module's rings from now on, and makes batches of them. A capture is a row of pieces,
+ * Follows the module's rings from now on, and makes batches of them. It is a series of pieces,
  * each a whole trace: it starts with the state of the machine, and where the last piece ended.
  */
 #ifndef KERNEL_CAPTURE_H

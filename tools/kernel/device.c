@@ -63,8 +63,7 @@ static void describe(struct device *device)
 		config->version, config->buffer_kb, config->cost_sample, config->budget_ppm,
 		config->cycles_khz,
 	};
-	if (device->layout.features & SCHEDMON_FEATURE_NAMESPACES &&
-	    !stat("/proc/self/ns/pid", &own)) {
+	if (device->layout.features & SCHEDMON_FEATURE_TASKS && !stat("/proc/self/ns/pid", &own)) {
 		device->settings.pid_namespace = own.st_ino;
 		device->info.has |= TRACE_HAS_LOCAL_IDS;
 	}

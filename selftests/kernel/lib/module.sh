@@ -27,10 +27,3 @@ record() {
 	shift
 	check "$record_name is recorded" schedmon record -q -o "$OUT/$record_name.data" -- "$@"
 }
-
-# await_file FILE: a recorder puts its file in place once it is recording.
-await_file() {
-	until [ -e "$1" ]; do
-		sleep 0.1
-	done
-}

@@ -6,7 +6,7 @@
 race_with_readers() {
 	schedmon record -q -o steady 2> /dev/null &
 	steady=$!
-	await_file steady
+	eventually test -e steady
 	setsid relay 2 batch 1000000000 1 &
 	flood=$!
 	for round in 1 2 3 4; do

@@ -2,7 +2,7 @@
 #include "base/error.h"
 #include "cli/common/chosen.h"
 #include "cli/common/live_filter.h"
-#include "kernel/census.h"
+#include "kernel/inventory.h"
 
 bool live_filter_task(const struct schedmon_identity *task, const char *cgroup)
 {
@@ -50,15 +50,15 @@ static void note_match(const struct schedmon_identity *task, const char *cgroup,
 int live_filter_prepare(struct device *device)
 {
 	struct filter_spec *spec = &chosen_filter;
-	struct census census = { device->client };
+	struct inventory inventory = { device->client };
 	bool found = false;
 	int err = translate(device, "tid", spec->tids.items, spec->tids.nr) ?:
 		  translate(device, "pid", spec->pids.items, spec->pids.nr) ?:
-		  check_cpus(device) ?: census_visit(&census, note_match, &found);
+		  check_cpus(device) ?: inventory_visit(&inventory, note_match, &found);
 
 	spec->kernel_ids = true;
 	if (!err && !found)
 		pr_warn("no thread matches the filter yet");
-	census_free(&census);
+	inventory_free(&inventory);
 	return err;
 }

@@ -16,7 +16,7 @@
 #include "cli/common/live_filter.h"
 #include "cli/watch/watch.h"
 #include "io/outfile.h"
-#include "kernel/census.h"
+#include "kernel/inventory.h"
 
 /* While stalls keep coming, they are taken in rounds of at most this many, this far apart. */
 #define ROUND_STALLS	512
@@ -35,7 +35,7 @@ enum phase { LISTENING, LINGERING, COOLING };
 struct watch {
 	struct device *device;
 	const struct watch_log *log;
-	struct census census;
+	struct inventory inventory;
 	int signal_fd;
 	enum phase phase;
 	u64 phase_end_ns;
@@ -110,7 +110,7 @@ static int take_stalls(struct watch *watch)
 		taken = device_take_stall(watch->device, &stall);
 		if (taken <= 0)
 			break;
-		if (census_cgroup_path(&watch->census, stall.task.cgroup_id, &cgroup))
+		if (inventory_cgroup_path(&watch->inventory, stall.task.cgroup_id, &cgroup))
 			return -1;
 		if (stall.missed && watch->phase == COOLING)
 			watch->nr_unchecked += stall.missed;
@@ -285,9 +285,9 @@ static int run_watch(int argc, char **argv)
 	if (!watch.device)
 		return -1;
 	watch.log = chosen_format == OUTPUT_JSON ? &watch_json_log : &watch_text_log;
-	watch.census.client = watch.device->client;
+	watch.inventory.client = watch.device->client;
 	err = keep_watch(&watch);
-	census_free(&watch.census);
+	inventory_free(&watch.inventory);
 	device_close(watch.device);
 	return err;
 }

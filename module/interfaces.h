@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
-/* The three ways in. None holds logic of its own, and all need sm_permitted(). */
-#ifndef SM_DOORS_H
-#define SM_DOORS_H
+/* The module's three interfaces to userspace. None has logic of its own; all need CAP_SYS_ADMIN. */
+#ifndef SM_INTERFACES_H
+#define SM_INTERFACES_H
 
 int sm_debugfs_init(void);
 void sm_debugfs_exit(void);
