@@ -76,7 +76,7 @@ static void push(struct sm_throttle **list, struct sm_throttle *throttle)
 
 static bool throttled_within(unsigned long interval)
 {
-	return jiffies - READ_ONCE(last_throttle) < interval;
+	return time_before(jiffies, READ_ONCE(last_throttle) + interval);
 }
 
 static void emit_throttle(struct sm_cpu *cpu, u64 now, u8 type, const struct sm_cpu *target,

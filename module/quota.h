@@ -48,6 +48,7 @@ static __always_inline bool sm_siblings_throttled(const struct task_struct *task
 /* Whether a switch on @cpu must call sm_quota_switch(), whatever its tasks. */
 static __always_inline bool sm_quota_pending(const struct sm_cpu *cpu)
 {
+	/* Another CPU may be adding a throttle, which the next switch will then see. */
 	return unlikely(data_race(cpu->quota.throttles) || cpu->quota.nr_moved);
 }
 

@@ -23,7 +23,7 @@ end() {
 	for cgroup; do
 		echo max >"$top/$cgroup/cpu.max"
 	done
-	(cd $top && for cgroup; do echo "$cgroup/cpu.stat"; done | xargs cat) >"$OUT/$name.stat"
+	(cd "$top" && for cgroup; do echo "$cgroup/cpu.stat"; done | xargs cat) >"$OUT/$name.stat"
 	schedmon stat --json >"$OUT/$name.counters"
 	stop "$recorder"
 	for cgroup; do
@@ -31,7 +31,7 @@ end() {
 	done
 	[ -z "$neighbour" ] || stop "$neighbour" KILL 2>/dev/null
 	wait
-	(cd $top && eventually rmdir "$@")
+	(cd "$top" && eventually rmdir "$@")
 }
 
 # beside NICE [DELAY]: a hog.
@@ -54,9 +54,9 @@ backlog() {
 	sleep 0.05
 	in_cgroup svc bursts 8 50ms 1ms 1h &
 	sleep 0.5
-	echo max >$top/svc/cpu.max
+	echo max >"$top/svc/cpu.max"
 	sleep 0.11
-	stop $viewer
+	stop "$viewer"
 	end svc
 }
 
@@ -80,7 +80,7 @@ long_write() {
 	begin write && make_cgroup svc "5000 100000" || return
 	neighbour=
 	in_cgroup svc bursts 1 1us 1h 1h pipe | while head -c 65536 >/dev/null; do
-		[ -e $top/svc ] && grep -q . $top/svc/cgroup.procs || break
+		grep -qs . "$top/svc/cgroup.procs" || break
 		sleep 0.01
 	done &
 	sleep 1
