@@ -58,7 +58,8 @@ def run_on_host(name: str, command: list[str | Path],
 
 
 def batch_command(tests: list[KernelTest], build: Path, slowdown: int) -> list[str | Path]:
-    command: list[str | Path] = [SELFTESTS / "kernel/batch"]
+    choices = [f"{name}={os.environ.get(name, '')}" for name in ("FULL", "CASES")]
+    command: list[str | Path] = ["env", *choices, SELFTESTS / "kernel/batch"]
     for test in tests:
         # Under -icount only the host's clock can tell how long a test has taken.
         timeout_s = 0 if test.needs.icount else test.needs.timeout * slowdown

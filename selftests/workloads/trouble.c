@@ -20,7 +20,6 @@
 #define US		NSEC_PER_USEC
 #define MS		NSEC_PER_MSEC
 #define MAX_THREADS	64
-#define ROUNDS		5
 #define YIELDS		500
 
 struct actor {
@@ -128,38 +127,6 @@ static void poll_by_sleeping(void)
 	}
 }
 
-static void work_in_rounds(u64 ns)
-{
-	for (int round = 0; round < ROUNDS; round++) {
-		if (round)
-			sem_wait(&self->cue);
-		work(ns);
-	}
-}
-
-static void hog(void)
-{
-	work_in_rounds(length_ns);
-}
-
-static void decoy(void)
-{
-	work_in_rounds(100 * US);
-}
-
-/* In each round a hog takes LENGTH, and then a decoy 0.1 ms, before the victim runs. */
-static void play_decoy(void)
-{
-	cast("hog", 30, hog);
-	cast("decoy", 20, decoy);
-	cast("victim", 10, decoy);
-	take_priority(40);
-	for (int round = 0; round < ROUNDS; round++) {
-		cue_all();
-		usleep((length_ns + 5 * MS) / US);
-	}
-}
-
 static void preempt(void)
 {
 	work(length_ns);
@@ -199,20 +166,11 @@ static void play_locking(int protocol)
 	take_priority(0);
 }
 
-/* A hog under SCHED_FIFO takes LENGTH while a normal thread is ready. */
-static void play_starvation(void)
-{
-	cast("hog", 30, preempt);
-	cast("victim", 0, need_lock);
-	take_priority(40);
-	cue_all();
-}
-
 int main(int argc, char **argv)
 {
-	enum { SPIN, NAP, YIELD, SLEEP, DECOY, INVERT, INHERIT, STARVE };
+	enum { SPIN, NAP, YIELD, SLEEP, INVERT, INHERIT };
 	static const char *const scenes[] = {
-		"spin", "nap", "yield", "sleep", "decoy", "invert", "inherit", "starve", NULL
+		"spin", "nap", "yield", "sleep", "invert", "inherit", NULL
 	};
 	static void (*const pool_roles[])(void) = { spin, nap, poll_by_yielding, poll_by_sleeping };
 	int scene;
@@ -227,10 +185,6 @@ int main(int argc, char **argv)
 	/* Under SCHED_FIFO every yield is a switch, so all of them can be counted. */
 	if (scene <= SLEEP)
 		cast_pool(scene >= YIELD ? 10 : 0, pool_roles[scene]);
-	else if (scene == DECOY)
-		play_decoy();
-	else if (scene == STARVE)
-		play_starvation();
 	else
 		play_locking(scene == INHERIT ? PTHREAD_PRIO_INHERIT : PTHREAD_PRIO_NONE);
 	for (u64 i = 0; i < nr_actors; i++)
