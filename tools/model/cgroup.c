@@ -41,6 +41,7 @@ struct cgroup *describe_cgroup(struct model *model, const struct event_cgroup *d
 			       bool quota_only)
 {
 	struct cgroup *cgroup = get_cgroup(model, description->id);
+	double weight = cgroup_weight(cgroup);
 
 	if (description->complete) {
 		cgroup->weight = description->weight;
@@ -58,6 +59,10 @@ struct cgroup *describe_cgroup(struct model *model, const struct event_cgroup *d
 	if (description->parent_id)
 		set_parent(cgroup, get_cgroup(model, description->parent_id));
 	cgroup->weight = description->weight ?: cgroup->weight;
+	if (weight && weight != cgroup_weight(cgroup)) {
+		cgroup->reweighted_ns = model->now_ns;
+		cgroup->earlier_weight = weight;
+	}
 	if (description->path[0] && !cgroup->path)
 		cgroup->path = xstrdup(description->path);
 	return cgroup;

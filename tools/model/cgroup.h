@@ -23,7 +23,24 @@ struct cgroup {
 	 */
 	u64 hit_quota_us;
 	u32 hit_period_us;
+
+	/* When its weight last changed, and what that was before. */
+	u64 reweighted_ns;
+	double earlier_weight;
 };
+
+#define DEFAULT_WEIGHT	100		/* of cpu.weight */
+/* The kernel gives cpu.idle and SCHED_IDLE 3 shares, where the default weight is 1024. */
+#define IDLE_WEIGHT	(3.0 * DEFAULT_WEIGHT / 1024)
+
+/* On the scale of cpu.weight. It is 0 without a CPU controller of its own. */
+static inline double cgroup_weight(const struct cgroup *cgroup)
+{
+	/* Some kernels give an idle cgroup's weight as 0. */
+	if (cgroup->idle || (!cgroup->weight && cgroup->period_us))
+		return IDLE_WEIGHT;
+	return cgroup->shares ? cgroup->shares * DEFAULT_WEIGHT / 1024.0 : cgroup->weight;
+}
 
 /* A cgroup's time out of quota on one CPU. */
 struct throttle {

@@ -10,7 +10,7 @@
 #define MAX_ADVICE	4
 /* A task that runs for less than this part of the time is not worth a warning. */
 #define BYSTANDER_PARTS	100
-#define WEIGHT_BOOST	10
+#define WEIGHT_BOOST	20
 
 /* One piece of advice in the making. */
 struct draft {
@@ -129,11 +129,22 @@ static bool ordinary_cpus(const struct why *why, const struct task *but_for, str
 	return any;
 }
 
+/* Whether lowering just this rival would leave the waiter much where it was. */
+static bool is_one_of_many(const struct draft *draft)
+{
+	const struct finding *finding = draft->finding;
+	const struct rivalry *rivalry = draft->rivalry;
+
+	return finding->culprit.ns < finding->ns / 2 ||
+	       (rivalry->theirs.kind == SETTING_TASK && weights_differ(rivalry) &&
+		finding->culprit.nr_tasks * rivalry->theirs.weight > rivalry->ours.weight / 4);
+}
+
 static void move_rival(struct draft *draft)
 {
 	struct cpulist cpus;
 
-	if (!ordinary_cpus(draft->why, draft->rivalry->waiter, &cpus))
+	if (is_one_of_many(draft) || !ordinary_cpus(draft->why, draft->rivalry->waiter, &cpus))
 		return;
 	draft->advice.action = "move";
 	draft->advice.text = xasprintf("keep %s off the CPUs of %s", draft->rivals.party.name,
@@ -154,7 +165,7 @@ static void order_realtime_peers(struct draft *draft)
 	    2 * ours->run_ns / (ours->reasons[REASON_SLEPT] + 1) >
 	    theirs->run_ns / (theirs->reasons[REASON_SLEPT] + 1))
 		return;
-	if (is_realtime(prio + 1))
+	if (prio + 2 < PRIO_FIRST_NORMAL)
 		set_task_priority(&draft->advice, &draft->rivals, rivalry->theirs.policy, prio + 1);
 	else
 		set_task_priority(&draft->advice, &draft->waiters, rivalry->ours.policy, prio - 1);
@@ -176,16 +187,36 @@ static bool has_bystanders(const struct draft *draft)
 	return false;
 }
 
-static void demote_rival(struct draft *draft)
+/* It must not pass a task that was given more weight than it. */
+static bool promote_waiter(struct draft *draft)
+{
+	const struct account *subject = draft->why->subjects[draft->finding->subject];
+	const struct setting *ours = &draft->rivalry->ours;
+
+	array_for_each(share, &subject->rivals[RIVAL_URGENT].tasks) {
+		if (matters(draft->why, share->task) && !is_realtime(share->task->prio))
+			return false;
+	}
+	if (!set_weight(&draft->advice, &draft->waiters, ours, ours->weight * WEIGHT_BOOST))
+		return false;
+	array_for_each(share, &subject->rivals[RIVAL_PEER].tasks) {
+		if (matters(draft->why, share->task) && !setting_covers(ours, share->task) &&
+		    role_of(draft->why, share->task)->subject != draft->finding->subject)
+			array_push(&draft->advice.hurts.tasks, *share);
+	}
+	return true;
+}
+
+static void shift_weight(struct draft *draft)
 {
 	const struct rivalry *rivalry = draft->rivalry;
 	const struct setting *ours = &rivalry->ours, *theirs = &rivalry->theirs;
+	struct rivalry now = rivalry_now(rivalry->waiter, rivalry->rival);
 	u32 has = why_model(draft->why)->info->has;
 
-	if (rivalry_now(rivalry->waiter, rivalry->rival).theirs.weight < theirs->weight)
+	if (now.theirs.weight < theirs->weight || now.ours.weight > ours->weight)
 		return;
-	if (has_bystanders(draft) ?
-	    !set_weight(&draft->advice, &draft->waiters, ours, ours->weight * WEIGHT_BOOST) :
+	if (is_one_of_many(draft) || has_bystanders(draft) ? !promote_waiter(draft) :
 	    !set_weight(&draft->advice, &draft->rivals, theirs, IDLE_WEIGHT)) {
 		move_rival(draft);
 		return;
@@ -274,7 +305,7 @@ static void advise_on_rival(struct draft *draft)
 	if (is_realtime(rivalry->ours.prio))
 		order_realtime_peers(draft);
 	else if (may_be_favoured(draft))
-		demote_rival(draft);
+		shift_weight(draft);
 }
 
 static void advise_on_held_back(struct draft *draft)
@@ -378,9 +409,6 @@ static void choose_remedy(struct draft *draft)
 	case FINDING_NEIGHBOUR:
 	case FINDING_OWN_THREADS:
 	case FINDING_OWN_SETTING:
-		if (!is_major(draft->why->subjects[finding->subject], finding->culprit.ns))
-			break;
-		fallthrough;
 	case FINDING_STARVATION:
 		advise_on_rival(draft);
 		break;

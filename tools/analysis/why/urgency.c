@@ -15,7 +15,7 @@ static double nice_weight(int nice)
 
 const struct cgroup *cpu_group(const struct cgroup *cgroup)
 {
-	while (cgroup && !cgroup->weight && !cgroup->period_us && !cgroup->idle)
+	while (cgroup && !cgroup_weight(cgroup))
 		cgroup = cgroup->parent;
 	return cgroup && cgroup->parent ? cgroup : NULL;
 }
@@ -39,15 +39,14 @@ static struct setting task_setting(u8 policy, s16 prio)
 	return setting;
 }
 
-/* Makes @setting that of @group, and returns the group above it. */
-static const struct cgroup *ascend(struct setting *setting, const struct cgroup *group)
+/* Makes @setting what that of @group was at @time_ns, and returns the group above it. */
+static const struct cgroup *ascend(struct setting *setting, const struct cgroup *group, u64 time_ns)
 {
 	setting->kind = SETTING_CGROUP;
 	setting->cgroup = group;
-	/* Some kernels give an idle cgroup's weight as 0. */
-	setting->idle = group->idle || !group->weight;
-	setting->weight = setting->idle ? IDLE_WEIGHT :
-			  group->shares ? group->shares * DEFAULT_WEIGHT / 1024.0 : group->weight;
+	setting->weight = time_ns < group->reweighted_ns ? group->earlier_weight :
+							   cgroup_weight(group);
+	setting->idle = setting->weight == IDLE_WEIGHT;
 	return cpu_group(group->parent);
 }
 
@@ -62,7 +61,7 @@ static void take_autogroup(struct setting *setting, const struct task *task)
 	setting->weight = nice_weight(setting->nice);
 }
 
-static void find_settings(struct rivalry *rivalry)
+static void find_settings(struct rivalry *rivalry, u64 time_ns)
 {
 	const struct task *waiter = rivalry->waiter, *rival = rivalry->rival;
 	const struct cgroup *ours = cpu_group(waiter->cgroup), *theirs = cpu_group(rival->cgroup);
@@ -71,12 +70,12 @@ static void find_settings(struct rivalry *rivalry)
 	if (!waiter->cgroup || !rival->cgroup)
 		return;
 	for (; lead > 0; lead--)
-		ours = ascend(&rivalry->ours, ours);
+		ours = ascend(&rivalry->ours, ours, time_ns);
 	for (; lead < 0; lead++)
-		theirs = ascend(&rivalry->theirs, theirs);
+		theirs = ascend(&rivalry->theirs, theirs, time_ns);
 	while (ours != theirs) {
-		ours = ascend(&rivalry->ours, ours);
-		theirs = ascend(&rivalry->theirs, theirs);
+		ours = ascend(&rivalry->ours, ours, time_ns);
+		theirs = ascend(&rivalry->theirs, theirs, time_ns);
 	}
 	if (!ours && waiter->autogroup != rival->autogroup) {
 		take_autogroup(&rivalry->ours, waiter);
@@ -91,13 +90,13 @@ bool weights_differ(const struct rivalry *rivalry)
 	return max(ours, theirs) > min(ours, theirs) * WEIGHT_MARGIN;
 }
 
-static struct rivalry judge(struct rivalry rivalry)
+static struct rivalry judge(struct rivalry rivalry, u64 time_ns)
 {
 	s16 ours = rivalry.ours.prio, theirs = rivalry.theirs.prio;
 
 	rivalry.urgency = RIVAL_PEER;
 	if (!is_realtime(ours) && !is_realtime(theirs)) {
-		find_settings(&rivalry);
+		find_settings(&rivalry, time_ns);
 		if (rivalry.theirs.weight > rivalry.ours.weight && weights_differ(&rivalry))
 			rivalry.urgency = RIVAL_URGENT;
 	} else if (ours != theirs && ours != PRIO_UNKNOWN && theirs != PRIO_UNKNOWN) {
@@ -109,7 +108,7 @@ static struct rivalry judge(struct rivalry rivalry)
 struct rivalry rivalry_now(const struct task *waiter, const struct task *rival)
 {
 	return judge((struct rivalry){ waiter, rival, task_setting(waiter->policy, waiter->prio),
-				       task_setting(rival->policy, rival->prio) });
+				       task_setting(rival->policy, rival->prio) }, U64_MAX);
 }
 
 void note_raise(struct raised *raised, const struct model *model, const struct task *task,
@@ -132,7 +131,7 @@ struct rivalry rivalry_then(const struct wait *wait, const struct raised *raised
 	rivalry.theirs = rival->prio < part->prio || part->prio == PRIO_UNKNOWN ?
 			 task_setting(rival->policy, rival->prio) :
 			 task_setting(part->policy, part->prio);
-	return judge(rivalry);
+	return judge(rivalry, (part->start_ns + part->end_ns) / 2);
 }
 
 bool setting_covers(const struct setting *setting, const struct task *task)

@@ -5,10 +5,8 @@
 
 #include "model/model.h"
 
-#define DEFAULT_WEIGHT	100		/* of cpu.weight, and of nice 0 on that scale */
-#define NICE_STEP	1.25		/* each nice level weighs this much more than the next */
-/* The kernel gives SCHED_IDLE and cpu.idle 3 shares, where nice 0 has 1024. */
-#define IDLE_WEIGHT	(3.0 * DEFAULT_WEIGHT / 1024)
+/* Nice 0 has DEFAULT_WEIGHT, and each level weighs this much more than the next. */
+#define NICE_STEP	1.25
 
 enum setting_kind { SETTING_TASK, SETTING_AUTOGROUP, SETTING_CGROUP };
 
