@@ -3,12 +3,15 @@
 #include <sys/mman.h>
 
 #include "import/open.h"
+#include "import/text/annotation.h"
 #include "kselftest_harness.h"
 #include "lib/capture.h"
 #include "lib/random.h"
 #include "native/columns.h"
 #include "native/decode.h"
+#include "native/encode.h"
 #include "native/write.h"
+#include "trace/table.h"
 
 #define FILE_CPUS		3
 #define CHUNK_NS	NSEC_PER_MSEC
@@ -303,6 +306,87 @@ TEST(a_size_beyond_the_limits_is_refused_before_it_is_allocated)
 	ASSERT_EQ(1, batch.runs.capacity + batch.heads.capacity + coder.columns.capacity);
 	batch_free(&batch);
 	chunk_coder_free(&coder);
+}
+
+static void fill_fields(const struct field *fields, void *object, u64 *random)
+{
+	for_each_field(field, fields) {
+		u64 value = random_u64(random) >> random_below(random, 64);
+
+		if (field->kind == FIELD_NAME)
+			snprintf(object + field->offset, field->size, "a %%\n%llx", value);
+		else if (random_below(random, 3) && field_allows(field, value))
+			memcpy(object + field->offset, &value, field->size);
+	}
+}
+
+static struct event random_event(enum event_type type, u64 *random, struct arena *arena)
+{
+	const u64 array[] = { random_u64(random), random_u64(random) };
+	struct event event = EVENT_INIT;
+
+	event.type = type;
+	fill_fields(event_fields, &event, random);
+	event.cpu = random_below(random, 4) ?: CPU_UNKNOWN;
+	event.flags = !random_below(random, 4);
+	event.state %= is_wakeup_type(type) ? CONTEXT_UNKNOWN + 1 : NR_STATES;
+	if (event_kinds[type].size)
+		fill_fields(event_kinds[type].fields,
+			    event_add_detail(&event, array, 8 * random_below(random, 3), arena),
+			    random);
+	return event;
+}
+
+static char *annotation_of(const struct event *event)
+{
+	char *text;
+	size_t size;
+	FILE *file = open_memstream(&text, &size);
+
+	annotate_event(file, event, NULL);
+	fclose(file);
+	return text;
+}
+
+static bool same_detail(const struct event *a, const struct event *b)
+{
+	const struct event_kind *kind = &event_kinds[a->type];
+
+	if (!a->detail || !b->detail)
+		return a->detail == b->detail;
+	return !memcmp(a->detail, b->detail,
+		       kind->array.key ? kind->array.offset + event_array_size(a) : kind->size);
+}
+
+static bool same_in_all(const struct event *a, const struct event *b)
+{
+	return !memcmp(a, b, offsetof(struct event, from_cpu) + sizeof(a->from_cpu)) &&
+	       same_detail(a, b);
+}
+
+TEST(an_event_of_each_type_comes_back_whole_from_a_record_and_from_an_annotation)
+{
+	for (u64 seed = 0; seed < 300 * NR_EVENT_TYPES; seed++) {
+		struct merge *merge = merge_new();
+		struct arena arena = {};
+		struct batch batch = {};
+		u64 random = seed;
+		struct event event = random_event(seed % NR_EVENT_TYPES, &random, &arena), parsed;
+		char *text = annotation_of(&event);
+		struct span line = { text + strlen(ANNOTATION_MARK), text + strlen(text) - 1 };
+		const struct event *decoded;
+
+		encode_event(&batch, &event);
+		decode_batch(&batch, merge);
+		ASSERT_EQ(1, merge_read(merge, U64_MAX, &decoded));
+		ASSERT_TRUE(same_in_all(&event, decoded)) TH_LOG("%s", text);
+		ASSERT_TRUE(annotation_parse_event(line, &parsed, &arena)) TH_LOG("%s", text);
+		ASSERT_TRUE(same_in_all(&event, &parsed)) TH_LOG("%s", text);
+		free(text);
+		merge_free(merge);
+		batch_free(&batch);
+		arena_free(&arena);
+	}
 }
 
 TEST_HARNESS_MAIN

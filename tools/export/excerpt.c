@@ -1,5 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include "export/excerpt.h"
+#include "model/checkpoint.h"
+#include "trace/table.h"
 
 struct stand_in {
 	struct task task;
@@ -11,54 +13,16 @@ static struct excerpt *excerpt_of(struct observer *observer)
 	return container_of(observer, struct excerpt, observer);
 }
 
-static struct excerpt_event implied(enum event_type type, u64 time_ns, struct task *task)
+static void write_stated(void *excerpt, const struct event *event, const struct event_tasks *tasks)
 {
-	struct excerpt_event made = { EVENT_INIT, .tasks.task = task };
-
-	made.event.type = type;
-	made.event.flags = EVENT_F_IMPLIED;
-	made.event.time_ns = time_ns;
-	made.event.tid = task ? task->bound_tid : TID_UNKNOWN;
-	return made;
+	((struct excerpt *)excerpt)->write(excerpt, &(struct excerpt_event){ *event, *tasks });
 }
 
-static void write_implied(struct excerpt *excerpt, enum event_type type, u64 time_ns,
-			  struct task *task, const void *detail)
+static void write_tick(struct excerpt *excerpt, u64 time_ns)
 {
-	struct excerpt_event made = implied(type, time_ns, task);
+	struct event tick = implied_event(EVENT_TICK, time_ns);
 
-	made.event.detail = (void *)detail;
-	if (type == EVENT_PRIORITY) {
-		made.event.prio = task->prio;
-		made.event.policy = task->policy;
-	}
-	excerpt->write(excerpt, &made);
-}
-
-static void state_task(struct excerpt *excerpt, u64 time_ns, struct task *task)
-{
-	struct event_identity identity = {
-		.known = IDENTITY_PARENT | IDENTITY_NS_TID | IDENTITY_KTHREAD | IDENTITY_AUTOGROUP |
-			 (task->named ? IDENTITY_NAME : 0) | (task->process ? IDENTITY_PID : 0) |
-			 (task->cgroup ? IDENTITY_CGROUP : 0) |
-			 (task->local_tid ? IDENTITY_LOCAL_IDS : 0),
-		.pid = task->process ? task->process->pid : 0,
-		.parent_pid = task->parent_pid,
-		.ns_tid = task->ns_tid,
-		.local_tid = task->local_tid,
-		.local_pid = task->process ? task->process->local_pid : 0,
-		.autogroup = task->autogroup,
-		.autogroup_nice = task->autogroup_nice,
-		.kthread = task->kthread,
-		.cgroup_id = task->cgroup ? task->cgroup->id : 0,
-	};
-
-	memcpy(identity.name, task->name, TASK_NAME_SIZE);
-	write_implied(excerpt, EVENT_IDENTITY, time_ns, task, &identity);
-	if (task->prio != PRIO_UNKNOWN)
-		write_implied(excerpt, EVENT_PRIORITY, time_ns, task, &task->asked);
-	if (task->affinity)
-		write_implied(excerpt, EVENT_AFFINITY, time_ns, task, task->affinity);
+	write_stated(excerpt, &tick, &(struct event_tasks){});
 }
 
 static bool is_hidden(const struct excerpt *excerpt, const struct task *task)
@@ -78,7 +42,7 @@ static struct stand_in *get_stand_in(struct excerpt *excerpt, const struct event
 			.prio = PRIO_UNKNOWN,
 		} };
 		map_put(&excerpt->stand_ins, event->cpu, stand_in);
-		state_task(excerpt, event->time_ns, &stand_in->task);
+		checkpoint_state_task(&stand_in->task, event->time_ns, write_stated, excerpt);
 	}
 	return stand_in;
 }
@@ -127,22 +91,12 @@ static bool hide_tasks(struct excerpt *excerpt, struct excerpt_event *out)
 
 static bool is_on_chosen_cpu(const struct filter *filter, const struct event *event)
 {
-	switch (event->type) {
-	case EVENT_SWITCH:
-	case EVENT_RUNNING:
-	case EVENT_OFFLINE:
-	case EVENT_OTHER:
-		return filter_cpu(filter, event->cpu);
-	case EVENT_MIGRATE:
-		return filter_cpu(filter, event->from_cpu) || filter_cpu(filter, event->target_cpu);
-	case EVENT_WAKING ... EVENT_WAKEUP_NEW:
-	case EVENT_THROTTLE:
-	case EVENT_UNTHROTTLE:
-	case EVENT_BALANCE:
-		return filter_cpu(filter, event->target_cpu);
-	default:
-		return true;
-	}
+	u8 flags = event_kinds[event->type].flags;
+
+	if (flags & KIND_OF_TARGET)
+		return filter_cpu(filter, event->target_cpu) ||
+		       (event->type == EVENT_MIGRATE && filter_cpu(filter, event->from_cpu));
+	return !(flags & KIND_OF_CPU) || filter_cpu(filter, event->cpu);
 }
 
 static bool write_if_chosen(struct excerpt *excerpt, struct excerpt_event *out)
@@ -154,82 +108,22 @@ static bool write_if_chosen(struct excerpt *excerpt, struct excerpt_event *out)
 	return true;
 }
 
-static struct excerpt_event found_running(u64 time_ns, u16 cpu, struct task *task)
+static void write_stated_if_chosen(void *excerpt, const struct event *event,
+				   const struct event_tasks *tasks)
 {
-	struct excerpt_event made = implied(EVENT_RUNNING, time_ns, NULL);
-
-	made.event.cpu = cpu;
-	made.event.current = task->bound_tid;
-	made.tasks.current = task;
-	return made;
-}
-
-static void state_cgroup(struct excerpt *excerpt, u64 time_ns, const struct cgroup *cgroup)
-{
-	const char *path = cgroup->path ?: "";
-	struct event_cgroup *detail = xmalloc(sizeof(*detail) + strlen(path) + 1);
-
-	*detail = (struct event_cgroup){
-		.id = cgroup->id,
-		.parent_id = cgroup->parent ? cgroup->parent->id : 0,
-		.quota_us = cgroup->quota_us,
-		.period_us = cgroup->period_us,
-		.weight = cgroup->weight,
-		.burst_us = cgroup->burst_us,
-		.shares = cgroup->shares,
-		.idle = cgroup->idle,
-		.v1 = cgroup->v1,
-		.complete = cgroup->shares || cgroup->v1,
-	};
-	strcpy(detail->path, path);
-	write_implied(excerpt, EVENT_CGROUP, time_ns, NULL, detail);
-	free(detail);
-}
-
-static void state_cpu(struct excerpt *excerpt, u64 time_ns, const struct cpu *cpu)
-{
-	struct excerpt_event made;
-
-	if (cpu->current) {
-		made = found_running(time_ns, cpu->id, cpu->current);
-		write_if_chosen(excerpt, &made);
-	}
-	array_for_each(throttle, &cpu->throttles) {
-		struct event_cgroup cgroup = { .id = throttle->cgroup->id };
-
-		made = implied(EVENT_THROTTLE, time_ns, NULL);
-		made.event.target_cpu = cpu->id;
-		made.event.cgroup = &cgroup;
-		write_if_chosen(excerpt, &made);
-	}
-	cpu_for_each_waiter(waiter, cpu) {
-		made = implied(EVENT_WAKEUP, time_ns, waiter);
-		made.event.cpu = cpu->id;
-		made.event.target_cpu = cpu->id;
-		made.event.context = CONTEXT_UNKNOWN;
-		made.wakes = true;
-		if (model_open_wait(excerpt->observer.model, waiter).known)
-			write_if_chosen(excerpt, &made);
-	}
+	write_if_chosen(excerpt, &(struct excerpt_event){ *event, *tasks,
+							  .wakes = event->type == EVENT_WAKEUP });
 }
 
 /* The model has had every event before the chosen time, and none since. */
 static void begin_midway(struct excerpt *excerpt)
 {
-	struct model *model = excerpt->observer.model;
 	u64 time_ns = excerpt->filter->from_ns;
 
 	excerpt->begun = true;
 	excerpt->begin(excerpt, time_ns);
-	write_implied(excerpt, EVENT_TICK, time_ns, NULL, NULL);
-	map_for_each(entry, &model->cgroups)
-		state_cgroup(excerpt, time_ns, entry->value);
-	model_for_each_task(task, model) {
-		if (!task->idle && task->status != TASK_DEAD && !is_hidden(excerpt, task))
-			state_task(excerpt, time_ns, task);
-	}
-	model_for_each_cpu(cpu, model)
-		state_cpu(excerpt, time_ns, cpu);
+	write_tick(excerpt, time_ns);
+	checkpoint_state(excerpt->observer.model, time_ns, write_stated_if_chosen, excerpt);
 }
 
 static void on_begin(struct observer *observer)
@@ -242,7 +136,7 @@ static void on_begin(struct observer *observer)
 		return;
 	excerpt->begin(excerpt, start_ns);
 	if (excerpt->filter->by_task || excerpt->filter->by_place)
-		write_implied(excerpt, EVENT_TICK, start_ns, NULL, NULL);
+		write_tick(excerpt, start_ns);
 }
 
 static void on_wakeup(struct observer *observer, struct task *task, const struct wakeup *wakeup,
@@ -262,8 +156,10 @@ static void on_change(struct observer *observer, struct task *task, unsigned int
 
 static void lose_sight(struct excerpt *excerpt, u64 time_ns, struct task *task)
 {
-	struct excerpt_event made = found_running(time_ns, task->cpu, task);
+	struct excerpt_event made = { implied_event(EVENT_RUNNING, time_ns), { task } };
 
+	made.event.cpu = task->cpu;
+	made.event.current = task->bound_tid;
 	excerpt->write(excerpt, &made);
 	made.event.type = EVENT_OFFLINE;
 	excerpt->write(excerpt, &made);
@@ -280,7 +176,7 @@ static void state_shared_change(struct excerpt *excerpt, const struct event *eve
 		if (!task->idle && task->status != TASK_DEAD && !is_hidden(excerpt, task) &&
 		    (task->process == changed->process ||
 		     (task->autogroup && task->autogroup == changed->autogroup)))
-			state_task(excerpt, event->time_ns, task);
+			checkpoint_state_task(task, event->time_ns, write_stated, excerpt);
 	}
 }
 
@@ -312,7 +208,7 @@ static void on_end(struct observer *observer)
 	if (!excerpt->begun)
 		return;
 	if (filter->by_task || filter->by_place)
-		write_implied(excerpt, EVENT_TICK, filter_end_ns(filter), NULL, NULL);
+		write_tick(excerpt, filter_end_ns(filter));
 	excerpt->nr_skipped = observer->model->events - excerpt->nr_counted;
 	excerpt->end(excerpt);
 }

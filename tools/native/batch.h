@@ -9,33 +9,7 @@
 #define NATIVE_BATCH_H
 
 #include "base/array.h"
-#include "trace/event.h"
-#include "uapi/records.h"
-
-/* The recorder's own records. Their numbers and layouts are part of the file format. */
-enum {
-	RECORD_RUNNING = SCHEDMON_REC_USER,	/* one slot: @running is on the CPU */
-	RECORD_TICK,				/* one slot: the trace has reached this time */
-	RECORD_LOSS,
-	RECORD_COST,
-	RECORD_BALANCE,
-};
-
-struct record_loss {
-	struct schedmon_record head;	/* @info is an enum loss_cause */
-	u64 events;
-	u64 until_ns;
-};
-
-struct record_cost {
-	struct schedmon_record head;
-	struct event_cost cost;
-};
-
-struct record_balance {
-	struct schedmon_record head;	/* @info is the CPU */
-	struct event_balance balance;
-};
+#include "trace/records.h"
 
 /* Consecutive records of one CPU. The first one's @delta counts from @start_ns. */
 struct run {

@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include "native/decode.h"
+#include "trace/table.h"
 
 #define ASSERT_SAME(a, b) _Static_assert((u32)(a) == (u32)(b), "events use the records' numbers")
 
@@ -11,12 +12,16 @@ ASSERT_SAME(TID_UNKNOWN, SCHEDMON_NO_TID);
 
 static inline s16 decode_prio(u8 prio)
 {
-	return prio == SCHEDMON_PRIO_DEADLINE ? -1 : prio;
+	if (likely(prio < RECORD_PRIO_UNKNOWN))
+		return prio;
+	return prio == SCHEDMON_PRIO_DEADLINE ? -1 : PRIO_UNKNOWN;
 }
 
 static inline void decode_policy(struct event *event, u16 info)
 {
-	event->policy = SCHEDMON_INFO_POLICY(info);
+	u8 policy = SCHEDMON_INFO_POLICY(info);
+
+	event->policy = policy == RECORD_POLICY_UNKNOWN ? POLICY_UNKNOWN : policy;
 	event->prio = decode_prio(SCHEDMON_INFO_PRIO(info));
 }
 
@@ -115,38 +120,35 @@ static void decode_affinity(struct event *event, const void *data, size_t size, 
 {
 	const struct schedmon_affinity *record = data;
 	size_t bytes = record->head.info * sizeof(u64);
-	struct event_affinity *affinity;
 
 	if (bytes > size - sizeof(*record) || bytes > MAX_CPUS / 8)
 		return;
-	affinity = arena_alloc(arena, sizeof(*affinity) + bytes);
-	affinity->nr_words = record->head.info;
-	memcpy(affinity->words, record->words, bytes);
 	event->type = EVENT_AFFINITY;
-	event->affinity = affinity;
+	event_add_detail(event, record->words, bytes, arena);
 }
 
 static void decode_cgroup(struct event *event, const void *data, size_t size, struct arena *arena)
 {
 	const struct schedmon_cgroup *record = data;
-	size_t length = strnlen(record->path, size - sizeof(*record));
-	struct event_cgroup *cgroup = arena_alloc(arena, sizeof(*cgroup) + length + 1);
+	struct event_cgroup *cgroup;
 
+	event->type = EVENT_CGROUP;
+	cgroup = event_add_detail(event, record->path,
+				  strnlen(record->path, size - sizeof(*record)), arena);
 	cgroup->id = record->id;
 	cgroup->parent_id = record->parent_id;
 	cgroup->quota_us = record->quota_us;
 	cgroup->period_us = record->period_us;
 	cgroup->weight = record->weight;
-	memcpy(cgroup->path, record->path, length);
-	event->type = EVENT_CGROUP;
-	event->cgroup = cgroup;
 }
 
 static void decode_settings(struct event *event, const void *data, size_t size, struct arena *arena)
 {
 	const struct schedmon_settings *record = data;
-	struct event_cgroup *cgroup = arena_alloc(arena, sizeof(*cgroup) + 1);
+	struct event_cgroup *cgroup;
 
+	event->type = EVENT_CGROUP;
+	cgroup = event_add_detail(event, NULL, 0, arena);
 	cgroup->id = record->id;
 	cgroup->quota_us = record->quota_us;
 	cgroup->period_us = record->period_us;
@@ -156,22 +158,19 @@ static void decode_settings(struct event *event, const void *data, size_t size, 
 	cgroup->idle = record->head.info & SCHEDMON_SETTINGS_IDLE;
 	cgroup->v1 = record->head.info & SCHEDMON_SETTINGS_V1;
 	cgroup->complete = true;
-	event->type = EVENT_CGROUP;
-	event->cgroup = cgroup;
 }
 
 static void decode_throttle(struct event *event, const void *data, size_t size, struct arena *arena)
 {
 	const struct schedmon_throttle *record = data;
-	struct event_cgroup *cgroup = arena_alloc(arena, sizeof(*cgroup) + 1);
 	bool starts = record->head.type == SCHEDMON_REC_THROTTLE;
 
-	cgroup->id = record->cgroup_id;
-	cgroup->quota_us = record->quota_us;
-	cgroup->period_us = record->period_us;
+	if (SCHEDMON_INFO_CPU(record->head.info) >= MAX_CPUS)
+		return;
+	event->cgroup = new_detail(arena, struct event_cgroup, .id = record->cgroup_id,
+				   .quota_us = record->quota_us, .period_us = record->period_us);
 	decode_target(event, starts ? EVENT_THROTTLE : EVENT_UNTHROTTLE,
 		      SCHEDMON_INFO_CPU(record->head.info));
-	event->cgroup = cgroup;
 }
 
 static void decode_pause(struct event *event, const void *data, size_t size, struct arena *arena)
@@ -199,31 +198,69 @@ static void decode_loss(struct event *event, const void *data, size_t size, stru
 				 min(record->head.info, LOSS_DAMAGED));
 }
 
-static void decode_cost(struct event *event, const void *data, size_t size, struct arena *arena)
+static void decode_event(struct event *event, const void *data, size_t size, struct arena *arena)
 {
-	const struct record_cost *record = data;
+	const struct record_event *record = data;
+	const u8 *bytes = record->bytes, *end = bytes + record->fields_size;
+	struct event whole = {
+		event->time_ns, record->head.running, event->tid, event->cpu, record->target_cpu,
+		record->prio, record->head.info & UINT8_MAX, record->head.info >> 8,
+		{ record->state }, record->policy, record->from_cpu,
+	};
 
-	event->type = EVENT_COST;
-	event->cost = arena_copy(arena, &record->cost, sizeof(record->cost));
+	event->flags = whole.flags;
+	if (whole.type >= NR_EVENT_TYPES ||
+	    sizeof(*record) + record->fields_size + record->array_size > size)
+		return;
+	if (event_kinds[whole.type].size && (record->fields_size || record->array_size))
+		event_add_detail(&whole, end, record->array_size, arena);
+	for_each_field(field, event_kinds[whole.type].fields) {
+		if (field->size > end - bytes)
+			break;
+		memcpy(whole.detail + field->offset, bytes, field->size);
+		bytes += field->size;
+	}
+	if (event_is_sound(&whole))
+		*event = whole;
 }
 
-static void decode_balance(struct event *event, const void *data, size_t size, struct arena *arena)
-{
-	const struct record_balance *record = data;
+/* By the type of a record that the table of events lists: the type of its event, or 0. */
+static u8 listed_types[UINT8_MAX + 1];
 
-	decode_target(event, EVENT_BALANCE, record->head.info);
-	event->balance = arena_copy(arena, &record->balance, sizeof(record->balance));
+static void __attribute__((__constructor__)) find_listed_types(void)
+{
+	for (int type = 0; type < NR_EVENT_TYPES; type++)
+		listed_types[event_kinds[type].record] = event_kinds[type].record ? type : 0;
 }
 
-/* The records that are not on the fast path. Those without @anywhere need a CPU. */
+static void decode_listed(struct event *event, const void *data, size_t size, struct arena *arena)
+{
+	const struct schedmon_record *head = data;
+	const struct event_kind *kind = &event_kinds[listed_types[head->type]];
+	size_t start = kind->record_size - kind->size;
+	struct event whole = *event;
+
+	whole.type = listed_types[head->type];
+	if (kind->flags & KIND_OF_TARGET)
+		whole.target_cpu = SCHEDMON_INFO_CPU(head->info);
+	if (kind->size)
+		whole.detail = memcpy(arena_alloc(arena, size - start + 1), data + start,
+				      size - start);
+	if (kind->array.count.key &&
+	    field_load(&kind->array.count, whole.detail) >
+	    min(kind->array.count.highest, (size - kind->record_size) / sizeof(u64)))
+		return;
+	if (event_is_sound(&whole))
+		*event = whole;
+}
+
+/* The records that need more than a copy, but for the frequent ones. */
 static const struct decoder {
 	void (*decode)(struct event *event, const void *record, size_t size, struct arena *arena);
 	size_t size;		/* the least */
-	bool anywhere;
-	u8 type;		/* of the event, where there is nothing to decode */
+	bool anywhere;		/* it may be of no CPU */
 } decoders[UINT8_MAX + 1] = {
 	[SCHEDMON_REC_MIGRATE] = { decode_migrate, sizeof(struct schedmon_migrate) },
-	[SCHEDMON_REC_EXIT] = { .size = SCHEDMON_SLOT_SIZE, .type = EVENT_EXIT },
 	[SCHEDMON_REC_IDENTITY] = { decode_identity, sizeof(struct schedmon_identity), true },
 	[SCHEDMON_REC_PRIORITY] = { decode_priority, sizeof(struct schedmon_priority), true },
 	[SCHEDMON_REC_AFFINITY] = { decode_affinity, sizeof(struct schedmon_affinity), true },
@@ -233,36 +270,33 @@ static const struct decoder {
 	[SCHEDMON_REC_PAUSE] = { decode_pause, sizeof(struct schedmon_pause) },
 	[SCHEDMON_REC_SETTINGS] = { decode_settings, sizeof(struct schedmon_settings), true },
 	[SCHEDMON_REC_NAMESPACES] = { decode_namespaces, SCHEDMON_SLOT_SIZE, true },
-	[RECORD_RUNNING] = { .size = SCHEDMON_SLOT_SIZE, .type = EVENT_RUNNING },
-	[RECORD_TICK] = { .size = SCHEDMON_SLOT_SIZE, .anywhere = true, .type = EVENT_TICK },
 	[RECORD_LOSS] = { decode_loss, sizeof(struct record_loss) },
-	[RECORD_COST] = { decode_cost, sizeof(struct record_cost), true },
-	[RECORD_BALANCE] = { decode_balance, sizeof(struct record_balance), true },
+	[RECORD_EVENT] = { decode_event, sizeof(struct record_event), true },
 };
 
 static void decode_rare(struct event *event, const struct schedmon_record *head,
 			const struct slot *tail, u32 pid_namespace, struct arena *arena)
 {
-	const struct decoder *decoder = &decoders[head->type];
+	const struct event_kind *kind = &event_kinds[listed_types[head->type]];
+	struct decoder decoder = decoders[head->type];
 	size_t size = head->slots * sizeof(struct slot);
 	bool of_no_cpu = event->cpu == CPU_UNKNOWN;
 	union whole_record record;
 
+	if (kind->record)
+		decoder = (struct decoder){ decode_listed, kind->record_size,
+					    kind->flags & KIND_ANYWHERE };
 	event->type = EVENT_OTHER;
 	if (of_no_cpu || head->type >= SCHEDMON_REC_USER)
 		event->flags = EVENT_F_IMPLIED;
 	if (of_no_cpu)
 		event->current = TID_UNKNOWN;
-	if (!decoder->size || size < decoder->size || (of_no_cpu && !decoder->anywhere))
+	if (!decoder.decode || size < decoder.size || (of_no_cpu && !decoder.anywhere))
 		return;
-	if (!decoder->decode) {
-		event->type = decoder->type;
-		return;
-	}
 	record.head = *head;
 	for (int i = 1; i < head->slots; i++)
 		record.slots[i] = *tail++;
-	decoder->decode(event, &record, size, arena);
+	decoder.decode(event, &record, size, arena);
 	add_local_ids(event, &record, pid_namespace);
 }
 

@@ -45,7 +45,10 @@ enum wake_context {
 	CONTEXT_UNKNOWN,
 };
 
-/* After each type: what @tid means, and which other members are set. */
+/*
+ * After each type: what @tid means, and which other members are set. Each has a row in table.c.
+ * Files hold these numbers, so add at the end.
+ */
 enum event_type {
 	EVENT_SWITCH,		/* @current leaves in @state; @tid enters with @policy and @prio */
 	EVENT_WAKING,		/* @tid; @target_cpu, @context; @prio in some formats */
@@ -68,6 +71,7 @@ enum event_type {
 	EVENT_BALANCE,		/* @balance, for @target_cpu */
 	EVENT_TICK,		/* says only that the trace has reached this time */
 	EVENT_OTHER,		/* not a scheduler event: counts towards the totals */
+	NR_EVENT_TYPES
 };
 
 static inline bool is_wakeup_type(enum event_type type)
@@ -207,6 +211,16 @@ struct event {
 	.current = TID_UNKNOWN, .tid = TID_UNKNOWN, .cpu = CPU_UNKNOWN,			\
 	.target_cpu = CPU_UNKNOWN, .from_cpu = CPU_UNKNOWN, .prio = PRIO_UNKNOWN,	\
 	.policy = POLICY_UNKNOWN,							\
+}
+
+static inline struct event implied_event(enum event_type type, u64 time_ns)
+{
+	struct event event = EVENT_INIT;
+
+	event.type = type;
+	event.flags = EVENT_F_IMPLIED;
+	event.time_ns = time_ns;
+	return event;
 }
 
 #endif

@@ -46,6 +46,7 @@ struct trace_info {
 	const char *hostname;
 	const char *clock;		/* what the module read: "counter" or "monotonic" */
 	const char *command;		/* the COMMAND of record, joined with spaces */
+	s64 wall_offset_ns;		/* from the epoch to the trace's time 0; 0 if not known */
 	u32 command_tid;
 	u32 recorder_tid;
 	u32 nr_cpus;			/* the highest CPU's number plus one; 0 if not known */

@@ -1,0 +1,106 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/* A checkpoint as events. */
+#include "model/checkpoint.h"
+
+struct statement {
+	u64 time_ns;
+	state_visitor *visit;
+	void *context;
+};
+
+static void state(const struct statement *to, struct event made, struct task *task,
+		  const void *detail)
+{
+	made.tid = task ? task->bound_tid : TID_UNKNOWN;
+	made.detail = (void *)detail;
+	to->visit(to->context, &made, &(struct event_tasks){ .task = task });
+}
+
+void checkpoint_state_task(struct task *task, u64 time_ns, state_visitor *visit, void *context)
+{
+	struct event priority = implied_event(EVENT_PRIORITY, time_ns);
+	struct statement to = { time_ns, visit, context };
+	struct event_identity identity = {
+		.known = IDENTITY_PARENT | IDENTITY_NS_TID | IDENTITY_KTHREAD | IDENTITY_AUTOGROUP |
+			 (task->named ? IDENTITY_NAME : 0) | (task->process ? IDENTITY_PID : 0) |
+			 (task->cgroup ? IDENTITY_CGROUP : 0) |
+			 (task->local_tid ? IDENTITY_LOCAL_IDS : 0),
+		.pid = task_pid(task),
+		.parent_pid = task->parent_pid,
+		.ns_tid = task->ns_tid,
+		.local_tid = task->local_tid,
+		.local_pid = task->process ? task->process->local_pid : 0,
+		.autogroup = task->autogroup,
+		.autogroup_nice = task->autogroup_nice,
+		.kthread = task->kthread,
+		.cgroup_id = task->cgroup ? task->cgroup->id : 0,
+	};
+
+	memcpy(identity.name, task->name, TASK_NAME_SIZE);
+	state(&to, implied_event(EVENT_IDENTITY, time_ns), task, &identity);
+	priority.prio = task->prio;
+	priority.policy = task->policy;
+	if (task->prio != PRIO_UNKNOWN)
+		state(&to, priority, task, &task->asked);
+	if (task->affinity)
+		state(&to, implied_event(EVENT_AFFINITY, time_ns), task, task->affinity);
+}
+
+static void state_cgroup(const struct statement *to, const struct cgroup *cgroup)
+{
+	const char *path = cgroup->path ?: "";
+	struct event_cgroup *detail = xmalloc(sizeof(*detail) + strlen(path) + 1);
+
+	*detail = (struct event_cgroup){
+		.id = cgroup->id,
+		.parent_id = cgroup->parent ? cgroup->parent->id : 0,
+		.quota_us = cgroup->quota_us,
+		.period_us = cgroup->period_us,
+		.weight = cgroup->weight,
+		.burst_us = cgroup->burst_us,
+		.shares = cgroup->shares,
+		.idle = cgroup->idle,
+		.v1 = cgroup->v1,
+		.complete = cgroup->shares || cgroup->v1,
+	};
+	strcpy(detail->path, path);
+	state(to, implied_event(EVENT_CGROUP, to->time_ns), NULL, detail);
+	free(detail);
+}
+
+static void state_cpu(const struct statement *to, const struct model *model, const struct cpu *cpu)
+{
+	struct event running = implied_event(EVENT_RUNNING, to->time_ns);
+	struct event throttled = implied_event(EVENT_THROTTLE, to->time_ns);
+	struct event woken = implied_event(EVENT_WAKEUP, to->time_ns);
+
+	running.cpu = cpu->id;
+	throttled.target_cpu = cpu->id;
+	woken.cpu = cpu->id;
+	woken.target_cpu = cpu->id;
+	woken.context = CONTEXT_UNKNOWN;
+	if (cpu->current) {
+		running.current = cpu->current->bound_tid;
+		to->visit(to->context, &running, &(struct event_tasks){ cpu->current });
+	}
+	array_for_each(throttle, &cpu->throttles)
+		state(to, throttled, NULL, &(struct event_cgroup){ throttle->cgroup->id });
+	cpu_for_each_waiter(waiter, cpu) {
+		if (model_open_wait(model, waiter).known)
+			state(to, woken, waiter, NULL);
+	}
+}
+
+void checkpoint_state(const struct model *model, u64 time_ns, state_visitor *visit, void *context)
+{
+	struct statement to = { time_ns, visit, context };
+
+	map_for_each(entry, &model->cgroups)
+		state_cgroup(&to, entry->value);
+	model_for_each_task(task, model) {
+		if (!task->idle && task->status != TASK_DEAD)
+			checkpoint_state_task(task, time_ns, visit, context);
+	}
+	model_for_each_cpu(cpu, model)
+		state_cpu(&to, model, cpu);
+}
