@@ -90,6 +90,10 @@ situation("long-softirq", loop("victim", 0.1, 2, policy="fifo 80"),
 situation("long-system-call", loop("victim", 0.1, 5, policy="fifo 80"),
           loop("hog", 0, 50, polls=200_000), truth=lambda m: m["victim"].worst > 5, **UNPREEMPTED)
 
+situation("fifo-peers-at-the-lowest", loop("victim", 0.2, 10, policy="fifo 1"),
+          loop("peer", 40, 200, policy="fifo 1"), truth=lambda m: m["victim"].worst > 30,
+          culprit="peer", advises="priority")
+
 # Lowering the peer would put it behind the task below.
 situation("fifo-peers-above-a-third", loop("victim", 0.2, 10, policy="fifo 20"),
           loop("peer", 40, 200, phase=50, policy="fifo 20"),

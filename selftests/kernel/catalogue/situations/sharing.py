@@ -167,8 +167,18 @@ situation("hogs-inside-and-outside", server(cgroup="/web"), hog("inside", cgroup
           hog("outside", cgroup="/batch"), cgroups={"/web": {}, "/batch": {}}, truth=is_late,
           ask=["--comm victim"], advises="weight|nice")
 
+situation("eight-neighbouring-cgroups", server(cgroup="/web"),
+          *(hog(name, cgroup=f"/{name}") for name in "abcdefgh"),
+          cgroups={f"/{name}": {} for name in ["web", *"abcdefgh"]}, truth=is_late,
+          ask=["--comm victim"], advises="weight")
+
 situation("hog-of-the-same-process", server(process="app"), hog("compactor", process="app"),
           truth=is_late, ask=["--comm victim"], culprit="compactor", never=["threads"])
+
+situation("own-weight-was-mended", loop("victim", 2, 20, cgroup="/v"), hog(cgroup="/h"),
+          cgroups={"/v": weight(1), "/h": {}}, changes=[(600, "/v", weight(1000))],
+          truth=lambda m: m["victim"].worst > 100, ask=["--comm victim"], finds="own_setting",
+          never_says=["1000 of /v got no turn"])
 
 situation("own-nice-in-a-cgroup-of-its-own", server(cgroup="/web", nice=19), hog(cgroup="/batch"),
           cgroups={"/web": {}, "/batch": {}}, truth=is_late, ask=["--comm victim"],
