@@ -190,3 +190,10 @@ control("server-beside-an-idle-parent", server(cgroup="/web"), hog(cgroup="/batc
 
 control("niced-loop-beside-an-idle-hog", loop("victim", 1, 20, nice=10), hog(policy="idle"),
         truth=lambda m: m["victim"].worst < 6, says=[])
+
+control("many-sleepy-threads", loop("worker", 0.2, 100, threads=40, stagger=2.5),
+        truth=lambda m: m["worker"].late < 0.1, ask=["--comm worker-*", ""])
+
+control("quiet-pods-run-node", loop("victim", 2, 20, comm="node", cgroup="/a"),
+        loop("other", 2, 20, phase=10, comm="node", cgroup="/b"), cgroups={"/a": {}, "/b": {}},
+        truth=lambda m: m["victim"].late < 0.1, ask=["--comm node", ""])
