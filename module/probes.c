@@ -5,7 +5,7 @@
 #include "scheduler.h"
 #include "settings.h"
 
-/* The scheduler's probes call into the quota's, so those start first. */
+/* Other probes call into the quota's, so those start first, and stop last. */
 static const struct sm_probe_set *const sets[] = {
 	&sm_quota_probes,
 	&sm_scheduler_probes,
@@ -76,8 +76,8 @@ void sm_probes_detach(void)
 	for_each_set_bit(i, &attached, ARRAY_SIZE(sets))
 		sm_hooks_detach(sets[i]->hooks);
 	tracepoint_synchronize_unregister();
-	for_each_set_bit(i, &attached, ARRAY_SIZE(sets))
-		if (sets[i]->stop)
+	for (i = ARRAY_SIZE(sets); i--;)
+		if (test_bit(i, &attached) && sets[i]->stop)
 			sets[i]->stop();
 	attached = 0;
 }

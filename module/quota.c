@@ -3,14 +3,18 @@
  * A throttle belongs to a cgroup on a CPU. Its start is seen at the switch, wakeup or move that
  * leaves a task held, by probes that are always attached.
  *
- * Its end is seen by a probe on every change of a run queue's length. That probe is too costly to
- * keep, so it is attached only while throttles keep happening. But attaching it patches kernel
- * text, which interrupts every CPU: so on a machine with nohz_full CPUs it stays attached.
+ * Its end needs further probes. A CPU lifts its own throttles, in the quota's timer or in a call
+ * from the CPU that ran that, so it is enough to look after each of those. Older kernels lift them
+ * all from one CPU, and there every change of a run queue's length must be looked at.
+ *
+ * These end probes are attached only while throttles keep happening. But attaching patches kernel
+ * text, which interrupts every CPU: so on a machine with nohz_full CPUs they stay attached.
  */
 #include <linux/pid_namespace.h>
 #include <linux/sizes.h>
 #include <linux/slab.h>
 #include <trace/events/sched.h>
+#include <trace/events/timer.h>
 
 #include "cgroups.h"
 #include "cost.h"
@@ -18,7 +22,7 @@
 #include "emit.h"
 #include "quota.h"
 
-/* The queue probe is detached after this long without a throttle. */
+/* The end probes are detached after this long without a throttle. */
 #define QUIET_JIFFIES	(10 * HZ)
 /* A cgroup whose tasks were all moved away does not return to its queue. This ends its throttle. */
 #define STALE_JIFFIES	(60 * HZ)
@@ -44,18 +48,17 @@ static struct chunk {
 } *chunks;
 
 /*
- * Guards the spare and dying throttles, and changes to each CPU's list. Only the holder of a CPU's
- * run queue lock takes from its list, and so can read it without this. Nothing nests inside it.
+ * Guards the spare and dying throttles, and changes to each CPU's list. Nothing nests inside it.
+ * A list has one remover, which can read it without this: its own CPU with interrupts off or, on
+ * older kernels, whoever holds its run queue's lock.
  */
 static DEFINE_RAW_SPINLOCK(throttles_lock);
 static struct sm_throttle *spare, *dying;
 static unsigned int nr_spare, nr_allocated;
 
 static bool started;
-static bool queue_probe_attached;	/* written by upkeep(), or with it cancelled */
+static bool end_probes_attached;	/* written by upkeep(), or with it cancelled */
 static unsigned long last_throttle;	/* in jiffies */
-/* Both are per-CPU, so every struct sm_cpu is this far from its struct rq. 0 until known. */
-static long rq_to_cpu __read_mostly;
 
 static void upkeep(struct work_struct *work);
 static DECLARE_DELAYED_WORK(upkeep_work, upkeep);
@@ -194,7 +197,7 @@ static void begin(struct sm_cpu *cpu, u64 now, struct sm_cpu *target, struct sm_
 
 	if (READ_ONCE(last_throttle) != jiffies)
 		WRITE_ONCE(last_throttle, jiffies);
-	if (!READ_ONCE(queue_probe_attached))
+	if (!READ_ONCE(end_probes_attached))
 		irq_work_queue(&start_work);
 }
 
@@ -261,7 +264,7 @@ static void release(struct sm_throttle *throttle)
 	push(alive ? &spare : &dying, throttle);
 	nr_spare += alive;
 	raw_spin_unlock(&throttles_lock);
-	if (!alive && started && !READ_ONCE(queue_probe_attached))
+	if (!alive && started && !READ_ONCE(end_probes_attached))
 		irq_work_queue(&start_work);
 }
 
@@ -286,7 +289,7 @@ static void end(struct sm_cpu *cpu, u64 now, struct sm_cpu *target, struct sm_th
 	release(throttle);
 }
 
-/* The caller holds the lock of @target's run queue. */
+/* The caller is the remover of @target's list. */
 static noinline void end_finished(struct sm_cpu *cpu, u64 now, struct sm_cpu *target)
 {
 	struct sm_throttle *throttle, *next;
@@ -398,6 +401,46 @@ void sm_probe_wakeup(void *data, struct task_struct *task)
 		check_queued(cpu, task);
 }
 
+#ifdef HAVE_CSD_TRACEPOINTS
+#include <trace/events/csd.h>
+
+/* Ends this CPU's throttles that have been lifted. Safe in any context. */
+void sm_quota_check_ends(void)
+{
+	struct sm_call call;
+
+	sm_call_enter(&call, SM_LIVE, SCHEDMON_PROBE_QUEUE);
+	if (READ_ONCE(call.cpu->quota.throttles))
+		end_finished(call.cpu, sm_call_now(&call), call.cpu);
+	sm_call_exit(&call);
+}
+
+static void probe_timer(void *data, struct hrtimer *timer)
+{
+	sm_quota_check_ends();
+}
+
+static void probe_cross_call(void *data, smp_call_func_t function, call_single_data_t *csd)
+{
+	sm_quota_check_ends();
+}
+
+static struct sm_hook end_hooks[] = {
+	SM_HOOK(hrtimer_expire_exit, probe_timer),
+	SM_HOOK(csd_function_exit, probe_cross_call),
+	{}
+};
+
+#else
+
+/* Both are per-CPU, so every struct sm_cpu is this far from its struct rq. 0 until known. */
+static long rq_to_cpu __read_mostly;
+
+/* The probe below sees every end. */
+void sm_quota_check_ends(void)
+{
+}
+
 /* struct rq is private. It holds its CPU's root queue, and the next CPU's is over 16 KiB away. */
 static noinline void learn_rq_to_cpu(struct sm_cpu *cpu, const struct rq *rq)
 {
@@ -458,7 +501,9 @@ static void probe_queue(void *data, struct rq *rq, int change)
 		check_queue(cpu, rq, change);
 }
 
-static struct sm_hook queue_hooks[] = { SM_HOOK(sched_update_nr_running_tp, probe_queue), {} };
+static struct sm_hook end_hooks[] = { SM_HOOK(sched_update_nr_running_tp, probe_queue), {} };
+
+#endif
 
 static void make_spare(struct sm_throttle *throttle)
 {
@@ -514,38 +559,38 @@ static void release_all(struct sm_throttle **list)
 	}
 }
 
-static bool wants_queue_probe(void)
+static bool wants_end_probes(void)
 {
 	bool any_open = nr_allocated > READ_ONCE(nr_spare);
 
 	return sm_has_nohz_full() || throttled_within(any_open ? STALE_JIFFIES : QUIET_JIFFIES);
 }
 
-static void detach_queue_probe(void)
+static void detach_end_probes(void)
 {
-	if (!queue_probe_attached)
+	if (!end_probes_attached)
 		return;
-	sm_hooks_detach(queue_hooks);
+	sm_hooks_detach(end_hooks);
 	tracepoint_synchronize_unregister();
-	WRITE_ONCE(queue_probe_attached, false);
+	WRITE_ONCE(end_probes_attached, false);
 }
 
-static int attach_queue_probe(void)
+static int attach_end_probes(void)
 {
-	int err = queue_probe_attached ? 0 : sm_hooks_attach(queue_hooks);
+	int err = end_probes_attached ? 0 : sm_hooks_attach(end_hooks);
 
-	WRITE_ONCE(queue_probe_attached, !err);
+	WRITE_ONCE(end_probes_attached, !err);
 	return err;
 }
 
-/* Runs each second while the queue probe is wanted. Without it, a later switch sees an end. */
+/* Runs each second while the end probes are wanted. Without them, a switch sees an end. */
 static void upkeep(struct work_struct *work)
 {
-	if (!wants_queue_probe())
-		detach_queue_probe();
+	if (!wants_end_probes())
+		detach_end_probes();
 	/* Again, since a throttle during the detach did not ask for this work. */
-	if (wants_queue_probe()) {
-		attach_queue_probe();
+	if (wants_end_probes()) {
+		attach_end_probes();
 		queue_delayed_work(sm_workqueue, &upkeep_work, HZ);
 	}
 	release_all(&dying);
@@ -556,14 +601,14 @@ static void stop(void)
 {
 	unsigned int id;
 
-	/* After this no probe asks for the work, which could attach the queue probe again. */
+	/* After this no probe asks for the work, which could attach the end probes again. */
 	WRITE_ONCE(started, false);
 	synchronize_rcu();
 	for_each_possible_cpu(id)
 		irq_work_sync(&per_cpu_ptr(sm_cpus, id)->quota.inspect);
 	irq_work_sync(&start_work);
 	cancel_delayed_work_sync(&upkeep_work);
-	detach_queue_probe();
+	detach_end_probes();
 
 	for_each_possible_cpu(id) {
 		release_all(&per_cpu_ptr(sm_cpus, id)->quota.throttles);
@@ -575,7 +620,7 @@ static void stop(void)
 
 static int start(void)
 {
-	int err = sm_cgroups_have_quotas() ? sm_hooks_find(queue_hooks) : -EOPNOTSUPP;
+	int err = sm_cgroups_have_quotas() ? sm_hooks_find(end_hooks) : -EOPNOTSUPP;
 	unsigned int id;
 
 	for_each_possible_cpu(id)
@@ -583,12 +628,12 @@ static int start(void)
 	last_throttle = jiffies - STALE_JIFFIES;
 	err = err ?: add_spares();
 	if (!err && sm_has_nohz_full())
-		err = attach_queue_probe();
+		err = attach_end_probes();
 	if (err) {
 		stop();
 		return err;
 	}
-	if (queue_probe_attached)
+	if (end_probes_attached)
 		queue_delayed_work(sm_workqueue, &upkeep_work, HZ);
 	started = true;
 	return 0;

@@ -15,6 +15,9 @@ void sm_quota_queued(struct sm_cpu *cpu, struct task_struct *task);
 /* @task moves to another CPU or cgroup. Interrupts are off. */
 void sm_quota_moved(struct sm_cpu *cpu, struct task_struct *task);
 
+/* After a write to a quota, which lifts its throttles. */
+void sm_quota_check_ends(void);
+
 /* For the calibration. */
 void sm_probe_wakeup(void *data, struct task_struct *task);
 

@@ -11,6 +11,7 @@
 #include "cgroups.h"
 #include "cost.h"
 #include "emit.h"
+#include "quota.h"
 #include "settings.h"
 
 #if defined(CONFIG_KRETPROBES) && defined(CONFIG_HAVE_FUNCTION_ARG_ACCESS_API)
@@ -59,6 +60,7 @@ static int after_write(struct kretprobe_instance *instance, struct pt_regs *regs
 
 	if (css->ss) {
 		record_settings(css->cgroup);
+		sm_quota_check_ends();
 	} else if (sm_children_have_controller(css->cgroup) != change->children_had_controller) {
 		rcu_read_lock();
 		list_for_each_entry_rcu(child, &css->children, sibling)

@@ -60,7 +60,7 @@ enum schedmon_kind {
 	X(WAKING, "waking", "sched_waking")							\
 	X(WAKEUP, "wakeup", "sched_wakeup, to see a task run into a quota")			\
 	X(MIGRATE, "migrate", "sched_migrate_task")						\
-	X(QUEUE, "queue", "run queue changes, while quotas are being hit")			\
+	X(QUEUE, "queue", "the ends of throttles, while quotas are being hit")			\
 	X(TASK, "task", "fork, first wakeup, exec, rename, exit and inheritance")		\
 	X(CGROUP, "cgroup", "cgroups made, joined and removed")					\
 	X(DEFERRED, "deferred", "no probe: waking readers, and looking for overdue waits")

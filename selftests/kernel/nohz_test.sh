@@ -6,11 +6,12 @@
 . "${0%/*}/lib/jobs.sh"
 . "${0%/*}/lib/module.sh"
 
-# CPU 1's cross-calls and irq_works, in $count. It starts no program, which could cause some.
+# The calls that CPU 1 has had from other CPUs, in $count. This starts no program, which could cause
+# some. Its irq_works say nothing: the kernel restarts the CPU's own tick with them.
 count_interrupts() {
 	count=0
 	while read -r kind _ number _; do
-		case $kind in CAL: | IWI:) count=$((count + number)) ;; esac
+		case $kind in CAL:) count=$((count + number)) ;; esac
 	done </proc/interrupts
 }
 
