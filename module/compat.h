@@ -41,10 +41,6 @@
 #define sm_task_throttle_node(task)	((struct list_head *)NULL)
 #endif
 
-#if __has_include(<trace/events/csd.h>) && defined(CONFIG_SMP)
-#define HAVE_CSD_TRACEPOINTS
-#endif
-
 #ifdef CONFIG_NO_HZ_FULL
 #define sm_has_nohz_full()	tick_nohz_full_running
 #define sm_cpu_is_nohz_full(id) \

@@ -9,6 +9,11 @@
 #include <net/genetlink.h>
 #include <trace/events/sched.h>
 
+#ifdef TEST_CSD_TRACEPOINTS
+#include <trace/events/csd.h>
+static_assert(IS_ENABLED(CONFIG_SMP));
+#endif
+
 static void __maybe_unused test(struct task_struct *task, struct vm_area_struct *vma)
 {
 #ifdef TEST_EXIT_GROUP_DEAD

@@ -195,7 +195,7 @@ static void begin(struct sm_cpu *cpu, u64 now, struct sm_cpu *target, struct sm_
 	if (track(cpu, target, found) || tid != SCHEDMON_NO_TID)
 		emit_throttle(cpu, now, SCHEDMON_REC_THROTTLE, target, found->limit, tid);
 
-	if (READ_ONCE(last_throttle) != jiffies)
+	if (time_after(jiffies, READ_ONCE(last_throttle)))
 		WRITE_ONCE(last_throttle, jiffies);
 	if (!READ_ONCE(end_probes_attached))
 		irq_work_queue(&start_work);
