@@ -74,7 +74,7 @@ def test_watch_agrees():
     stall = entries[0]["stall"]
     in_trace = traced_ns("quiet", "SELECT throttled_ns AS ns FROM waits JOIN thread USING (utid) "
                          f"WHERE tid = {stall['tid']} ORDER BY dur DESC")
-    assert in_trace > kernel_ns("quiet") / 2, in_trace
+    assert in_trace > 20 * MS, f"the quota alone would not have made this stall: {in_trace} ns"
     near(entries[0]["why"]["causes"]["throttled_ns"], in_trace)
 
 
