@@ -222,6 +222,38 @@ static void on_slice(struct observer *observer, const struct slice *slice)
 		slice->end_ns - slice->start_ns);
 }
 
+/* Each task's segments follow on from one another, and those of a wait agree with its causes. */
+static void on_segment(struct observer *observer, const struct segment *segment)
+{
+	struct listener *listener = container_of(observer, struct listener, observer);
+	u64 *reached_ns = task_data(observer, segment->task);
+	enum cause cause = reason_info[segment->reason].cause;
+
+	listener->nr_faults += segment->start_ns >= segment->end_ns ||
+			       segment->end_ns > observer->model->now_ns ||
+			       (*reached_ns && segment->start_ns != *reached_ns);
+	*reached_ns = segment->end_ns;
+	if (segment->wait) {
+		struct wait part = *segment->wait;
+
+		wait_clip(&part, segment->start_ns, segment->end_ns);
+		listener->nr_faults += wait_causes(observer->model, &part)
+					.ns[cause == NR_CAUSES ? CAUSE_UNKNOWN : cause] !=
+				       segment->end_ns - segment->start_ns &&
+				       segment->culprit;
+	}
+}
+
+static void on_release(struct observer *observer, struct task *task)
+{
+	struct listener *listener = container_of(observer, struct listener, observer);
+	u64 end_ns = task->status == TASK_DEAD ? task->since_ns : observer->model->now_ns;
+	u64 reached_ns = *(u64 *)task_data(observer, task);
+
+	listener->nr_faults += reached_ns && reached_ns != end_ns && task->status != TASK_DEAD;
+	listener->nr_faults += reached_ns && reached_ns < end_ns;
+}
+
 static void on_queue(struct observer *observer, const struct cpu *cpu)
 {
 	struct listener *listener = container_of(observer, struct listener, observer);
@@ -229,7 +261,7 @@ static void on_queue(struct observer *observer, const struct cpu *cpu)
 
 	cpu_for_each_waiter(waiter, cpu) {
 		nr_waiting++;
-		nr_throttled += !!waiter->throttled_by;
+		nr_throttled += waiter->held != NOT_HELD;
 		listener->nr_faults += waiter->status != TASK_WAITING || waiter->cpu != cpu->id;
 	}
 	listener->nr_faults += nr_waiting != cpu->nr_waiting || nr_throttled != cpu->nr_throttled;
@@ -241,7 +273,8 @@ static void ask_model(struct listener *listener, struct script *s)
 	struct model *model = model_new(&s->source.info);
 
 	*listener = (struct listener){
-		{ .wait = on_wait, .slice = on_slice, .queue = on_queue, .needs_history = true }
+		{ .wait = on_wait, .slice = on_slice, .queue = on_queue, .segment = on_segment,
+		  .release = on_release, .task_data_size = sizeof(u64) }
 	};
 	model_observe(model, &listener->observer);
 	for (size_t i = 0; i < s->events.nr; i += 50) {

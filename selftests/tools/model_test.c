@@ -111,14 +111,14 @@ TEST_F(model, idle_is_a_task_for_each_cpu_and_never_waits)
 
 TEST_F(model, each_switch_has_one_reason)
 {
-	static const u64 expected[NR_REASONS] = { 2, 1, 1, 2, 2, 5 };
+	static const u64 expected[NR_SWITCH_KINDS] = { 2, 1, 1, 2, 2, 5 };
 
 	for (int state = 0; state < NR_STATES; state++) {
 		SWITCH(10 * state, 0, A, RUNNABLE);
 		AT(10 * state + 5, 0, switch_to, TID_IDLE, state == STATE_DEAD ? 200 : state);
 	}
 	end_at(self, 200);
-	EXPECT_EQ(0, memcmp(expected, TOTALS(A)->reasons, sizeof(expected)));
+	EXPECT_EQ(0, memcmp(expected, TOTALS(A)->switches, sizeof(expected)));
 	EXPECT_EQ(NR_STATES, task_switches(TOTALS(A)));
 }
 

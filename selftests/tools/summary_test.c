@@ -127,7 +127,14 @@ TEST(summary_has_the_promised_keys)
 		  "\"throttled_ns\": 0, \"waits\": 1, \"wait_p50_ns\": 1000000, "
 		  "\"wait_p99_ns\": 1000000, \"wait_max_ns\": 1000000, \"unknown_waits\": 0, "
 		  "\"switches\": 1, \"preempted\": 0, \"yielded\": 1, \"throttled\": 0, "
-		  "\"slept\": 0, \"blocked\": 0, \"other\": 0, \"migrations\": 0 }" },
+		  "\"slept\": 0, \"blocked\": 0, \"other\": 0, \"migrations\": 0, "
+		  "\"life_ns\": 10000000, \"time\": { \"running\": 9000000, \"reclaim\": 0, "
+		  "\"interrupted\": 0, \"steal\": 0, \"quota\": 0, \"deadline_budget\": 0, "
+		  "\"rt_limit\": 0, \"interrupts\": 0, \"unpreemptible\": 0, "
+		  "\"contended\": 1000000, \"idle_cpu\": 0, \"late_timer\": 0, \"futex\": 0, "
+		  "\"kernel_lock\": 0, \"disk\": 0, \"fault\": 0, \"socket\": 0, \"pipe\": 0, "
+		  "\"poll\": 0, \"timer\": 0, \"child\": 0, \"stopped\": 0, \"asleep\": 0, "
+		  "\"unknown\": 0 } }" },
 		{ "/groups/0/name", "\"server\"" }, { "/groups/0/threads", "1" },
 	};
 	const char *json = RUN(summary, "--json", "--by", "process");

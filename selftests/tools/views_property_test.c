@@ -60,8 +60,8 @@ static char *describe(const struct analysis *analysis)
 			task_cgroup_path(task) ?: "", task->idle ? 0 : task->prio,
 			task->idle ? 0 : task->policy, own->run_ns, own->waits.sum,
 			own->throttled_ns, own->unknown_waits, own->migrations);
-		for (int reason = 0; reason < NR_REASONS; reason++)
-			fprintf(file, " %llu", own->reasons[reason]);
+		for (int reason = 0; reason < NR_SWITCH_KINDS; reason++)
+			fprintf(file, " %llu", own->switches[reason]);
 		fputc('\n', file);
 	}
 	fclose(file);

@@ -72,16 +72,16 @@ static void on_release(struct observer *observer, struct task *task)
 
 static bool is_ranked(const struct shares *shares, u64 total_ns)
 {
-	u64 tasks_ns = 0, parties_ns = 0;
+	u64 tasks_ns = 0, pools_ns = 0;
 
 	array_for_each(share, &shares->tasks) {
 		if (share != shares->tasks.items && share[-1].ns < share->ns)
 			return false;
 		tasks_ns += share->ns;
 	}
-	array_for_each(party, &shares->parties)
-		parties_ns += party->ns;
-	return tasks_ns == total_ns && parties_ns == total_ns && shares->ns == total_ns;
+	array_for_each(pool, &shares->pools)
+		pools_ns += pool->ns;
+	return tasks_ns == total_ns && pools_ns == total_ns && shares->ns == total_ns;
 }
 
 static bool is_exact(const struct causes *causes, const struct shares *blame, u64 wait_ns)

@@ -1,35 +1,11 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include "analysis/diff.h"
-#include "analysis/groups.h"
 
 struct member {
 	const struct task *task;
 	enum side side;
 	char pattern[TASK_NAME_SIZE];
 };
-
-static void on_wait(struct observer *observer, const struct wait *whole)
-{
-	struct diff_side *side = container_of(observer, struct diff_side, observer);
-	struct wait wait = *whole;
-	struct causes causes;
-
-	if (!wait.known || !filter_wait(side->totals.filter, &wait))
-		return;
-	causes = wait_causes(observer->model, &wait);
-	causes_add(task_data(observer, wait.task), &causes);
-}
-
-void diff_side_attach(struct diff_side *side, const struct filter *filter)
-{
-	side->observer = (struct observer){
-		.wait = on_wait,
-		.task_data_size = sizeof(struct causes),
-		.needs_history = true,
-	};
-	totals_attach(&side->totals, filter);
-	model_observe(filter->observer.model, &side->observer);
-}
 
 static int compare_pools(const struct member *a, const struct member *b)
 {
@@ -70,18 +46,16 @@ static bool both_have_each_name(const struct member *first, const struct member 
 }
 
 static void add_member(struct diff_row *row, const struct member *member,
-		       const struct diff_side sides[NR_SIDES])
+		       const struct totals sides[NR_SIDES])
 {
 	struct diff_figures *figures = &row->sides[member->side];
-	const struct diff_side *side = &sides[member->side];
 
 	figures->nr_tasks++;
-	task_totals_add(&figures->totals, task_totals(&side->totals, member->task));
-	causes_add(&figures->causes, task_data(&side->observer, member->task));
+	task_totals_add(&figures->totals, task_totals(&sides[member->side], member->task));
 }
 
 static void add_row(struct diff *diff, const struct member *first, const struct member *end,
-		    const struct diff_side sides[NR_SIDES])
+		    const struct totals sides[NR_SIDES])
 {
 	struct diff_row *row = array_add(&diff->rows);
 
@@ -119,7 +93,7 @@ static int compare_rows(const void *left, const void *right)
 }
 
 static void add_rows(struct diff *diff, const struct member *first, const struct member *limit,
-		     const struct diff_side sides[NR_SIDES], enum matching matching)
+		     const struct totals sides[NR_SIDES], enum matching matching)
 {
 	while (first < limit) {
 		const struct member *pool_end = run_end(first, limit, compare_pools);
@@ -133,16 +107,16 @@ static void add_rows(struct diff *diff, const struct member *first, const struct
 	}
 }
 
-void diff_build(struct diff *diff, const struct diff_side sides[NR_SIDES], enum matching matching)
+void diff_build(struct diff *diff, const struct totals sides[NR_SIDES], enum matching matching)
 {
 	ARRAY(struct member) members = {};
 
 	for (int side = 0; side < NR_SIDES; side++) {
 		model_for_each_task(task, sides[side].observer.model) {
-			if (!totals_lists(&sides[side].totals, task))
+			if (!totals_lists(&sides[side], task))
 				continue;
 			array_push(&members, { task, side });
-			pool_pattern(task->name, array_last(&members)->pattern);
+			strcpy(array_last(&members)->pattern, likeness_of(task).pattern);
 		}
 	}
 	array_sort(&members, compare_members);
@@ -157,7 +131,7 @@ void diff_build(struct diff *diff, const struct diff_side sides[NR_SIDES], enum 
 static void free_row(struct diff_row *row)
 {
 	for (int side = 0; side < NR_SIDES; side++)
-		histogram_free(&row->sides[side].totals.waits);
+		task_totals_free(&row->sides[side].totals);
 }
 
 void diff_free(struct diff *diff)

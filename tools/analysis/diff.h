@@ -4,7 +4,6 @@
 #define ANALYSIS_DIFF_H
 
 #include "analysis/totals.h"
-#include "model/history.h"
 
 enum side { SIDE_OLD, SIDE_NEW, NR_SIDES };
 
@@ -14,18 +13,9 @@ enum matching {
 	MATCH_POOL,
 };
 
-/* Adds up one of the traces. It must outlive the filter's model. */
-struct diff_side {
-	struct observer observer;
-	struct totals totals;
-};
-
-void diff_side_attach(struct diff_side *side, const struct filter *filter);
-
 struct diff_figures {
 	u32 nr_tasks;			/* 0 if the trace has none of that name */
 	struct task_totals totals;
-	struct causes causes;
 };
 
 struct diff_row {
@@ -40,7 +30,7 @@ struct diff {
 };
 
 /* Both models must have finished. */
-void diff_build(struct diff *diff, const struct diff_side sides[NR_SIDES], enum matching matching);
+void diff_build(struct diff *diff, const struct totals sides[NR_SIDES], enum matching matching);
 void diff_free(struct diff *diff);
 
 #endif

@@ -95,6 +95,19 @@ static inline bool filter_slice(const struct filter *filter, struct slice *slice
 
 bool filter_wait(const struct filter *filter, struct wait *wait);
 
+/* How much of a segment is on the chosen CPUs, in the chosen time, and after @since_ns. */
+static inline u64 filter_segment_ns(const struct filter *filter, const struct segment *segment,
+				    u64 since_ns)
+{
+	u64 start_ns = max(segment->start_ns, max(filter->from_ns, since_ns));
+	u64 end_ns = min(segment->end_ns, filter->to_ns);
+
+	if (start_ns >= end_ns ||
+	    !filter_cpu(filter, segment->wait ? segment->wait->cpu : segment->cpu))
+		return 0;
+	return end_ns - start_ns;
+}
+
 /* The part of the trace so far that is within the chosen time. */
 u64 filter_start_ns(const struct filter *filter);
 u64 filter_end_ns(const struct filter *filter);

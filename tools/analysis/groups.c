@@ -1,36 +1,14 @@
 // SPDX-License-Identifier: GPL-2.0-only
-#include <ctype.h>
-#include <stdio.h>
-
 #include "analysis/groups.h"
 
 const char *const grouping_names[] = { "thread", "process", "cgroup", "pool", NULL };
 
-/* Tasks with equal @id and @pattern are one group. */
+/* Tasks with equal @id and @likeness are one group. */
 struct member {
 	struct task *task;
 	u64 id;
-	char pattern[TASK_NAME_SIZE];
+	struct likeness likeness;
 };
-
-void star_numbers(char *text)
-{
-	char *end = text;
-
-	for (; *text; text++) {
-		if (!isdigit((u8)text[0]))
-			*end++ = text[0];
-		else if (!isdigit((u8)text[1]))
-			*end++ = '*';
-	}
-	*end = '\0';
-}
-
-void pool_pattern(const char *name, char pattern[TASK_NAME_SIZE])
-{
-	snprintf(pattern, TASK_NAME_SIZE, "%s", name);
-	star_numbers(pattern);
-}
 
 static struct member classify(struct task *task, enum grouping by)
 {
@@ -42,14 +20,14 @@ static struct member classify(struct task *task, enum grouping by)
 		member.id = task->cgroup ? task->cgroup->id : U64_MAX;
 	} else if (by == BY_POOL && task->named) {
 		member.id = task->process ? task->process->upid : 0;
-		pool_pattern(task->name, member.pattern);
+		member.likeness = likeness_of(task);
 	}
 	return member;
 }
 
 static int compare_keys(const struct member *a, const struct member *b)
 {
-	return compare_numbers(a->id, b->id) ?: strcmp(a->pattern, b->pattern);
+	return compare_numbers(a->id, b->id) ?: compare_likeness(&a->likeness, &b->likeness);
 }
 
 static int compare_members(const void *left, const void *right)
@@ -89,8 +67,9 @@ static void join(struct group *group, const struct member *member, const struct 
 	group->nr_tasks++;
 	if (group->cgroup != member->task->cgroup)
 		group->cgroup = NULL;
-	if (member->pattern[0] && !group->pattern && strcmp(group->name, member->task->name)) {
-		group->pattern = xstrdup(member->pattern);
+	if (member->likeness.pattern[0] && !group->pattern &&
+	    strcmp(group->name, member->task->name)) {
+		group->pattern = xstrdup(member->likeness.pattern);
 		group->name = group->pattern;
 	}
 }
@@ -128,7 +107,7 @@ void groups_free(struct groups *groups)
 {
 	array_for_each(group, &groups->list) {
 		if (group->sum)
-			histogram_free(&group->sum->waits);
+			task_totals_free(group->sum);
 		free(group->sum);
 		free(group->pattern);
 	}

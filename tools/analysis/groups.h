@@ -28,16 +28,10 @@ struct groups {
 };
 
 /*
- * Groups the tasks that totals_lists() passes. A pool is the threads of a process whose names
- * differ only by a number. A task with no known process is a process of its own, but pools with
- * others like it.
+ * Groups the tasks that totals_lists() passes. A pool has a group for each process that it
+ * spans. A task with no known process is a process of its own, but pools with others like it.
  */
 void groups_build(struct groups *groups, const struct totals *totals, enum grouping by);
 void groups_free(struct groups *groups);
-
-/* The name with a '*' for each number: "GC Thread#12" gives "GC Thread#*". */
-void pool_pattern(const char *name, char pattern[TASK_NAME_SIZE]);
-/* The same in place, for text of any length. */
-void star_numbers(char *text);
 
 #endif

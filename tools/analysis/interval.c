@@ -1,18 +1,14 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include "analysis/interval.h"
 
-/* Each task's data: its part of the interval so far. */
+/* Each task's data: what the totals do not have of its part of the interval. */
 struct task_share {
-	struct interval_task figures;
-	struct histogram waits;
-	struct map culprits;		/* by a hash of the name */
 	const struct cgroup *throttled_by;
 };
 
 struct cpu_share {
-	struct interval_cpu figures;
-	u64 queue_since_ns;
-	u32 queue_length;
+	u64 queued_ns, since_ns;
+	u32 length;
 };
 
 static struct intervals *intervals_of(struct observer *observer)
@@ -20,132 +16,45 @@ static struct intervals *intervals_of(struct observer *observer)
 	return container_of(observer, struct intervals, observer);
 }
 
-static struct task_share *share_of(const struct intervals *intervals, const struct task *task)
-{
-	return task_data(&intervals->observer, task);
-}
-
 static void on_begin(struct observer *observer)
 {
 	intervals_of(observer)->current.start_ns = observer->model->start_ns;
 }
 
-static void on_slice(struct observer *observer, const struct slice *slice)
-{
-	struct intervals *intervals = intervals_of(observer);
-	struct interval_cpu *cpu = &intervals->cpus[slice->cpu].figures;
-	u64 start_ns = max(slice->start_ns, intervals->current.start_ns);
-	u64 ns = max(slice->end_ns, start_ns) - start_ns;
-
-	if (!slice->task) {
-		cpu->unknown_ns += ns;
-	} else if (slice->task->idle) {
-		cpu->idle_ns += ns;
-	} else if (filter_cpu(intervals->filter, slice->cpu)) {
-		cpu->busy_ns += ns;
-		share_of(intervals, slice->task)->figures.run_ns += ns;
-	}
-}
-
-static void on_switch_out(struct observer *observer, struct task *task, const struct cpu *cpu,
-			  enum task_state state)
-{
-	struct intervals *intervals = intervals_of(observer);
-
-	intervals->cpus[cpu->id].figures.switches++;
-	share_of(intervals, task)->figures.switches += filter_cpu(intervals->filter, cpu->id);
-}
-
 static void on_queue(struct observer *observer, const struct cpu *cpu)
 {
-	struct cpu_share *share = &intervals_of(observer)->cpus[cpu->id];
+	struct cpu_share *queue = &intervals_of(observer)->cpus[cpu->id];
 	u64 now_ns = observer->model->now_ns;
 
-	share->figures.queued_ns += share->queue_length * (now_ns - share->queue_since_ns);
-	share->queue_since_ns = now_ns;
-	share->queue_length = cpu->nr_waiting;
+	*queue = (struct cpu_share){ queue->queued_ns + queue->length * (now_ns - queue->since_ns),
+				     now_ns, cpu->nr_waiting };
 }
 
-static void blame(void *context, const struct slice *part)
+static void on_segment(struct observer *observer, const struct segment *segment)
 {
-	const struct task *task = part->task;
-	struct task_share *share = context;
-	struct interval_culprit *culprit;
-	u64 words[2], key;
+	struct task_share *share = task_data(observer, segment->task);
 
-	memcpy(words, task->name, sizeof(words));
-	for (key = words[0] * 31 + words[1]; (culprit = map_get(&share->culprits, key)); key++) {
-		if (!memcmp(culprit->name, task->name, TASK_NAME_SIZE))
-			break;
-	}
-	if (!culprit) {
-		culprit = xzalloc(sizeof(*culprit));
-		memcpy(culprit->name, task->name, TASK_NAME_SIZE);
-		culprit->tid = task->tid;
-		map_put(&share->culprits, key, culprit);
-	}
-	if (culprit->tid != task->tid)
-		culprit->tid = 0;
-	culprit->ns += part->end_ns - part->start_ns;
+	share->throttled_by = segment->cgroup ?: share->throttled_by;
 }
 
-static void count_wait(struct interval *interval, struct task_share *share, u64 ns)
+static bool is_counted(const struct intervals *intervals, const struct wait *wait)
 {
-	int decade = 0;
-
-	for (u64 limit = FIRST_DECADE_NS; decade < INTERVAL_DECADES - 1 && ns >= limit; limit *= 10)
-		decade++;
-	interval->decades[decade]++;
-	histogram_add(&interval->waits, ns);
-	histogram_add(&share->waits, ns);
+	return wait->known && filter_task(intervals->filter, wait->task) &&
+	       filter_cpu(intervals->filter, wait->cpu);
 }
 
 static void on_wait(struct observer *observer, const struct wait *wait)
 {
 	struct intervals *intervals = intervals_of(observer);
-	struct task_share *share = share_of(intervals, wait->task);
-	u64 whole_ns = wait->end_ns - wait->start_ns;
-	struct wait part = *wait;
-	struct causes causes;
+	u64 ns = wait->end_ns - wait->start_ns;
+	int decade = 0;
 
-	if (!wait->known || !filter_task(intervals->filter, wait->task) ||
-	    !filter_cpu(intervals->filter, wait->cpu))
+	if (!is_counted(intervals, wait))
 		return;
-	if (wait->open)
-		share->figures.open_ns = whole_ns;
-	else
-		count_wait(&intervals->current, share, whole_ns);
-	share->figures.wait_max_ns = max(share->figures.wait_max_ns, whole_ns);
-
-	wait_clip(&part, intervals->current.start_ns, U64_MAX);
-	share->figures.wait_ns += part.end_ns - part.start_ns;
-	causes = wait_causes(observer->model, &part);
-	causes_add(&share->figures.causes, &causes);
-	if (causes.ns[CAUSE_CONTENDED])
-		wait_blame(observer->model, &part, blame, share);
-	for (size_t i = 0; part.throttled_ns && i < part.nr_legs; i++)
-		share->throttled_by = wait_leg(&part, i).throttled_by ?: share->throttled_by;
-}
-
-static void on_release(struct observer *observer, struct task *task)
-{
-	struct task_share *share = task_data(observer, task);
-
-	histogram_free(&share->waits);
-	map_free_values(&share->culprits);
-	*share = (struct task_share){};
-}
-
-static void rank_culprit(struct interval_culprit *ranked, struct interval_culprit culprit)
-{
-	for (int i = 0; i < INTERVAL_CULPRITS; i++) {
-		struct interval_culprit displaced = ranked[i];
-
-		if (culprit.ns > displaced.ns) {
-			ranked[i] = culprit;
-			culprit = displaced;
-		}
-	}
+	for (u64 limit = FIRST_DECADE_NS; decade < INTERVAL_DECADES - 1 && ns >= limit; limit *= 10)
+		decade++;
+	intervals->current.decades[decade]++;
+	histogram_add(&intervals->current.waits, ns);
 }
 
 static char *copy_path(const struct cgroup *cgroup)
@@ -153,64 +62,75 @@ static char *copy_path(const struct cgroup *cgroup)
 	return cgroup && cgroup->path ? xstrdup(cgroup->path) : NULL;
 }
 
-static void list_task(struct interval *interval, const struct task *task,
-		      const struct task_share *share)
+static void list_culprits(struct interval_task *row, struct shares *blame)
 {
-	struct interval_task *row = array_add(&interval->tasks);
+	shares_rank(blame);
+	for (size_t i = 0; i < min(blame->pools.nr, (size_t)INTERVAL_CULPRITS); i++) {
+		const struct pool *pool = &blame->pools.items[i];
+		bool one = pool->nr_tasks == 1 && !pool->task->interrupt;
 
-	*row = share->figures;
-	row->tid = task->tid;
-	row->pid = task_pid(task);
-	memcpy(row->name, task->name, TASK_NAME_SIZE);
-	row->cgroup = copy_path(task->cgroup);
-	row->throttled_by = copy_path(share->throttled_by);
-	row->prio = task->prio;
-	row->policy = task->policy;
-	row->waits = share->waits.count;
-	row->wait_p99_ns = histogram_percentile(&share->waits, 99);
-	map_for_each(entry, &share->culprits)
-		rank_culprit(row->culprits, *(struct interval_culprit *)entry->value);
-	interval->wait_max_ns = max(interval->wait_max_ns, row->wait_max_ns);
-}
-
-static void cut_cpu(struct intervals *intervals, const struct cpu *cpu)
-{
-	struct slice slice = model_open_slice(intervals->observer.model, cpu);
-	struct interval_cpu *figures = &intervals->cpus[cpu->id].figures;
-
-	on_slice(&intervals->observer, &slice);
-	on_queue(&intervals->observer, cpu);
-	figures->cpu = cpu->id;
-	if (filter_cpu(intervals->filter, cpu->id)) {
-		array_push(&intervals->current.cpus, *figures);
-		intervals->current.switches += figures->switches;
+		row->culprits[i] = (struct interval_culprit){ "", one ? pool->task->tid : 0,
+							      pool->ns };
+		strcpy(row->culprits[i].name, pool->task->named ? pool->name : "");
 	}
-	*figures = (struct interval_cpu){};
 }
 
-static void cut_task(struct intervals *intervals, struct task *task)
+static void list_task(struct intervals *intervals, struct task *task)
 {
-	const struct task_share *share = share_of(intervals, task);
+	const struct task_totals *totals = task_totals(&intervals->totals, task);
+	const struct task_share *share = task_data(&intervals->observer, task);
+	struct interval *interval = &intervals->current;
+	struct interval_task *row;
 
+	if (!filter_lists(intervals->filter, task) ||
+	    !(totals->run_ns || totals->waited_ns || totals->waits.count))
+		return;
+	array_push(&interval->tasks, {
+		task->tid, task_pid(task), "", copy_path(task->cgroup),
+		copy_path(share->throttled_by), task->prio, task->policy, totals->run_ns,
+		totals->waited_ns, task_switches(totals), totals->waits.count,
+		histogram_percentile(&totals->waits, 99), .causes = task_causes(totals),
+		.time = totals->time,
+	});
+	row = array_last(&interval->tasks);
+	memcpy(row->name, task->name, TASK_NAME_SIZE);
 	if (task->status == TASK_WAITING) {
 		struct wait wait = model_open_wait(intervals->observer.model, task);
 
-		on_wait(&intervals->observer, &wait);
+		row->open_ns = is_counted(intervals, &wait) ? wait.end_ns - wait.start_ns : 0;
 	}
-	if (filter_lists(intervals->filter, task) &&
-	    (share->figures.run_ns || share->figures.wait_ns || share->waits.count))
-		list_task(&intervals->current, task, share);
-	on_release(&intervals->observer, task);
+	row->wait_max_ns = max(totals->waits.max, row->open_ns);
+	interval->wait_max_ns = max(interval->wait_max_ns, row->wait_max_ns);
+	if (totals->blame)
+		list_culprits(row, totals->blame);
+}
+
+static void list_cpu(struct intervals *intervals, const struct cpu *cpu)
+{
+	const struct cpu_totals *totals = &intervals->totals.cpus[cpu->id];
+
+	on_queue(&intervals->observer, cpu);
+	if (filter_cpu(intervals->filter, cpu->id)) {
+		array_push(&intervals->current.cpus,
+			   { cpu->id, totals->busy_ns, totals->idle_ns, totals->unknown_ns,
+			     intervals->cpus[cpu->id].queued_ns, totals->switches });
+		intervals->current.switches += totals->switches;
+	}
+	intervals->cpus[cpu->id].queued_ns = 0;
 }
 
 void intervals_cut(struct intervals *intervals, struct interval *ended)
 {
 	struct model *model = intervals->observer.model;
 
+	totals_add_open(&intervals->totals);
 	model_for_each_cpu(cpu, model)
-		cut_cpu(intervals, cpu);
-	model_for_each_task(task, model)
-		cut_task(intervals, task);
+		list_cpu(intervals, cpu);
+	model_for_each_task(task, model) {
+		list_task(intervals, task);
+		*(struct task_share *)task_data(&intervals->observer, task) = (struct task_share){};
+	}
+	totals_restart(&intervals->totals);
 	*ended = intervals->current;
 	ended->end_ns = model->now_ns;
 	ended->lost = model->lost - intervals->lost_before;
@@ -239,23 +159,23 @@ void intervals_attach(struct intervals *intervals, const struct filter *filter)
 	*intervals = (struct intervals){
 		.observer = {
 			.begin = on_begin,
-			.slice = on_slice,
-			.switch_out = on_switch_out,
+			.segment = on_segment,
 			.queue = on_queue,
 			.wait = on_wait,
-			.release = on_release,
 			.task_data_size = sizeof(struct task_share),
-			.needs_history = true,
 		},
 		.filter = filter,
 		.cpus = xcalloc(MAX_CPUS, sizeof(*intervals->cpus)),
 	};
 	model_observe(filter->observer.model, &intervals->observer);
+	totals_attach(&intervals->totals, filter);
+	intervals->totals.with_blame = true;
 }
 
 void intervals_free(struct intervals *intervals)
 {
 	interval_free(&intervals->current);
+	totals_free(&intervals->totals);
 	free(intervals->cpus);
 	intervals->cpus = NULL;
 }

@@ -7,16 +7,14 @@
 #ifndef ANALYSIS_INTERVAL_H
 #define ANALYSIS_INTERVAL_H
 
-#include "analysis/filter.h"
-#include "base/histogram.h"
-#include "model/history.h"
+#include "analysis/totals.h"
 
 #define INTERVAL_CULPRITS	3
 /* Waits under 10 us, under 100 us and so on; the last has all the rest. */
 #define INTERVAL_DECADES	7
 #define FIRST_DECADE_NS		(10 * NSEC_PER_USEC)
 
-/* The threads of one name that ran ahead of a waiter. */
+/* Alike threads that ran ahead of a waiter. */
 struct interval_culprit {
 	char name[TASK_NAME_SIZE];
 	u32 tid;			/* 0 if there were several */
@@ -35,6 +33,7 @@ struct interval_task {
 	u64 wait_max_ns;		/* of those, and the open one so far */
 	u64 open_ns;			/* how long it has been waiting; 0 if it is not */
 	struct causes causes;		/* they sum to @wait_ns */
+	struct times time;
 	struct interval_culprit culprits[INTERVAL_CULPRITS];	/* largest first; the rest are 0 */
 };
 
@@ -60,6 +59,7 @@ struct interval {
 struct intervals {
 	struct observer observer;
 	const struct filter *filter;
+	struct totals totals;
 	struct interval current;
 	struct cpu_share *cpus;		/* MAX_CPUS of them */
 	u64 lost_before, gaps_before;

@@ -189,7 +189,7 @@ static void on_wait(struct observer *observer, const struct wait *wait)
 		struct leg leg = wait_leg(wait, i);
 
 		spread(queues, leg.cpu, leg.start_ns, leg.end_ns,
-		       leg.throttled_by ? FIGURE(throttled_ns) : FIGURE(waiting_ns));
+		       leg.held != NOT_HELD ? FIGURE(throttled_ns) : FIGURE(waiting_ns));
 	}
 }
 
@@ -200,7 +200,7 @@ static u32 count_waiting(const struct filter *filter, const struct cpu *cpu)
 	if (!filter->by_task)
 		return cpu->nr_waiting - cpu->nr_throttled;
 	cpu_for_each_waiter(waiter, cpu)
-		nr += !waiter->throttled_by && filter_task(filter, waiter);
+		nr += waiter->held == NOT_HELD && filter_task(filter, waiter);
 	return nr;
 }
 

@@ -14,26 +14,52 @@ static bool happens_within(const struct totals *totals, u16 cpu)
 	       (filter_cpu(filter, cpu) && filter_time(filter, totals->observer.model->now_ns));
 }
 
-static void on_slice(struct observer *observer, const struct slice *slice)
+static void add_interruption(struct cpu_totals *cpu, const struct segment *segment, u64 ns)
 {
-	struct totals *totals = totals_of(observer);
-	struct cpu_totals *cpu = &totals->cpus[slice->cpu];
-	struct slice clipped;
-	u64 ns;
+	if (!segment->culprit) {
+		cpu->steal_ns += ns;
+		return;
+	}
+	*(segment->culprit->interrupt == HARDIRQ ? &cpu->hardirq_ns : &cpu->softirq_ns) += ns;
+	if (segment->task->idle) {
+		cpu->idle_ns -= ns;
+		cpu->busy_ns += ns;
+	}
+}
 
-	if (totals->filter->by_place) {
-		clipped = *slice;
-		slice = &clipped;
-		if (!filter_slice(totals->filter, &clipped))
+static void on_segment(struct observer *observer, const struct segment *segment)
+{
+	const struct reason_info *info = &reason_info[segment->reason];
+	struct totals *totals = totals_of(observer);
+	struct task_totals *task = task_totals(totals, segment->task);
+	u64 ns = filter_segment_ns(totals->filter, segment, totals->since_ns);
+
+	if (unlikely(segment->reason == REASON_INTERRUPTED || segment->reason == REASON_STEAL)) {
+		add_interruption(&totals->cpus[segment->cpu], segment, ns);
+		if (segment->task->idle)
 			return;
 	}
-	ns = slice->end_ns - slice->start_ns;
-	if (!slice->task) {
+	task->time.ns[segment->reason] += ns;
+	task->waited_ns += segment->wait ? ns : 0;
+	task->throttled_ns += info->cause == CAUSE_THROTTLED ? ns : 0;
+}
+
+static void on_slice(struct observer *observer, const struct slice *whole)
+{
+	struct totals *totals = totals_of(observer);
+	struct cpu_totals *cpu = &totals->cpus[whole->cpu];
+	struct slice slice = *whole;
+	u64 ns;
+
+	if (totals->filter->by_place && !filter_slice(totals->filter, &slice))
+		return;
+	ns = slice.end_ns - min(max(slice.start_ns, totals->since_ns), slice.end_ns);
+	if (!slice.task) {
 		cpu->unknown_ns += ns;
 		return;
 	}
-	*(slice->task->idle ? &cpu->idle_ns : &cpu->busy_ns) += ns;
-	task_totals(totals, slice->task)->run_ns += ns;
+	*(slice.task->idle ? &cpu->idle_ns : &cpu->busy_ns) += ns;
+	task_totals(totals, slice.task)->run_ns += ns;
 }
 
 static void on_switch_out(struct observer *observer, struct task *task, const struct cpu *cpu,
@@ -44,7 +70,19 @@ static void on_switch_out(struct observer *observer, struct task *task, const st
 	if (!happens_within(totals, cpu->id))
 		return;
 	totals->cpus[cpu->id].switches++;
-	task_totals(totals, task)->reasons[state_info[state].reason]++;
+	task_totals(totals, task)->switches[state_info[state].kind]++;
+}
+
+static void add_blame(struct totals *totals, struct wait wait)
+{
+	struct task_totals *task = task_totals(totals, wait.task);
+
+	if (!filter_task(totals->filter, wait.task))
+		return;
+	if (!task->blame)
+		task->blame = xzalloc(sizeof(*task->blame));
+	wait_clip(&wait, totals->since_ns, U64_MAX);
+	wait_blame(totals->observer.model, &wait, shares_add_slice, task->blame);
 }
 
 static void on_wait(struct observer *observer, const struct wait *wait)
@@ -64,8 +102,8 @@ static void on_wait(struct observer *observer, const struct wait *wait)
 		return;
 	}
 	histogram_add(&task->waits, wait->end_ns - wait->start_ns);
-	if (wait->throttled_ns)
-		task->throttled_ns += wait->throttled_ns;
+	if (totals->with_blame)
+		add_blame(totals, *wait);
 }
 
 static void on_migration(struct observer *observer, struct task *task, u16 from, u16 to)
@@ -100,13 +138,14 @@ static void on_end(struct observer *observer)
 
 static void on_release(struct observer *observer, struct task *task)
 {
-	histogram_free(&task_totals(totals_of(observer), task)->waits);
+	task_totals_free(task_totals(totals_of(observer), task));
 }
 
 void totals_attach(struct totals *totals, const struct filter *filter)
 {
 	*totals = (struct totals){
 		.observer = {
+			.segment = on_segment,
 			.slice = on_slice,
 			.switch_out = on_switch_out,
 			.wait = on_wait,
@@ -128,6 +167,34 @@ void totals_free(struct totals *totals)
 	totals->cpus = NULL;
 }
 
+void totals_add_open(struct totals *totals)
+{
+	struct model *model = totals->observer.model;
+
+	model_report_open(model);
+	model_for_each_cpu(cpu, model) {
+		struct slice slice = model_open_slice(model, cpu);
+
+		on_slice(&totals->observer, &slice);
+		cpu_for_each_waiter(waiter, cpu) {
+			struct wait wait = model_open_wait(model, waiter);
+
+			if (totals->with_blame && wait.known && filter_wait(totals->filter, &wait))
+				add_blame(totals, wait);
+		}
+	}
+}
+
+void totals_restart(struct totals *totals)
+{
+	const struct model *model = totals->observer.model;
+
+	model_for_each_task(task, model)
+		task_totals_free(task_totals(totals, task));
+	memset(totals->cpus, 0, model->nr_cpus * sizeof(*totals->cpus));
+	totals->since_ns = model->now_ns;
+}
+
 bool totals_lists(const struct totals *totals, const struct task *task)
 {
 	const struct task_totals *own = task_totals(totals, task);
@@ -141,8 +208,8 @@ u64 task_switches(const struct task_totals *totals)
 {
 	u64 switches = 0;
 
-	for (int reason = 0; reason < NR_REASONS; reason++)
-		switches += totals->reasons[reason];
+	for (int kind = 0; kind < NR_SWITCH_KINDS; kind++)
+		switches += totals->switches[kind];
 	return switches;
 }
 
@@ -150,9 +217,25 @@ void task_totals_add(struct task_totals *into, const struct task_totals *from)
 {
 	into->run_ns += from->run_ns;
 	histogram_merge(&into->waits, &from->waits);
-	for (int reason = 0; reason < NR_REASONS; reason++)
-		into->reasons[reason] += from->reasons[reason];
+	for (int kind = 0; kind < NR_SWITCH_KINDS; kind++)
+		into->switches[kind] += from->switches[kind];
+	times_add(&into->time, &from->time);
+	into->waited_ns += from->waited_ns;
 	into->throttled_ns += from->throttled_ns;
 	into->unknown_waits += from->unknown_waits;
 	into->migrations += from->migrations;
+	if (!from->blame)
+		return;
+	if (!into->blame)
+		into->blame = xzalloc(sizeof(*into->blame));
+	shares_add(into->blame, from->blame);
+}
+
+void task_totals_free(struct task_totals *totals)
+{
+	histogram_free(&totals->waits);
+	if (totals->blame)
+		shares_free(totals->blame);
+	free(totals->blame);
+	*totals = (struct task_totals){};
 }

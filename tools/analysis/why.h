@@ -18,7 +18,7 @@
 #define ANALYSIS_WHY_H
 
 #include "analysis/filter.h"
-#include "analysis/why/shares.h"
+#include "analysis/shares.h"
 #include "analysis/why/urgency.h"
 #include "base/histogram.h"
 #include "model/history.h"
@@ -71,6 +71,7 @@ struct cgroup_share {
 /* The waits of a set of tasks. Each list has the largest first. */
 struct account {
 	struct shares tasks;		/* who they are, by how long each waited */
+	struct times time;
 	u64 life_ns, run_ns, blocked_ns;
 	struct histogram waits;
 	u64 unknown_waits;		/* left out of every other figure */
@@ -122,10 +123,10 @@ struct finding {
 	u64 ns;				/* its size */
 	u64 count;			/* of waits, inversions or yields; or the peak of threads */
 	u64 start_ns, end_ns;		/* its worst instance; both 0 if it is no one moment */
-	struct party who;		/* who suffers; in a yield storm, who yields */
+	struct pool who;		/* who suffers; in a yield storm, who yields */
 
 	/* Only for some kinds. */
-	struct party culprit;
+	struct pool culprit;
 	struct rivalry rivalry;		/* with the culprit */
 	const struct limit *limit;
 	struct inversion inversion;	/* the worst */

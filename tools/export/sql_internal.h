@@ -76,7 +76,6 @@ struct rows {
 	ARRAY(struct migration_row) migrations;
 	ARRAY(struct throttle_row) throttles;
 	ARRAY(struct cost_row) costs;
-	struct map blame_index;		/* by both utids: the place in @blame, plus one */
 	ARRAY(struct blame_row) blame;
 };
 

@@ -44,26 +44,6 @@ static void on_slice(struct observer *observer, const struct slice *whole)
 		array_push(&rows->states, span);
 }
 
-struct blaming {
-	struct rows *rows;
-	u32 utid;
-};
-
-static void add_blame(void *context, const struct slice *part)
-{
-	const struct blaming *blaming = context;
-	struct rows *rows = blaming->rows;
-	u64 key = (u64)blaming->utid << 32 | part->task->utid;
-	uintptr_t place = (uintptr_t)map_get(&rows->blame_index, key);
-
-	if (!place) {
-		array_push(&rows->blame, { blaming->utid, part->task->utid });
-		place = rows->blame.nr;
-		map_put(&rows->blame_index, key, (void *)place);
-	}
-	rows->blame.items[place - 1].ns += part->end_ns - part->start_ns;
-}
-
 static void note_waker(struct span *span, const struct wakeup *wakeup)
 {
 	bool interrupt = wakeup->context == CONTEXT_SOFTIRQ || wakeup->context == CONTEXT_HARDIRQ;
@@ -92,8 +72,6 @@ static void on_wait(struct observer *observer, const struct wait *whole)
 	if (rows->needs & NEED_WAITS)
 		array_push(&rows->waits, { span, wait_causes(observer->model, &wait), wait.origin,
 					   wait.open });
-	if (rows->needs & NEED_BLAME)
-		wait_blame(observer->model, &wait, add_blame, &(struct blaming){ rows, span.utid });
 }
 
 static void on_sleep(struct observer *observer, const struct sleep *sleep)
@@ -162,11 +140,25 @@ static int compare_blame(const void *left, const void *right)
 	       compare_numbers(a->blamed_utid, b->blamed_utid);
 }
 
+static void list_blame(struct rows *rows)
+{
+	model_for_each_task(task, rows->observer.model) {
+		struct shares *blame = task_totals(&rows->totals, task)->blame;
+
+		if (!blame)
+			continue;
+		shares_rank(blame);
+		array_for_each(share, &blame->tasks)
+			array_push(&rows->blame, { task->utid, share->task->utid, share->ns });
+	}
+}
+
 static void on_end(struct observer *observer)
 {
 	struct rows *rows = rows_of(observer);
 
-	map_free(&rows->blame_index);
+	if (rows->needs & NEED_BLAME)
+		list_blame(rows);
 	array_sort(&rows->slices, compare_spans);
 	array_sort(&rows->states, compare_spans);
 	array_sort(&rows->gaps, compare_spans);
@@ -180,20 +172,21 @@ void rows_attach(struct rows *rows, const struct filter *filter, unsigned int ne
 	*rows = (struct rows){
 		.observer = {
 			.slice = needs & (NEED_SLICES | NEED_STATES | NEED_GAPS) ? on_slice : NULL,
-			.wait = needs & (NEED_STATES | NEED_WAITS | NEED_BLAME) ? on_wait : NULL,
+			.wait = needs & (NEED_STATES | NEED_WAITS) ? on_wait : NULL,
 			.sleep = needs & NEED_STATES ? on_sleep : NULL,
 			.migration = needs & NEED_MIGRATIONS ? on_migration : NULL,
 			.throttle = needs & NEED_THROTTLES ? on_throttle : NULL,
 			.event = needs & NEED_COST ? on_event : NULL,
 			.end = on_end,
-			.needs_history = needs & (NEED_WAITS | NEED_BLAME),
+			.needs_history = needs & NEED_WAITS,
 		},
 		.filter = filter,
 		.needs = needs,
 	};
 	model_observe(filter->observer.model, &rows->observer);
-	if (needs & NEED_TOTALS)
+	if (needs & (NEED_TOTALS | NEED_BLAME))
 		totals_attach(&rows->totals, filter);
+	rows->totals.with_blame = needs & NEED_BLAME;
 }
 
 void rows_free(struct rows *rows)
@@ -206,6 +199,5 @@ void rows_free(struct rows *rows)
 	array_free(&rows->migrations);
 	array_free(&rows->throttles);
 	array_free(&rows->costs);
-	map_free(&rows->blame_index);
 	array_free(&rows->blame);
 }

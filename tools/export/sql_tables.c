@@ -46,7 +46,7 @@ static void fill_thread_state(struct inserter *to, const struct rows *rows)
 
 	array_for_each(span, &rows->states) {
 		bool running = span->status == TASK_RUNNING;
-		bool blocked = !running && state_info[span->state].reason == REASON_BLOCKED;
+		bool blocked = !running && state_info[span->state].kind == SWITCH_BLOCKED;
 
 		put_place(to, span, running);
 		put_number(to, span->utid);
@@ -152,7 +152,7 @@ static const char *origin_of(const struct wait_row *wait)
 
 static void fill_waits(struct inserter *to, const struct rows *rows)
 {
-	bool has_throttling = trace_has(rows, TRACE_HAS_THROTTLING);
+	u32 has = model_of(rows)->info->has;
 
 	array_for_each(wait, &rows->waits) {
 		put_place(to, &wait->span, true);
@@ -161,7 +161,7 @@ static void fill_waits(struct inserter *to, const struct rows *rows)
 		put_waker(to, &wait->span);
 		put_number(to, wait->open);
 		for (int cause = 0; cause < NR_CAUSES; cause++)
-			put_number_if(to, cause != CAUSE_THROTTLED || has_throttling,
+			put_number_if(to, cause_is_shown(cause, has, wait->causes.ns[cause]),
 				      wait->causes.ns[cause]);
 	}
 }

@@ -98,7 +98,7 @@ static struct throttle *throttle_of(const struct cpu *cpu, const struct cgroup *
 	return NULL;
 }
 
-static void update_waiters(struct model *model, struct cpu *cpu)
+void update_waiters(struct model *model, struct cpu *cpu)
 {
 	cpu_for_each_waiter(waiter, cpu)
 		task_update_throttle(model, waiter);
@@ -197,6 +197,7 @@ void escape_throttles(struct model *model, struct task *task)
 void end_all_throttles(struct model *model)
 {
 	model_for_each_cpu(cpu, model) {
+		cpu->rt_limited = false;
 		while (cpu->throttles.nr)
 			remove_throttle(model, cpu, array_last(&cpu->throttles));
 	}

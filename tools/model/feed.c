@@ -27,7 +27,9 @@ static inline void end_slice(struct model *model, struct cpu *cpu, u64 end_ns,
 	}
 	cpu->since_ns = end_ns;
 	if (model->keeps_history)
-		history_add(model, cpu, &slice);
+		history_add(model, cpu, slice.task, end_ns);
+	if (has_listeners(model, segment))
+		report_slice_segments(model, cpu, slice.start_ns, end_ns);
 	notify(model, slice, &slice);
 }
 
@@ -254,6 +256,14 @@ static struct task *apply_to_task(struct model *model, const struct event *event
 		set_priority(model, task, event->policy, event->prio, event->priority);
 	else if (event->type == EVENT_AFFINITY && event->affinity)
 		set_affinity(model, task, event->affinity);
+	else if (event->type == EVENT_RECLAIM || event->type == EVENT_RECLAIMED)
+		set_reclaiming(model, task, event->type == EVENT_RECLAIM);
+	else if (event->type == EVENT_BUDGET && event->budget)
+		apply_budget(model, task, event->budget);
+	else if (event->type == EVENT_SLEEP && event->sleep)
+		apply_sleep(model, task, event->sleep);
+	else if (event->type == EVENT_LATE_TIMER && event->late_timer)
+		apply_late_timer(model, task, event->late_timer);
 	return task;
 }
 
@@ -302,6 +312,8 @@ static __out_of_line struct event_tasks apply_rare(struct model *model, struct c
 	case EVENT_IDENTITY:
 	case EVENT_PRIORITY:
 	case EVENT_AFFINITY:
+	case EVENT_RECLAIM ... EVENT_BUDGET:
+	case EVENT_SLEEP ... EVENT_LATE_TIMER:
 		tasks.task = apply_to_task(model, event, tasks.current);
 		break;
 	case EVENT_CGROUP:
@@ -309,6 +321,14 @@ static __out_of_line struct event_tasks apply_rare(struct model *model, struct c
 	case EVENT_UNTHROTTLE:
 		if (event->cgroup)
 			tasks.task = apply_to_cgroup(model, event);
+		break;
+	case EVENT_INTERRUPT:
+		if (cpu && event->interrupt)
+			apply_interrupt(model, cpu, event->interrupt);
+		break;
+	case EVENT_STACK:
+		if (event->stack)
+			apply_stack(model, event->stack);
 		break;
 	case EVENT_RUNNING:
 		if (cpu)
@@ -361,6 +381,9 @@ static inline void feed_one(struct model *model, const struct event *event)
 		model->switches++;
 		tasks.current = switch_out(model, cpu, event);
 		tasks.task = switch_in(model, cpu, event);
+		if (unlikely(cpu->rt_limited ||
+			     (tasks.current && tasks.current->prio < PRIO_FIRST_NORMAL)))
+			infer_limits(model, cpu, tasks.current);
 	} else if (is_wakeup_type(event->type)) {
 		model->wakeups++;
 		tasks.current = current_task(model, cpu, event->current);

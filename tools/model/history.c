@@ -4,14 +4,18 @@
 #include "model/internal.h"
 
 #define SAMPLES		8
+/* A leg behind more slices than this is not walked through. */
+#define MAX_WALK	16
 
-/* Each starts where the one before it ends, and the last ends at cpu->since_ns. */
+/* Each starts where the one before it ends, and the last ends at cpu->history_ns. */
 struct past_slice {
 	u64 start_ns;
 	u64 busy_ns, idle_ns;		/* the CPU's totals at @start_ns */
+	u64 interrupt_ns;		/* a part of @busy_ns */
 	struct task *task;
 	s16 prio;
 	u8 policy;
+	bool idle, interrupt;		/* of @task, which is seldom in the cache */
 };
 
 /* Slices between two marks, summed. */
@@ -23,24 +27,34 @@ struct merger {
 /* What the CPU's totals are at @time_ns, within or at the end of @slice. */
 static struct past_slice advance(struct past_slice slice, u64 time_ns)
 {
-	if (slice.task)
-		*(slice.task->idle ? &slice.idle_ns : &slice.busy_ns) += time_ns - slice.start_ns;
+	u64 ns = slice.task ? time_ns - slice.start_ns : 0;
+
+	slice.idle_ns += slice.idle ? ns : 0;
+	slice.busy_ns += slice.idle ? 0 : ns;
+	slice.interrupt_ns += slice.interrupt ? ns : 0;
 	slice.start_ns = time_ns;
 	return slice;
+}
+
+static void set_runner(struct past_slice *slice, struct task *task, s16 prio, u8 policy)
+{
+	slice->task = task;
+	slice->prio = prio;
+	slice->policy = policy;
+	slice->idle = task && task->idle;
+	slice->interrupt = task && task->interrupt;
 }
 
 /* The index just past the end stands for the open slice. */
 static struct past_slice slice_at(const struct cpu *cpu, size_t index)
 {
-	struct past_slice open = { .start_ns = cpu->since_ns };
+	struct past_slice open = { .start_ns = cpu->history_ns };
 
 	if (index < cpu->history.nr)
 		return cpu->history.items[index];
 	if (cpu->history.nr)
-		open = advance(*array_last(&cpu->history), cpu->since_ns);
-	open.task = cpu->current;
-	open.prio = cpu->prio;
-	open.policy = cpu->policy;
+		open = advance(*array_last(&cpu->history), cpu->history_ns);
+	set_runner(&open, cpu->current, cpu->prio, cpu->policy);
 	return open;
 }
 
@@ -48,7 +62,7 @@ static u64 end_of(const struct cpu *cpu, size_t index)
 {
 	if (index + 1 < cpu->history.nr)
 		return cpu->history.items[index + 1].start_ns;
-	return index < cpu->history.nr ? cpu->since_ns : U64_MAX;
+	return index < cpu->history.nr ? cpu->history_ns : U64_MAX;
 }
 
 /* The first slice that ends after @time_ns. Most waits are short, so it searches from the end. */
@@ -84,7 +98,7 @@ struct causes wait_causes(const struct model *model, const struct wait *wait)
 		struct leg leg = wait_leg(wait, i);
 		struct past_slice start, end;
 
-		if (leg.throttled_by || leg.start_ns == leg.end_ns)
+		if (leg.held != NOT_HELD || leg.start_ns == leg.end_ns)
 			continue;
 		start = totals_at(model->cpus[leg.cpu], leg.start_ns);
 		end = totals_at(model->cpus[leg.cpu], leg.end_ns);
@@ -95,6 +109,112 @@ struct causes wait_causes(const struct model *model, const struct wait *wait)
 	causes.ns[CAUSE_UNKNOWN] = wait->end_ns - wait->start_ns - wait->throttled_ns -
 				   causes.ns[CAUSE_CONTENDED] - causes.ns[CAUSE_IDLE_CPU];
 	return causes;
+}
+
+/* The segments of one leg, of which the last is kept in case the next continues it. */
+struct walk {
+	const struct model *model;
+	struct segment last;
+	segment_visitor *visit;
+	void *context;
+};
+
+static inline void extend(struct walk *walk, u64 ns, enum reason reason, struct task *culprit)
+{
+	struct segment *last = &walk->last;
+
+	if (!ns)
+		return;
+	if (last->start_ns == last->end_ns) {
+		last->culprit = culprit;
+	} else if (last->reason != reason ||
+		   (reason != REASON_CONTENDED && last->culprit != culprit)) {
+		walk->visit(walk->context, last);
+		last->start_ns = last->end_ns;
+		last->culprit = culprit;
+	} else if (last->culprit != culprit) {
+		last->culprit = NULL;
+	}
+	last->reason = reason;
+	last->end_ns += ns;
+}
+
+static inline enum reason reason_behind(const struct walk *walk, const struct past_slice *past)
+{
+	const struct task *waiter = walk->last.task;
+	/* One that inherits its priority may have waited without it. */
+	s16 prio = max(waiter->prio, waiter->asked.normal_prio);
+
+	if (!past->task)
+		return REASON_UNKNOWN;
+	if (past->idle || past->interrupt)
+		return past->idle ? REASON_IDLE_CPU : REASON_INTERRUPTS;
+	if (unlikely(is_realtime(prio)) && prio < past->prio && prio < past->task->prio &&
+	    info_has(walk->model->info, TRACE_HAS_INTERRUPTS))
+		return REASON_UNPREEMPTIBLE;
+	return REASON_CONTENDED;
+}
+
+/* So that the sums are still right on either side of a marked time, it goes a mark at a time. */
+static void sum_up(struct walk *walk, const struct cpu *cpu, u64 end_ns)
+{
+	struct past_slice start = totals_at(cpu, walk->last.end_ns), end;
+	u64 to_ns = end_ns;
+
+	array_for_each(mark, &walk->model->history_marks)
+		to_ns = *mark > walk->last.end_ns ? min(to_ns, *mark) : to_ns;
+	end = totals_at(cpu, to_ns);
+	extend(walk, end.idle_ns - start.idle_ns, REASON_IDLE_CPU, NULL);
+	extend(walk, end.interrupt_ns - start.interrupt_ns, REASON_INTERRUPTS, NULL);
+	extend(walk, end.busy_ns - end.interrupt_ns - (start.busy_ns - start.interrupt_ns),
+	       REASON_CONTENDED, NULL);
+	extend(walk, to_ns - walk->last.end_ns, REASON_UNKNOWN, NULL);
+	if (to_ns < end_ns)
+		sum_up(walk, cpu, end_ns);
+}
+
+static inline void walk_leg(struct walk *walk, const struct cpu *cpu, u64 end_ns)
+{
+	size_t i = find_slice(cpu, walk->last.end_ns);
+
+	if (unlikely(i + MAX_WALK < cpu->history.nr) && end_of(cpu, i + MAX_WALK) < end_ns &&
+	    !is_realtime(walk->last.task->prio)) {
+		sum_up(walk, cpu, end_ns);
+		return;
+	}
+	for (; walk->last.end_ns < end_ns; i++) {
+		struct past_slice open, *past = &open;
+
+		if (likely(i < cpu->history.nr))
+			past = &cpu->history.items[i];
+		else
+			open = slice_at(cpu, i);
+		if (unlikely(past->start_ns > walk->last.end_ns))
+			extend(walk, min(past->start_ns, end_ns) - walk->last.end_ns,
+			       REASON_UNKNOWN, NULL);
+		extend(walk, min(end_of(cpu, i), end_ns) - walk->last.end_ns,
+		       reason_behind(walk, past), past->idle ? NULL : past->task);
+	}
+}
+
+void wait_segments(const struct model *model, const struct wait *wait, segment_visitor *visit,
+		   void *context)
+{
+	for (size_t i = 0; i < wait->nr_legs; i++) {
+		struct leg leg = wait_leg(wait, i);
+		struct walk walk = {
+			model, { wait->task, leg.start_ns, leg.start_ns, leg.cpu,
+				 .cgroup = leg.throttled_by, .wait = wait },
+			visit, context,
+		};
+
+		if (leg.held != NOT_HELD)
+			extend(&walk, leg.end_ns - leg.start_ns, leg.held, NULL);
+		else
+			walk_leg(&walk, model->cpus[leg.cpu], leg.end_ns);
+		if (walk.last.start_ns < walk.last.end_ns)
+			visit(context, &walk.last);
+	}
 }
 
 static void visit_range(const struct cpu *cpu, u64 from_ns, u64 to_ns, bool busy_only,
@@ -124,7 +244,7 @@ void wait_blame(const struct model *model, const struct wait *wait, slice_visito
 	for (size_t i = 0; i < wait->nr_legs; i++) {
 		struct leg leg = wait_leg(wait, i);
 
-		if (!leg.throttled_by)
+		if (leg.held == NOT_HELD)
 			visit_range(model->cpus[leg.cpu], leg.start_ns, leg.end_ns, true, visit,
 				    context);
 	}
@@ -155,7 +275,7 @@ void wait_sample(const struct model *model, const struct wait *wait, bool thrott
 	for (size_t i = 0; i < wait->nr_legs; i++) {
 		struct leg leg = wait_leg(wait, i);
 
-		if (!!leg.throttled_by == throttled)
+		if ((leg.held != NOT_HELD) == throttled)
 			sample_leg(model->cpus[leg.cpu], &leg, visit, context);
 	}
 }
@@ -202,7 +322,7 @@ void tally_wait(struct blame_tally *tally, const struct model *model, const stru
 	for (size_t i = 0; i < wait->nr_legs; i++) {
 		struct leg leg = wait_leg(wait, i);
 
-		if (!leg.throttled_by && leg.start_ns < leg.end_ns)
+		if (leg.held == NOT_HELD && leg.start_ns < leg.end_ns)
 			tally_leg(tally, model->cpus[leg.cpu], &leg);
 	}
 }
@@ -243,9 +363,7 @@ static void append(struct cpu *cpu, const struct slice *slice)
 
 	if (cpu->history.nr)
 		past = advance(*array_last(&cpu->history), slice->start_ns);
-	past.task = slice->task;
-	past.prio = slice->prio;
-	past.policy = slice->policy;
+	set_runner(&past, slice->task, slice->prio, slice->policy);
 	array_push(&cpu->history, past);
 }
 
@@ -397,11 +515,16 @@ static void merge_old_slices(struct model *model)
 	array_free(&marks);
 }
 
-void history_add(struct model *model, struct cpu *cpu, const struct slice *slice)
+void history_add(struct model *model, struct cpu *cpu, struct task *task, u64 end_ns)
 {
-	if (slice->start_ns == slice->end_ns)
+	bool interrupt = task && task->interrupt;
+
+	if (end_ns <= cpu->history_ns)
 		return;
-	append(cpu, slice);
+	append(cpu, &(struct slice){ task, cpu->history_ns,
+				     .prio = interrupt ? PRIO_UNKNOWN : cpu->prio,
+				     .policy = interrupt ? POLICY_UNKNOWN : cpu->policy });
+	cpu->history_ns = end_ns;
 	if (likely(++model->history_size <= model->history_limit))
 		return;
 

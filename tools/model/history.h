@@ -14,37 +14,17 @@
 
 #define HISTORY_EXACT_SLICES	(1 << 17)
 
-enum cause {
-	CAUSE_THROTTLED,
-	CAUSE_CONTENDED,
-	CAUSE_IDLE_CPU,
-	CAUSE_UNKNOWN,
-	NR_CAUSES
-};
-
-struct causes {
-	u64 ns[NR_CAUSES];
-};
-
-static inline void causes_add(struct causes *into, const struct causes *from)
-{
-	for (int cause = 0; cause < NR_CAUSES; cause++)
-		into->ns[cause] += from->ns[cause];
-}
-
-static inline u64 causes_sum(const struct causes *causes)
-{
-	u64 ns = 0;
-
-	for (int cause = 0; cause < NR_CAUSES; cause++)
-		ns += causes->ns[cause];
-	return ns;
-}
-
 /* They sum to the wait's length. It takes two binary searches for each leg. */
 struct causes wait_causes(const struct model *model, const struct wait *wait);
 
-/* Gets a part of a slice that is never empty, with no end state. */
+/*
+ * Visits the segments of a known wait. Where a leg lies behind very many slices, each of its
+ * reasons gets one segment, of the right length but in no true order.
+ */
+void wait_segments(const struct model *model, const struct wait *wait, segment_visitor *visit,
+		   void *context);
+
+/* Gets a part of a slice that is never empty, with no end state. Its task may be an interrupt. */
 typedef void slice_visitor(void *context, const struct slice *part);
 
 /* Visits what ran ahead of the waiter, oldest first. The parts sum to CAUSE_CONTENDED. */

@@ -88,6 +88,40 @@ static inline bool may_be_waiting(const struct task *task)
 	       (task->status == TASK_SLEEPING && task->woken_on_cpu);
 }
 
+static inline bool sleep_is_known(const struct model *model, const struct task *task)
+{
+	return !task->wait_broken && model->last_loss <= task->since_fault;
+}
+
+/* segment.c. Each reports a task's time up to the end of what it is given. */
+void report_until(struct model *model, struct task *task, u64 time_ns);
+void report_wait_segments(struct model *model, const struct wait *wait);
+void report_slice_segments(struct model *model, struct cpu *cpu, u64 start_ns, u64 end_ns);
+/*
+ * @interrupt, or the host if that is NULL, took @ns of the slice in progress: from @start_ns, or as
+ * soon after that as the slice is not yet accounted for.
+ */
+void interrupt_cpu(struct model *model, struct cpu *cpu, struct task *interrupt, u64 start_ns,
+		   u64 ns);
+void set_reclaiming(struct model *model, struct task *task, bool reclaiming);
+
+/* names.c: the model's one copy of these bytes, with a NUL after it. */
+void *intern(struct model *model, const void *data, size_t size);
+
+/* interrupts.c */
+void apply_interrupt(struct model *model, struct cpu *cpu, const struct event_interrupt *interrupt);
+void apply_budget(struct model *model, struct task *task, const struct event_budget *budget);
+
+/* sleeps.c */
+void apply_stack(struct model *model, const struct event_stack *stack);
+void apply_sleep(struct model *model, struct task *task, const struct event_sleep *sleep);
+void apply_late_timer(struct model *model, struct task *task, const struct event_late_timer *timer);
+
+/* limits.c: deadline budgets and the limit on real-time tasks */
+/* After a switch from @prev, which may be NULL. */
+void infer_limits(struct model *model, struct cpu *cpu, struct task *prev);
+enum reason limit_on(const struct cpu *cpu, const struct task *task);
+
 /* cgroup.c: cgroups and their throttles */
 struct cgroup *get_cgroup(struct model *model, u64 id);
 struct cgroup *describe_cgroup(struct model *model, const struct event_cgroup *description,
@@ -97,11 +131,12 @@ void end_throttle(struct model *model, struct cpu *cpu, const struct cgroup *cgr
 void end_witnessed_throttles(struct model *model, const struct task *task);
 /* @task has been moved to another cgroup, so its running will not mean that they have ended. */
 void escape_throttles(struct model *model, struct task *task);
+void update_waiters(struct model *model, struct cpu *cpu);
 void end_all_throttles(struct model *model);
 struct cgroup *find_throttle(const struct cpu *cpu, const struct task *task);
 
-/* history.c */
-void history_add(struct model *model, struct cpu *cpu, const struct slice *slice);
+/* history.c. The first says that @task, or NULL for a gap, had @cpu since the last call. */
+void history_add(struct model *model, struct cpu *cpu, struct task *task, u64 end_ns);
 /* Sets @pinned in each task that may yet be blamed for a wait. */
 void history_pin_tasks(struct model *model);
 

@@ -21,7 +21,7 @@ void model_observe(struct model *model, struct observer *observer)
 	observer->model = model;
 	observer->task_data_offset = model->task_size;
 	model->task_size += DIV_ROUND_UP(observer->task_data_size, sizeof(u64)) * sizeof(u64);
-	model->keeps_history |= observer->needs_history;
+	model->keeps_history |= observer->needs_history || observer->segment;
 
 #define ADD_LISTENER(hook) ({								\
 	struct observer **slot = model->listeners.hook;					\
@@ -39,6 +39,7 @@ struct cpu *add_cpu(struct model *model, u16 id)
 
 	cpu->id = id;
 	cpu->since_ns = model->start_ns;
+	cpu->history_ns = model->start_ns;
 	cpu->prio = PRIO_UNKNOWN;
 	cpu->policy = POLICY_UNKNOWN;
 	list_init(&cpu->waiters);
@@ -94,8 +95,13 @@ void model_finish(struct model *model)
 
 		if (cpu->hiding)
 			cpu->hidden_ns += slice.end_ns - slice.start_ns;
+		report_slice_segments(model, cpu, slice.start_ns, slice.end_ns);
 		if (slice.task || slice.end_ns > slice.start_ns)
 			notify(model, slice, &slice);
+	}
+	model_for_each_task(task, model) {
+		if (task->status != TASK_DEAD && !task->idle && !task->interrupt)
+			report_until(model, task, model->now_ns);
 	}
 	notify(model, end);
 }
@@ -197,6 +203,7 @@ void model_free(struct model *model)
 			array_free(&throttle->witnesses);
 		array_free(&cpu->throttles);
 		free(cpu->history.items);
+		free(cpu->pieces.items);
 		free(cpu);
 	}
 	array_for_each(process, &model->processes)
@@ -204,7 +211,10 @@ void model_free(struct model *model)
 	map_for_each(entry, &model->cgroups)
 		free(((struct cgroup *)entry->value)->path);
 	map_free_values(&model->cgroups);
-	map_free_values(&model->affinities);
+	map_free_values(&model->interned);
+	map_free_values(&model->sites);
+	map_free(&model->stacks);
+	map_free(&model->interrupts);
 	map_free(&model->live_tasks);
 	map_free(&model->live_processes);
 	array_free(&model->tasks);

@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
 /*
- * The model: ordered events in; tasks, slices, waits and sleeps out. Documentation/definitions.rst
- * says what those words mean. It keeps the present state of each task and CPU, and tells observers
+ * The model: ordered events in; tasks, and the segments, slices, waits and sleeps of each, out.
+ * Documentation/definitions.rst says what those words mean. It keeps the present state of each task and CPU, and tells observers
  * of each interval as it ends, so its memory grows with the tasks and not with the trace.
  *
  *	struct longest {
@@ -35,6 +35,7 @@
 #include "base/list.h"
 #include "base/map.h"
 #include "model/cgroup.h"
+#include "model/segment.h"
 #include "model/state.h"
 #include "trace/source.h"
 
@@ -47,14 +48,6 @@ struct process {
 	u32 nr_tasks;			/* that point here */
 };
 
-enum task_status {
-	TASK_UNKNOWN,
-	TASK_RUNNING,
-	TASK_WAITING,
-	TASK_SLEEPING,			/* in any state that is not runnable */
-	TASK_DEAD,
-};
-
 struct wakeup {
 	u64 time_ns;
 	struct task *current;		/* on @cpu then, perhaps only interrupted; or NULL */
@@ -62,11 +55,26 @@ struct wakeup {
 	u8 context;			/* enum wake_context */
 };
 
-/* A part of a wait in one queue, all of it throttled or none. */
+/* In place of the reason of a limit, for a waiter that none holds. */
+#define NOT_HELD	REASON_RUNNING
+
+/* A part of a wait in one queue, all of it held by one limit or by none. */
 struct leg {
 	u64 start_ns, end_ns;
 	struct cgroup *throttled_by;	/* the cgroup whose quota ran out, or NULL */
 	u16 cpu;
+	u8 held;			/* the limit's reason, or NOT_HELD */
+};
+
+/* What is known of a task's latest sleep, which is reported once it runs again. */
+struct last_sleep {
+	u64 end_ns;			/* 0 unless it is known to have lasted until then */
+	u64 late_ns;			/* of that, past its timer */
+	u64 object_id;
+	const struct site *site, *late_site;
+	u16 cpu;
+	bool io_wait;
+	bool woken;			/* task.wakeup ended it */
 };
 
 enum wait_origin {
@@ -86,11 +94,17 @@ struct task {
 	u8 policy;			/* or POLICY_UNKNOWN */
 	bool seen;			/* ran, woke or moved. If not, leave it out of reports */
 	u64 since_ns;			/* when it took @status: for TASK_DEAD, when it died */
-	struct cgroup *throttled_by;	/* while it waits */
+	struct cgroup *throttled_by;	/* these two as in struct leg, while it waits */
+	u8 held;
 
 	/* The model's own. */
 	struct list queue;
 	struct wakeup wakeup;
+	struct last_sleep sleep;
+	u64 reported_ns;		/* the end of its last segment */
+	u64 budget_ns;			/* when it is to get a new one, if that is known */
+	bool out_of_budget;
+	bool reclaiming;
 	u32 bound_tid;			/* what events call it */
 	u32 since_fault, queued_fault;	/* model.faults at @since_ns, and on joining its queue */
 	u32 nr_witnessed;		/* throttles whose event named it */
@@ -121,6 +135,9 @@ struct task {
 	bool kthread;			/* known to be a kernel thread */
 	bool forked;			/* its birth is in the trace, at @first_ns */
 	bool exiting;
+	/* An interrupt is given a task, which is never @seen, so that it can be blamed as one. */
+	u8 interrupt;			/* enum interrupt_kind */
+	const char *interrupt_name;
 	char name[TASK_NAME_SIZE];
 	u64 first_ns;
 	struct task *parent;		/* who forked it, or NULL */
@@ -141,6 +158,13 @@ struct slice {
 	bool open;			/* it runs to the end of the trace */
 };
 
+/* The slice in progress, up to @end_ns and from the end of the piece before. */
+struct piece {
+	u64 end_ns;
+	struct task *interrupt;
+	u8 reason;
+};
+
 struct cpu {
 	struct task *current;		/* NULL in a gap */
 	u64 since_ns;			/* the start of the slice or gap */
@@ -148,7 +172,7 @@ struct cpu {
 	u8 policy;
 	u16 id;
 	u32 nr_waiting;			/* the queue's length, without @current */
-	u32 nr_throttled;		/* how many of those are throttled */
+	u32 nr_throttled;		/* how many of those a limit holds */
 	struct list waiters;
 	struct task *idle;
 	u64 nr_events;			/* that it recorded itself */
@@ -164,7 +188,10 @@ struct cpu {
 	u32 last_mismatch;		/* model.faults after it */
 	bool in_loss;			/* no event has followed its last loss */
 	bool loss_unbounded;		/* and that loss lasts until one does */
+	bool rt_limited;
 	ARRAY(struct throttle) throttles;
+	ARRAY(struct piece) pieces;	/* not yet reported */
+	u64 pieces_ns, history_ns;	/* the end of the last of each */
 	ARRAY(struct past_slice) history;
 };
 
@@ -172,7 +199,7 @@ struct cpu {
 struct wait {
 	struct task *task;
 	u64 start_ns, end_ns;
-	u64 throttled_ns;
+	u64 throttled_ns;		/* held by any limit */
 	u16 cpu;			/* its last queue */
 	u8 origin;			/* enum wait_origin */
 	u8 state;			/* enum task_state: how the task had left its CPU */
@@ -185,6 +212,7 @@ struct wait {
 	size_t nr_legs;
 	const struct leg *earlier_legs;
 	struct cgroup *last_throttled_by;
+	u8 last_held;
 };
 
 /* From a switch-out that is not runnable to the wakeup. Empty if the wakeup came first. */
@@ -224,6 +252,7 @@ struct observer {
 	void (*event)(struct observer *observer, const struct event *event,
 		      const struct event_tasks *tasks);
 
+	void (*segment)(struct observer *observer, const struct segment *segment);
 	void (*slice)(struct observer *observer, const struct slice *slice);
 	/* Also where the slice was a gap, and for the idle task. */
 	void (*switch_out)(struct observer *observer, struct task *task, const struct cpu *cpu,
@@ -240,8 +269,6 @@ struct observer {
 	/* The throttle ends now. */
 	void (*throttle)(struct observer *observer, const struct throttle *throttle);
 
-	/* Its fork is in the trace, and it has its first attributes. */
-	void (*birth)(struct observer *observer, struct task *task);
 	/* @changed is CHANGED_* bits, and @before a copy of the task as it was. */
 	void (*change)(struct observer *observer, struct task *task, unsigned int changed,
 		       const struct task *before);
@@ -256,7 +283,7 @@ struct observer {
 
 	/* Each task gets this many zeroed bytes for the observer: see task_data(). */
 	size_t task_data_size;
-	/* It will ask for causes or blame: see model/history.h. */
+	/* It will ask for causes or blame: see model/history.h. Segments imply it. */
 	bool needs_history;
 
 	/* Set by model_observe(). */
@@ -268,7 +295,7 @@ struct observer {
 
 #define OBSERVER_HOOKS(X)								\
 	X(begin) X(event) X(slice) X(switch_out) X(wait) X(sleep) X(migration) X(queue)	\
-	X(throttle) X(birth) X(change) X(death) X(end) X(release) X(wakeup) X(trim)
+	X(throttle) X(segment) X(change) X(death) X(end) X(release) X(wakeup) X(trim)
 
 struct model {
 	const struct trace_info *info;
@@ -296,7 +323,8 @@ struct model {
 	u32 nr_cpus;			/* the highest that an event has named, plus one */
 
 	/* The model's own. */
-	struct map live_tasks, live_processes, affinities;
+	struct map live_tasks, live_processes;
+	struct map interned, interrupts, stacks, sites;
 	u32 last_utid, last_upid;
 	size_t task_size;
 	u32 faults;			/* counts losses and mismatches, to date them */
@@ -340,6 +368,9 @@ void model_finish(struct model *model);
  * may yet be blamed for a wait. Observers must drop their pointers to them on release.
  */
 void model_forget_dead(struct model *model, u64 before_ns);
+
+/* For a live view: reports the segments of all that is open, up to the present. */
+void model_report_open(struct model *model);
 
 /* What is open now, as if the trace ended here. The first needs a task that is TASK_WAITING. */
 struct wait model_open_wait(const struct model *model, struct task *task);
@@ -391,7 +422,7 @@ static inline void *task_data(const struct observer *observer, const struct task
 /* These two are NULL if not known. */
 static inline const char *task_name(const struct task *task)
 {
-	return task->named ? task->name : NULL;
+	return unlikely(task->interrupt) ? task->interrupt_name : task->named ? task->name : NULL;
 }
 
 static inline const char *task_cgroup_path(const struct task *task)

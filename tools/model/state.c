@@ -5,19 +5,19 @@
 #include "model/state.h"
 
 const struct state_info state_info[NR_STATES] = {
-	[STATE_RUNNABLE]	= { "R",	"preempted",		REASON_PREEMPTED },
-	[STATE_PREEMPTED]	= { "R+",	"preempted",		REASON_PREEMPTED },
-	[STATE_YIELDED]		= { "R",	"yielded",		REASON_YIELDED },
-	[STATE_THROTTLED]	= { "R",	"throttled",		REASON_THROTTLED },
-	[STATE_SLEEPING]	= { "S",	"slept",		REASON_SLEPT },
-	[STATE_BLOCKED]		= { "D",	"blocked",		REASON_BLOCKED },
-	[STATE_IO_WAIT]		= { "D",	"blocked on I/O",	REASON_BLOCKED },
-	[STATE_IDLE]		= { "I",	"slept",		REASON_SLEPT },
-	[STATE_STOPPED]		= { "T",	"stopped",		REASON_OTHER },
-	[STATE_TRACED]		= { "t",	"stopped by a tracer",	REASON_OTHER },
-	[STATE_PARKED]		= { "P",	"parked",		REASON_OTHER },
-	[STATE_DEAD]		= { "X",	"exited",		REASON_OTHER },
-	[STATE_UNKNOWN]		= { "?",	"unknown",		REASON_OTHER },
+	[STATE_RUNNABLE]	= { "R",	"preempted",		SWITCH_PREEMPTED },
+	[STATE_PREEMPTED]	= { "R+",	"preempted",		SWITCH_PREEMPTED },
+	[STATE_YIELDED]		= { "R",	"yielded",		SWITCH_YIELDED },
+	[STATE_THROTTLED]	= { "R",	"throttled",		SWITCH_THROTTLED },
+	[STATE_SLEEPING]	= { "S",	"slept",		SWITCH_SLEPT },
+	[STATE_BLOCKED]		= { "D",	"blocked",		SWITCH_BLOCKED },
+	[STATE_IO_WAIT]		= { "D",	"blocked on I/O",	SWITCH_BLOCKED },
+	[STATE_IDLE]		= { "I",	"slept",		SWITCH_SLEPT },
+	[STATE_STOPPED]		= { "T",	"stopped",		SWITCH_OTHER },
+	[STATE_TRACED]		= { "t",	"stopped by a tracer",	SWITCH_OTHER },
+	[STATE_PARKED]		= { "P",	"parked",		SWITCH_OTHER },
+	[STATE_DEAD]		= { "X",	"exited",		SWITCH_OTHER },
+	[STATE_UNKNOWN]		= { "?",	"unknown",		SWITCH_OTHER },
 };
 
 const char *context_name(enum wake_context context)

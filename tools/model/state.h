@@ -6,23 +6,28 @@
 #include "trace/event.h"
 
 /* Every switch-out has exactly one. The first three leave the task runnable. */
-enum switch_reason {
-	REASON_PREEMPTED,
-	REASON_YIELDED,
-	REASON_THROTTLED,
-	REASON_SLEPT,
-	REASON_BLOCKED,
-	REASON_OTHER,
-	NR_REASONS
+enum switch_kind {
+	SWITCH_PREEMPTED,
+	SWITCH_YIELDED,
+	SWITCH_THROTTLED,
+	SWITCH_SLEPT,
+	SWITCH_BLOCKED,
+	SWITCH_OTHER,
+	NR_SWITCH_KINDS
 };
 
 struct state_info {
 	const char *letters;		/* as in Perfetto and ftrace: "R+", "S"; "?" if unknown */
 	const char *word;		/* "preempted", "slept" */
-	enum switch_reason reason;
+	enum switch_kind kind;
 };
 
 extern const struct state_info state_info[NR_STATES];
+
+static inline bool is_realtime(s16 prio)
+{
+	return prio != PRIO_UNKNOWN && prio < PRIO_FIRST_NORMAL;
+}
 
 /* "task", "softirq", "hardirq"; NULL for CONTEXT_UNKNOWN. */
 const char *context_name(enum wake_context context);

@@ -25,21 +25,38 @@ static inline void enqueue(struct task *task, struct cpu *cpu)
 {
 	list_add_tail(&task->queue, &cpu->waiters);
 	cpu->nr_waiting++;
-	cpu->nr_throttled += !!task->throttled_by;
+	cpu->nr_throttled += task->held != NOT_HELD;
 }
 
 static inline void dequeue(struct task *task, struct cpu *cpu)
 {
 	list_del(&task->queue);
 	cpu->nr_waiting--;
-	cpu->nr_throttled -= !!task->throttled_by;
+	cpu->nr_throttled -= task->held != NOT_HELD;
+}
+
+static inline enum reason find_hold(const struct cpu *cpu, const struct task *task,
+				    struct cgroup **cgroup)
+{
+	*cgroup = unlikely(cpu->throttles.nr) ? find_throttle(cpu, task) : NULL;
+	if (*cgroup)
+		return REASON_QUOTA;
+	return unlikely(cpu->rt_limited || task->out_of_budget) ? limit_on(cpu, task) : NOT_HELD;
+}
+
+static inline void release(struct task *task)
+{
+	task->throttled_by = NULL;
+	task->held = NOT_HELD;
+	task->out_of_budget = false;
+	task->budget_ns = 0;
 }
 
 static inline void place(struct model *model, struct task *task, const struct cpu *cpu)
 {
 	task->cpu = cpu->id;
 	task->queued_fault = model->faults;
-	task->throttled_by = unlikely(cpu->throttles.nr) ? find_throttle(cpu, task) : NULL;
+	task->held = find_hold(cpu, task, &task->throttled_by);
 }
 
 static inline void prepare_wait(struct model *model, struct task *task, const struct cpu *cpu,
@@ -84,17 +101,52 @@ static void note_stranded(const struct model *model, const struct task *task)
 			       model->now_ns - max(joined_ns, cpu->last_event_ns));
 }
 
-static void end_leg(struct model *model, struct task *task)
+static void end_leg(struct task *task, u64 end_ns)
 {
 	u64 start_ns = task->legs.nr ? array_last(&task->legs)->end_ns : task->since_ns;
 
-	if (model->now_ns > start_ns)
-		array_push(&task->legs, { start_ns, model->now_ns, task->throttled_by, task->cpu });
+	if (end_ns > start_ns)
+		array_push(&task->legs,
+			   { start_ns, end_ns, task->throttled_by, task->cpu, task->held });
+}
+
+static void update_hold(struct model *model, struct task *task, u64 time_ns)
+{
+	struct cpu *cpu = queue_of(model, task);
+	struct cgroup *cgroup;
+	enum reason held;
+
+	if (!may_be_waiting(task))
+		return;
+	held = find_hold(cpu, task, &cgroup);
+	if (cgroup == task->throttled_by && held == task->held)
+		return;
+	end_leg(task, time_ns);
+	if (task->status == TASK_WAITING)
+		cpu->nr_throttled += (held != NOT_HELD) - (task->held != NOT_HELD);
+	task->throttled_by = cgroup;
+	task->held = held;
+	if (task->status == TASK_WAITING)
+		notify(model, queue, cpu);
+}
+
+void task_update_throttle(struct model *model, struct task *task)
+{
+	update_hold(model, task, model->now_ns);
+}
+
+/* The new budget has no event of its own. */
+static inline void check_budget(struct model *model, struct task *task)
+{
+	if (likely(!task->budget_ns) || task->budget_ns > model->now_ns)
+		return;
+	task->out_of_budget = false;
+	update_hold(model, task, task->budget_ns);
 }
 
 struct leg wait_leg(const struct wait *wait, size_t index)
 {
-	struct leg leg = { 0, U64_MAX, wait->last_throttled_by, wait->cpu };
+	struct leg leg = { 0, U64_MAX, wait->last_throttled_by, wait->cpu, wait->last_held };
 
 	if (index + 1 < wait->nr_legs)
 		leg = wait->earlier_legs[index];
@@ -112,7 +164,7 @@ static u64 throttled_time(const struct wait *wait)
 	for (size_t i = 0; i < wait->nr_legs; i++) {
 		struct leg leg = wait_leg(wait, i);
 
-		if (leg.throttled_by)
+		if (leg.held != NOT_HELD)
 			ns += leg.end_ns - leg.start_ns;
 	}
 	return ns;
@@ -139,7 +191,8 @@ static inline void describe_wait(const struct model *model, struct task *task, s
 	wait->nr_legs = task->legs.nr + 1;
 	wait->earlier_legs = task->legs.items;
 	wait->last_throttled_by = task->throttled_by;
-	wait->throttled_ns = task->legs.nr || task->throttled_by ? throttled_time(wait) : 0;
+	wait->last_held = task->held;
+	wait->throttled_ns = task->legs.nr || task->held != NOT_HELD ? throttled_time(wait) : 0;
 }
 
 struct wait model_open_wait(const struct model *model, struct task *task)
@@ -160,6 +213,8 @@ static inline void report_wait(struct model *model, struct task *task, bool open
 	if (unlikely(!wait.known))
 		model->longest_unknown_wait_ns = max(model->longest_unknown_wait_ns,
 						     wait.end_ns - wait.start_ns);
+	if (has_listeners(model, segment))
+		report_wait_segments(model, &wait);
 	notify(model, wait, &wait);
 }
 
@@ -182,20 +237,24 @@ enum sleep_end { SLEEP_WOKEN, SLEEP_WOKEN_BEFORE, SLEEP_CUT, SLEEP_OPEN };
 
 static inline void end_sleep(struct model *model, struct task *task, enum sleep_end end)
 {
+	u64 end_ns = end == SLEEP_WOKEN_BEFORE ? task->since_ns : model->now_ns;
+	bool known = end != SLEEP_CUT && sleep_is_known(model, task);
 	struct sleep sleep;
 
 	if (task->woken_on_cpu && end != SLEEP_OPEN)
 		list_del(&task->queue);
+	task->sleep.end_ns = known ? end_ns : 0;
+	task->sleep.cpu = task->cpu;
+	task->sleep.woken = end <= SLEEP_WOKEN_BEFORE;
 	if (!has_listeners(model, sleep))
 		return;
 	sleep = (struct sleep){
 		.task = task,
 		.start_ns = task->since_ns,
-		.end_ns = end == SLEEP_WOKEN_BEFORE ? task->since_ns : model->now_ns,
+		.end_ns = end_ns,
 		.cpu = task->cpu,
 		.state = task->state,
-		.known = end != SLEEP_CUT && !task->wait_broken &&
-			 model->last_loss <= task->since_fault,
+		.known = known,
 		.open = end == SLEEP_OPEN,
 		.wakeup = end <= SLEEP_WOKEN_BEFORE ? &task->wakeup : NULL,
 	};
@@ -225,7 +284,8 @@ void task_lose_track(struct model *model, struct task *task)
 	}
 	task->status = TASK_UNKNOWN;
 	task->since_ns = model->now_ns;
-	task->throttled_by = NULL;
+	task->reclaiming = false;
+	release(task);
 	task->woken_on_cpu = false;
 }
 
@@ -242,7 +302,7 @@ static inline void start_running(struct model *model, struct task *task, const s
 {
 	set_status(model, task, TASK_RUNNING);
 	task->cpu = cpu->id;
-	task->throttled_by = NULL;
+	release(task);
 	task->woken_on_cpu = false;
 	task->wait_counted = false;
 }
@@ -250,8 +310,14 @@ static inline void start_running(struct model *model, struct task *task, const s
 /* If it is still running on another CPU than @cpu, that one's next event has to explain it. */
 static void check_not_running(struct model *model, const struct task *task, const struct cpu *cpu)
 {
-	if (task->status == TASK_RUNNING && task->cpu != cpu->id)
-		model->cpus[task->cpu]->contradicted_at = model->cpus[task->cpu]->nr_events;
+	struct cpu *other = queue_of(model, task);
+
+	if (task->status != TASK_RUNNING || other == cpu)
+		return;
+	other->contradicted_at = other->nr_events;
+	/* Then that will be a loss, which leaves the slice standing up to the CPU's last event. */
+	if (other->current == task && info_has(model->info, TRACE_HAS_EVERY_EVENT))
+		report_slice_segments(model, other, other->since_ns, other->last_event_ns);
 }
 
 static void miss_wakeup(struct model *model, struct task *task, u16 cpu, enum wakeup_check check)
@@ -267,7 +333,7 @@ static void miss_wakeup(struct model *model, struct task *task, u16 cpu, enum wa
 static bool lacks_wakeup(const struct model *model, const struct task *task, const struct cpu *cpu)
 {
 	if (task->status == TASK_SLEEPING)
-		return !task->wait_broken && model->last_loss <= task->since_fault;
+		return sleep_is_known(model, task);
 	/* Had it been waiting since before the trace, the CPU would hardly have idled. */
 	return !task->lived && !info_has(model->info, TRACE_HAS_EVERY_EVENT) && !model->last_loss &&
 	       cpu->current && cpu->current->idle &&
@@ -278,6 +344,7 @@ void task_enters(struct model *model, struct task *task, struct cpu *cpu)
 {
 	bool missed = wakeup_was_late(model, task);
 
+	check_budget(model, task);
 	if (likely(task->status == TASK_WAITING && task->cpu == cpu->id)) {
 		report_wait(model, task, false);
 		dequeue(task, cpu);
@@ -317,6 +384,7 @@ void task_found_running(struct model *model, struct task *task, struct cpu *cpu)
 			    !cpu->last_mismatch && wait_is_known(model, task);
 
 	if (woken_on_cpu) {
+		task->sleep.end_ns = 0;
 		leave_queue(model, task);
 	} else {
 		woken_on_cpu = task->status == TASK_UNKNOWN && task->woken_on_cpu;
@@ -329,6 +397,9 @@ void task_found_running(struct model *model, struct task *task, struct cpu *cpu)
 
 void task_leaves(struct model *model, struct task *task, struct cpu *cpu, enum task_state state)
 {
+	if (unlikely(task->reported_ns < model->now_ns))
+		report_until(model, task, model->now_ns);
+	task->sleep = (struct last_sleep){ .cpu = cpu->id };
 	task->state = state;
 	if (state <= STATE_THROTTLED) {
 		task->woken_on_cpu = false;
@@ -363,7 +434,8 @@ static void move_wait(struct model *model, struct task *task, struct cpu *to)
 
 	task->wait_broken = !wait_is_known(model, task);
 	note_stranded(model, task);
-	end_leg(model, task);
+	check_budget(model, task);
+	end_leg(task, model->now_ns);
 	if (task->status == TASK_SLEEPING) {
 		list_del(&task->queue);
 		place(model, task, to);
@@ -431,6 +503,16 @@ static void check_wakeup(struct model *model, struct task *task, const struct ev
 	}
 }
 
+/* The first that the trace shows of it is a wakeup, so until now it was asleep or unborn. */
+static void begin_asleep(struct model *model, struct task *task, const struct event *event)
+{
+	if (event->type == EVENT_WAKEUP_NEW && !task->forked)
+		task->reported_ns = model->now_ns;
+	task->sleep.end_ns = task->forked || !model->last_loss ? model->now_ns : 0;
+	task->sleep.cpu = event->target_cpu;
+	task->sleep.woken = true;
+}
+
 void task_woken(struct model *model, struct task *task, const struct event *event,
 		struct task *current)
 {
@@ -480,6 +562,8 @@ void task_woken(struct model *model, struct task *task, const struct event *even
 		return;
 	if (task->status == TASK_SLEEPING)
 		end_sleep(model, task, SLEEP_WOKEN);
+	else if (unlikely(!task->lived))
+		begin_asleep(model, task, event);
 	task->woken_on_cpu = false;
 	set_status(model, task, TASK_WAITING);
 	prepare_wait(model, task, cpu, event->type == EVENT_WAKEUP_NEW ? WAIT_NEW : WAIT_WOKEN);
@@ -498,27 +582,10 @@ void task_migrates(struct model *model, struct task *task, u16 from, struct cpu 
 		notify(model, migration, task, get_cpu(model, from) ? from : CPU_UNKNOWN, to->id);
 }
 
-void task_update_throttle(struct model *model, struct task *task)
-{
-	struct cpu *cpu = queue_of(model, task);
-	struct cgroup *cgroup;
-
-	if (!may_be_waiting(task))
-		return;
-	cgroup = find_throttle(cpu, task);
-	if (cgroup == task->throttled_by)
-		return;
-	end_leg(model, task);
-	if (task->status == TASK_WAITING)
-		cpu->nr_throttled += !!cgroup - !!task->throttled_by;
-	task->throttled_by = cgroup;
-	if (task->status == TASK_WAITING)
-		notify(model, queue, cpu);
-}
-
 void task_finish(struct model *model, struct task *task)
 {
 	if (task->status == TASK_WAITING) {
+		check_budget(model, task);
 		/* No switch has borne out a wakeup that followed a stale one. */
 		task->wait_broken |= task->wakeup_check == WAKEUP_REPEATED;
 		model->stale_wakeups += wakeup_was_late(model, task);
@@ -526,5 +593,7 @@ void task_finish(struct model *model, struct task *task)
 		report_wait(model, task, true);
 	} else if (task->status == TASK_SLEEPING) {
 		end_sleep(model, task, SLEEP_OPEN);
+	} else if (!task->lived && task->sleep.site && !model->last_loss) {
+		task->sleep.end_ns = model->now_ns;
 	}
 }

@@ -20,17 +20,21 @@ struct task *add_task(struct model *model, u32 tid)
 	task->asked.donor_tid = TID_UNKNOWN;
 	task->first_ns = model->now_ns;
 	task->since_ns = model->now_ns;
+	task->reported_ns = model->start_ns;
+	task->sleep.cpu = CPU_UNKNOWN;
 	array_push(&model->tasks, task);
 	return task;
 }
 
 struct task *start_life(struct model *model, u32 tid)
 {
-	struct task *task = model_task_by_tid(model, tid);
+	struct task *before = model_task_by_tid(model, tid), *task;
 
-	if (task)
-		end_life(model, task);
+	if (before)
+		end_life(model, before);
 	task = add_task(model, tid);
+	if (before)
+		task->reported_ns = model->now_ns;
 	map_put(&model->live_tasks, tid, task);
 	return task;
 }
@@ -38,6 +42,7 @@ struct task *start_life(struct model *model, u32 tid)
 void end_life(struct model *model, struct task *task)
 {
 	task_lose_track(model, task);
+	report_until(model, task, model->now_ns);
 	task->status = TASK_DEAD;
 	if (task->nr_witnessed)
 		end_witnessed_throttles(model, task);
@@ -234,24 +239,14 @@ static const struct event_affinity *intern_affinity(struct model *model,
 						    const struct event_affinity *affinity)
 {
 	u32 nr_words = min(affinity->nr_words, MAX_CPUS / 64U);
-	struct event_affinity *known;
-	u64 key = 0;
-	size_t size;
+	u64 room[1 + MAX_CPUS / 64] = {};
+	struct event_affinity *mask = (struct event_affinity *)room;
 
 	while (nr_words && !affinity->words[nr_words - 1])
 		nr_words--;
-	size = nr_words * sizeof(u64);
-	for (u32 i = 0; i < nr_words; i++)
-		key = ((key ^ key >> 29) + affinity->words[i] + i) * 0xff51afd7ed558ccdULL;
-
-	for (; (known = map_get(&model->affinities, key)); key++) {
-		if (known->nr_words == nr_words && !memcmp(known->words, affinity->words, size))
-			return known;
-	}
-	known = xmemdup(affinity, sizeof(*affinity) + size);
-	known->nr_words = nr_words;
-	map_put(&model->affinities, key, known);
-	return known;
+	mask->nr_words = nr_words;
+	memcpy(mask->words, affinity->words, nr_words * sizeof(u64));
+	return intern(model, mask, sizeof(*mask) + nr_words * sizeof(u64));
 }
 
 void set_affinity(struct model *model, struct task *task, const struct event_affinity *affinity)
@@ -294,7 +289,7 @@ struct task *fork_task(struct model *model, struct task *parent, const struct ev
 	report_changes(model, task, &before);
 	if (!known_already) {
 		task->first_ns = model->now_ns;
-		notify(model, birth, task);
+		task->reported_ns = model->now_ns;
 	}
 	return task;
 }

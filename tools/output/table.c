@@ -150,6 +150,14 @@ void table_null(struct table *table)
 		put_escaped(table, table->out->format == OUTPUT_CSV ? "" : "-", false);
 }
 
+void table_json(struct table *table, struct json_object *value)
+{
+	if (skip_cell(table))
+		json_object_put(value);
+	else
+		put_json(table, value);
+}
+
 void table_text(struct table *table, const char *bytes)
 {
 	if (!bytes)

@@ -3,7 +3,7 @@
 #ifndef OUTPUT_TABLE_H
 #define OUTPUT_TABLE_H
 
-#include "output/output.h"
+#include "output/json.h"
 
 /* How a column looks in text. JSON and CSV always have the plain value. */
 enum column_type {
@@ -39,6 +39,7 @@ void table_text(struct table *table, const char *bytes);	/* unescaped; NULL is n
 void table_u64(struct table *table, u64 value);
 void table_s64(struct table *table, s64 value);
 void table_real(struct table *table, double value);
+void table_json(struct table *table, struct json_object *value);	/* for JSON alone */
 void table_null(struct table *table);				/* "-" in text, empty in CSV */
 
 static inline void table_u64_if(struct table *table, bool known, u64 value)

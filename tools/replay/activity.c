@@ -139,7 +139,7 @@ static void mark_wakeup(struct activities *activities, struct activity *activity
 	mark.time_ns = wait->start_ns;
 	mark.timed = activity->asleep;
 	mark.slept_ns = sub_floor(wait->start_ns, activity->last_ns);
-	mark.blocked = state_info[wait->state].reason == REASON_BLOCKED;
+	mark.blocked = state_info[wait->state].kind == SWITCH_BLOCKED;
 	mark.lent = mark.current && activity->lends_to == mark.current;
 	add_mark(activities, activity, &mark);
 	activity->lends_to = NULL;

@@ -261,7 +261,7 @@ static void start_threads(struct workload *workload, u64 setup_ns)
 
 static struct metrics counted_metrics(const struct thread_report *report)
 {
-	struct task_totals totals = { .run_ns = report->run_ns, .reasons = { report->switches } };
+	struct task_totals totals = { .run_ns = report->run_ns, .switches = { report->switches } };
 	struct metrics metrics;
 
 	for (u64 i = 0; i < report->nr_waits && report->nr_waits <= report->max_waits; i++)

@@ -228,7 +228,7 @@ static void on_wait(struct observer *observer, const struct wait *whole)
 
 static void on_sleep(struct observer *observer, const struct sleep *sleep)
 {
-	bool blocked = state_info[sleep->state].reason == REASON_BLOCKED;
+	bool blocked = state_info[sleep->state].kind == SWITCH_BLOCKED;
 	struct span span = new_span(blocked ? KIND_BLOCKED : KIND_ASLEEP, sleep->start_ns,
 				    sleep->end_ns, CPU_UNKNOWN);
 	struct lanes *lanes = lanes_of(observer);

@@ -71,13 +71,12 @@ static void choose_colours(struct shown_threads *shown, const struct totals *tot
 {
 	const struct model *model = totals->observer.model;
 	ARRAY(struct family) families = {};
-	char pattern[TASK_NAME_SIZE];
 
 	model_for_each_task(task, model) {
 		struct family family = { "", task->name, task_totals(totals, task)->run_ns,
 					 task->utid == lead };
 
-		pool_pattern(task->name, family.pattern);
+		strcpy(family.pattern, likeness_of(task).pattern);
 		if (!task->idle && *task->name && (family.run_ns || family.leads))
 			array_push(&families, family);
 	}
@@ -91,10 +90,11 @@ static void choose_colours(struct shown_threads *shown, const struct totals *tot
 	shown->nr_utids = model->tasks.nr + 1;
 	shown->colours = xcalloc(shown->nr_utids, sizeof(*shown->colours));
 	model_for_each_task(task, model) {
-		pool_pattern(task->name, pattern);
+		struct likeness likeness = likeness_of(task);
+
 		shown->colours[task->utid] = NR_COLOURS - 1;
 		for (size_t i = 0; i < families.nr; i++) {
-			if (!strcmp(pattern, families.items[i].pattern))
+			if (!strcmp(likeness.pattern, families.items[i].pattern))
 				shown->colours[task->utid] = i;
 		}
 	}

@@ -71,6 +71,14 @@ enum event_type {
 	EVENT_BALANCE,		/* @balance, for @target_cpu */
 	EVENT_TICK,		/* says only that the trace has reached this time */
 	EVENT_OTHER,		/* not a scheduler event: counts towards the totals */
+	EVENT_INTERRUPT,	/* @interrupt took time from the slice in progress on @cpu */
+	EVENT_RECLAIM,		/* @tid begins to reclaim or compact memory */
+	EVENT_RECLAIMED,	/* and ends that */
+	EVENT_BUDGET,		/* @tid, which is waiting, is out of deadline runtime; @budget */
+	EVENT_STACK,		/* @stack: says what its id means from now on */
+	/* These two come at any time from @tid's switch-out until its next switch-in. */
+	EVENT_SLEEP,		/* @sleep: where it slept. A second one adds to the first */
+	EVENT_LATE_TIMER,	/* @late_timer: its sleep ended that much too late */
 	NR_EVENT_TYPES
 };
 
@@ -178,6 +186,45 @@ struct event_balance {
 	u64 tasks_pulled;
 };
 
+/* Without an interrupt's kind, the host took the time. */
+enum interrupt_kind { NOT_INTERRUPT, HARDIRQ, SOFTIRQ };
+
+/* Those of one CPU never overlap: a softirq's time is without the hardirqs within it. */
+struct event_interrupt {
+	u64 ns;
+	u64 ago_ns;		/* since it ended */
+	u8 kind;		/* enum interrupt_kind */
+	/* It is the sum of short ones since the CPU's last such event or switch. */
+	bool scattered;
+	char name[];		/* "NET_RX", "local timer", "nvme0q1" */
+};
+
+struct event_budget {
+	u64 left_ns;		/* until it gets a new one; 0 if not known */
+};
+
+struct event_stack {
+	u64 id;			/* not 0 */
+	char frames[];		/* functions, one on each line, the innermost first */
+};
+
+enum sleep_object { OBJECT_OTHER, OBJECT_PIPE, OBJECT_SOCKET };
+
+/* What is not known is 0 or empty. */
+struct event_sleep {
+	u64 kernel_stack, user_stack;
+	u64 object_id;		/* a futex's address, or an inode number */
+	u8 kind;		/* enum sleep_object */
+	bool io_wait;
+	/* A system call or kernel function; then a space and its object: "fdatasync nullb0". */
+	char call[];
+};
+
+struct event_late_timer {
+	u64 late_ns;		/* from its expiry and slack to the wakeup */
+	char function[];	/* that had interrupts off; empty if not known */
+};
+
 struct event {
 	u64 time_ns;
 	u32 current;		/* the tid on @cpu, or TID_UNKNOWN where the source cannot vouch */
@@ -203,6 +250,11 @@ struct event {
 		const struct event_loss *loss;
 		const struct event_cost *cost;
 		const struct event_balance *balance;
+		const struct event_interrupt *interrupt;
+		const struct event_budget *budget;
+		const struct event_stack *stack;
+		const struct event_sleep *sleep;
+		const struct event_late_timer *late_timer;
 	};
 };
 

@@ -18,6 +18,11 @@
 #define TRACE_HAS_LOCAL_IDS	BIT(9)	/* tids as the recorder's pid namespace has them */
 #define TRACE_HAS_KTHREADS	BIT(10)	/* which tasks are kernel threads */
 #define TRACE_HAS_EVERY_EVENT	BIT(11)	/* of all CPUs and tasks, on one clock, or a mark of loss */
+#define TRACE_HAS_SLEEPS	BIT(16)	/* where tasks slept */
+#define TRACE_HAS_INTERRUPTS	BIT(17)
+#define TRACE_HAS_TIMERS	BIT(18)	/* how late they were */
+#define TRACE_HAS_STEAL		BIT(19)
+#define TRACE_HAS_RECLAIM	BIT(20)
 
 /* What one probe cost on one CPU while the trace was made. */
 struct probe_cost {

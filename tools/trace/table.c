@@ -33,6 +33,19 @@ static const struct field identity_fields[] = {
 }, balance_fields[] = {
 	FIELD(event_balance, attempts), FIELD(event_balance, balanced),
 	FIELD(event_balance, failed), FIELD(event_balance, tasks_pulled), {}
+}, interrupt_fields[] = {
+	FIELD(event_interrupt, ns, TRACE_MAX_TIME_NS), FIELD(event_interrupt, ago_ns),
+	FIELD(event_interrupt, kind, SOFTIRQ), FIELD(event_interrupt, scattered), {}
+}, budget_fields[] = {
+	FIELD(event_budget, left_ns, TRACE_MAX_TIME_NS), {}
+}, stack_fields[] = {
+	FIELD(event_stack, id), {}
+}, sleep_fields[] = {
+	FIELD(event_sleep, kernel_stack), FIELD(event_sleep, user_stack),
+	FIELD(event_sleep, object_id), FIELD(event_sleep, kind, OBJECT_SOCKET),
+	FIELD(event_sleep, io_wait), {}
+}, late_timer_fields[] = {
+	FIELD(event_late_timer, late_ns), {}
 };
 
 const struct event_kind event_kinds[NR_EVENT_TYPES] = {
@@ -63,6 +76,17 @@ const struct event_kind event_kinds[NR_EVENT_TYPES] = {
 			       DETAIL(event_balance, balance_fields) },
 	[EVENT_TICK]	   = { "tick", KIND_ANYWHERE, RECORD(RECORD_TICK, schedmon_record) },
 	[EVENT_OTHER]	   = { "other", KIND_OF_CPU },
+	[EVENT_INTERRUPT]  = { "interrupt", KIND_OF_CPU, DETAIL(event_interrupt, interrupt_fields),
+			       TEXT(event_interrupt, name) },
+	[EVENT_RECLAIM]	   = { "reclaim" },
+	[EVENT_RECLAIMED]  = { "reclaimed" },
+	[EVENT_BUDGET]	   = { "budget", DETAIL(event_budget, budget_fields) },
+	[EVENT_STACK]	   = { "stack", KIND_ANYWHERE, DETAIL(event_stack, stack_fields),
+			       TEXT(event_stack, frames) },
+	[EVENT_SLEEP]	   = { "sleep", KIND_ANYWHERE, DETAIL(event_sleep, sleep_fields),
+			       TEXT(event_sleep, call) },
+	[EVENT_LATE_TIMER] = { "late_timer", DETAIL(event_late_timer, late_timer_fields),
+			       TEXT(event_late_timer, function) },
 };
 
 const struct field event_fields[] = {

@@ -98,7 +98,7 @@ static void book_throttles(const struct why *why, struct book *book, const struc
 		limit->slow_waits += limit->last_wait != book->account->slow.waits;
 		limit->last_wait = book->account->slow.waits;
 		part = (struct wait){ wait->task, leg.start_ns, leg.end_ns, .cpu = leg.cpu,
-				      .nr_legs = 1, .last_throttled_by = leg.throttled_by };
+				      .nr_legs = 1, .last_held = leg.held };
 		wait_sample(why_model(why), &part, true, shares_add_slice, &limit->displaced);
 	}
 }
@@ -257,6 +257,7 @@ static void list_tasks(const struct why *why, struct book *book, struct map *own
 		array_push(&account->tasks.tasks, { task, totals->waits.sum, totals->waits.count });
 		histogram_merge(&account->waits, &totals->waits);
 		account->life_ns += life_of(why, task);
+		times_add(&account->time, &totals->time);
 		account->run_ns += totals->run_ns;
 		account->overruns += role->surveyed->overruns;
 		account->blocked_ns += role->surveyed->blocked_ns;
@@ -337,8 +338,8 @@ static void roll_up(struct account *account)
 {
 	struct map places = {};
 
-	array_for_each(party, &account->all.blame.parties) {
-		const struct cgroup *cgroup = party->task->cgroup;
+	array_for_each(pool, &account->all.blame.pools) {
+		const struct cgroup *cgroup = pool->task->cgroup;
 		uintptr_t place = (uintptr_t)map_get(&places, id_of(cgroup));
 
 		if (!place) {
@@ -346,8 +347,8 @@ static void roll_up(struct account *account)
 			place = account->cgroups.nr;
 			map_put(&places, id_of(cgroup), (void *)place);
 		}
-		account->cgroups.items[place - 1].ns += party->ns;
-		account->cgroups.items[place - 1].own_ns += party->own ? party->ns : 0;
+		account->cgroups.items[place - 1].ns += pool->ns;
+		account->cgroups.items[place - 1].own_ns += pool->own ? pool->ns : 0;
 	}
 	map_free(&places);
 	array_sort(&account->cgroups, compare_cgroups);

@@ -32,32 +32,26 @@ static bool is_outside_command(const struct why *why, const struct task *task)
 	return !task;
 }
 
-/* Those of @among that are in one party with @task, or else it alone. */
+/* Those of @among that are in one pool with @task, or else it alone. */
 static struct threads threads_like(const struct why *why, const struct task *task,
 				   const struct shares *among)
 {
 	struct threads threads = { why };
-	u32 party = U32_MAX;
+	u32 pool = U32_MAX;
 
 	array_for_each(share, &among->tasks) {
 		if (share->task == task)
-			party = share->party;
+			pool = share->pool;
 	}
 	array_for_each(share, &among->tasks) {
-		if (share->party == party)
+		if (share->pool == pool)
 			array_push(&threads.shares.tasks, *share);
 	}
-	if (party == U32_MAX)
+	if (pool == U32_MAX)
 		array_push(&threads.shares.tasks, { task });
 	shares_rank(&threads.shares);
-	threads.party = *threads.shares.parties.items;
+	threads.pool = *threads.shares.pools.items;
 	return threads;
-}
-
-static void add_all(struct shares *into, const struct shares *from)
-{
-	array_for_each(share, &from->tasks)
-		array_push(&into->tasks, *share);
 }
 
 static bool matters(const struct why *why, const struct task *task)
@@ -68,7 +62,7 @@ static bool matters(const struct why *why, const struct task *task)
 
 static void hurt_all_under(struct draft *draft, const struct setting *setting)
 {
-	add_all(&draft->advice.hurts, &draft->rivals.shares);
+	shares_add(&draft->advice.hurts, &draft->rivals.shares);
 	model_for_each_task(task, why_model(draft->why)) {
 		if (setting_covers(setting, task) && matters(draft->why, task))
 			array_push(&draft->advice.hurts.tasks, { task });
@@ -147,10 +141,10 @@ static void move_rival(struct draft *draft)
 	if (is_one_of_many(draft) || !ordinary_cpus(draft->why, draft->rivalry->waiter, &cpus))
 		return;
 	draft->advice.action = "move";
-	draft->advice.text = xasprintf("keep %s off the CPUs of %s", draft->rivals.party.name,
-				       draft->waiters.party.name);
+	draft->advice.text = xasprintf("keep %s off the CPUs of %s", draft->rivals.pool.name,
+				       draft->waiters.pool.name);
 	set_cpus(&draft->advice, &draft->rivals, &cpus);
-	add_all(&draft->advice.hurts, &draft->rivals.shares);
+	shares_add(&draft->advice.hurts, &draft->rivals.shares);
 }
 
 /* The one with the shorter spells of work goes first. Lowering the other passes no third task. */
@@ -162,21 +156,21 @@ static void order_realtime_peers(struct draft *draft)
 	s16 prio = rivalry->theirs.prio;
 
 	if (prio < 0 || prio != rivalry->rival->prio || is_cpu_bound(draft->why, rivalry->waiter) ||
-	    2 * ours->run_ns / (ours->reasons[REASON_SLEPT] + 1) >
-	    theirs->run_ns / (theirs->reasons[REASON_SLEPT] + 1))
+	    2 * ours->run_ns / (ours->switches[SWITCH_SLEPT] + 1) >
+	    theirs->run_ns / (theirs->switches[SWITCH_SLEPT] + 1))
 		return;
 	if (prio + 2 < PRIO_FIRST_NORMAL)
 		set_task_priority(&draft->advice, &draft->rivals, rivalry->theirs.policy, prio + 1);
 	else
 		set_task_priority(&draft->advice, &draft->waiters, rivalry->ours.policy, prio - 1);
-	add_all(&draft->advice.hurts, &draft->rivals.shares);
+	shares_add(&draft->advice.hurts, &draft->rivals.shares);
 }
 
 /* Whether lowering the rival's group would also slow tasks that have to answer quickly. */
 static bool has_bystanders(const struct draft *draft)
 {
 	const struct why *why = draft->why;
-	const struct party *rivals = &draft->rivals.party;
+	const struct pool *rivals = &draft->rivals.pool;
 
 	model_for_each_task(task, why_model(why)) {
 		if (setting_covers(&draft->rivalry->theirs, task) && matters(why, task) &&
@@ -252,7 +246,7 @@ static void advise_on_urgent_rival(struct draft *draft)
 	if (draft->finding->kind == FINDING_STARVATION) {
 		look(draft, xasprintf("see why %s runs for so long without sleeping, since nothing "
 				      "less urgent can use its CPU meanwhile",
-				      draft->rivals.party.name));
+				      draft->rivals.pool.name));
 		return;
 	}
 	if (is_realtime(rivalry->theirs.prio) || !may_be_favoured(draft) ||
@@ -261,7 +255,7 @@ static void advise_on_urgent_rival(struct draft *draft)
 		return;
 	if (!set_weight(&draft->advice, &draft->waiters, &rivalry->ours, rivalry->theirs.weight))
 		return;
-	add_all(&draft->advice.hurts, &draft->rivals.shares);
+	shares_add(&draft->advice.hurts, &draft->rivals.shares);
 	draft->caveat = "Leave it if that order is meant.";
 }
 
@@ -313,7 +307,7 @@ static void advise_on_held_back(struct draft *draft)
 	if (draft->rivalry->ours.prio < 0)
 		look(draft, xasprintf("see whether %s runs out of its deadline runtime, or waits "
 				      "for interrupts",
-				      draft->waiters.party.name));
+				      draft->waiters.pool.name));
 	else
 		look(draft, xstrdup("look for interrupts, kernel code that cannot be preempted, "
 				    "and the limit on real-time tasks "
@@ -333,8 +327,8 @@ static void advise_on_inversion(struct draft *draft)
 			draft->advice.action = "inherit";
 			draft->advice.text = xasprintf("let %s inherit the priority of %s through "
 						       "a PTHREAD_PRIO_INHERIT mutex",
-						       holder.party.name,
-						       draft->waiters.party.name);
+						       holder.pool.name,
+						       draft->waiters.pool.name);
 		}
 	} else if (is_realtime(worst->waiter_prio)) {
 		set_task_priority(&draft->advice, &holder, SCHED_FIFO, worst->waiter_prio);
@@ -343,13 +337,13 @@ static void advise_on_inversion(struct draft *draft)
 	} else if (rivalry.ours.kind == SETTING_TASK) {
 		set_task_priority(&draft->advice, &holder, SCHED_NORMAL, worst->waiter_prio);
 	}
-	add_all(&draft->advice.hurts, &draft->rivals.shares);
+	shares_add(&draft->advice.hurts, &draft->rivals.shares);
 	shares_free(&holder.shares);
 }
 
 static void advise_on_overload(struct draft *draft)
 {
-	const struct party *pool = &draft->finding->culprit;
+	const struct pool *pool = &draft->finding->culprit;
 
 	/* Unless their own pool is too large, the advice on the culprit is the better. */
 	if (!pool->own || pool->nr_tasks <= draft->finding->nr_cpus ||
@@ -368,7 +362,7 @@ static void advise_on_affinity(struct draft *draft)
 
 	if (!ordinary_cpus(draft->why, waiter, &cpus)) {
 		look(draft, xasprintf("see whether %s may have one of the CPUs that are kept from "
-				      "ordinary work", draft->waiters.party.name));
+				      "ordinary work", draft->waiters.pool.name));
 		return;
 	}
 	ordinary_cpus(draft->why, NULL, &cpus);
@@ -377,7 +371,7 @@ static void advise_on_affinity(struct draft *draft)
 			cpulist_add(&cpus, cpu->id);
 	}
 	draft->advice.action = "affinity";
-	draft->advice.text = xasprintf("let %s use more CPUs", draft->waiters.party.name);
+	draft->advice.text = xasprintf("let %s use more CPUs", draft->waiters.pool.name);
 	set_cpus(&draft->advice, &draft->waiters, &cpus);
 	if (!cgroup || !cgroup->parent)
 		return;
@@ -458,15 +452,15 @@ static void finish_check(struct draft *draft)
 
 static char *describe_harm(const struct shares *hurts)
 {
-	size_t others = hurts->parties.nr - 1;
+	size_t others = hurts->pools.nr - 1;
 
-	if (!hurts->parties.nr)
+	if (!hurts->pools.nr)
 		return xstrdup("");
 	if (others > 1)
 		return xasprintf(" It would slow %s and %zu others.",
-				 party_text(hurts->parties.items), others);
-	return xasprintf(" It would slow %s%s%s.", party_text(hurts->parties.items),
-			 others ? " and " : "", others ? party_text(hurts->parties.items + 1) : "");
+				 pool_text(hurts->pools.items), others);
+	return xasprintf(" It would slow %s%s%s.", pool_text(hurts->pools.items),
+			 others ? " and " : "", others ? pool_text(hurts->pools.items + 1) : "");
 }
 
 static bool has_been_said(const struct why *why, const char *what)
@@ -487,7 +481,7 @@ static void publish(struct draft *draft)
 		advice_free(advice);
 		return;
 	}
-	add_all(&advice->helps, &draft->waiters.shares);
+	shares_add(&advice->helps, &draft->waiters.shares);
 	shares_rank(&advice->helps);
 	shares_rank(&advice->hurts);
 	finish_check(draft);

@@ -214,9 +214,9 @@ struct crowding *crowding_attach(struct why *why)
  */
 static bool explains_contention(const struct account *subject, const struct finding *finding)
 {
-	if (finding->ns < subject->slow.wait_ns / 2 || !subject->slow.blame.parties.nr)
+	if (finding->ns < subject->slow.wait_ns / 2 || !subject->slow.blame.pools.nr)
 		return false;
-	return subject->slow.blame.parties.items->own ||
+	return subject->slow.blame.pools.items->own ||
 	       (finding->kind == FINDING_IDLE_ELSEWHERE && finding->who.task->affinity);
 }
 
@@ -240,12 +240,12 @@ static void find_room(struct crowding *crowding, size_t index, enum room room)
 		goto free;
 
 	finding = add_finding(why, room == ROOM_ALLOWED ? FINDING_IDLE_ELSEWHERE : FINDING_PINNED,
-			      index, waiters.parties.items, waiters.ns);
+			      index, waiters.pools.items, waiters.ns);
 	finding->weight = explains_contention(subject, finding) ? 4 * waiters.ns : waiters.ns / 4;
 	which = room == ROOM_FORBIDDEN ? "a CPU outside its affinity" :
 		finding->who.task->affinity ? "a CPU that it may use" : "another CPU";
 	finding->headline = xasprintf("%s waited %s, or %s of the slow waits, while %s was idle.",
-				      party_text(&finding->who), duration_text(finding->who.ns),
+				      pool_text(&finding->who), duration_text(finding->who.ns),
 				      share_text((double)finding->who.ns / subject->slow.wait_ns),
 				      which);
 	finding->evidence = xasprintf("%s was idle for %s of the %s in waits over %s%s", which,
@@ -295,13 +295,13 @@ static void find_overload(struct crowding *crowding, size_t index)
 	/* Behind one hog, the number of threads is not the trouble. */
 	if (!is_major(subject, min(ns, subject->rivals[RIVAL_PEER].ns)) ||
 	    subject->slow.blame.tasks.items->ns > subject->slow.blame.ns / 10 * 9 ||
-	    !stands_out(why, subject, subject->rivals[RIVAL_PEER].parties.items))
+	    !stands_out(why, subject, subject->rivals[RIVAL_PEER].pools.items))
 		return;
 
-	finding = add_finding(why, FINDING_OVERLOAD, index, subject->tasks.parties.items, ns);
+	finding = add_finding(why, FINDING_OVERLOAD, index, subject->tasks.pools.items, ns);
 	finding->nr_cpus = worst->nr_cpus;
 	finding->count = worst->nr_cpus + worst->peak_waiting;
-	finding->culprit = *subject->rivals[RIVAL_PEER].parties.items;
+	finding->culprit = *subject->rivals[RIVAL_PEER].pools.items;
 	/* It says why a pool competes with itself, but otherwise less than a culprit's name. */
 	finding->weight = ns / 8;
 	if (finding->culprit.own && finding->culprit.nr_tasks > worst->nr_cpus)

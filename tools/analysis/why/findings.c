@@ -9,7 +9,7 @@ const char *const finding_names[] = {
 };
 
 struct finding *add_finding(struct why *why, enum finding_kind kind, size_t subject,
-			    const struct party *who, u64 ns)
+			    const struct pool *who, u64 ns)
 {
 	array_push(&why->findings,
 		   { .kind = kind, .ns = ns, .who = *who, .subject = subject, .weight = ns });
@@ -30,7 +30,7 @@ void set_cause(const struct why *why, struct finding *finding, const char *forma
 	finding->headline = xasprintf("%s%s%s come %sfrom %s.",
 				      subject->slow_ns < why_min_ns(why) ? "The many short waits" :
 									   "Slow waits",
-				      named ? " of " : "", named ? party_text(&finding->who) : "",
+				      named ? " of " : "", named ? pool_text(&finding->who) : "",
 				      share < 0.5 ? partly : "", cause);
 	free(partly);
 	free(cause);
@@ -50,7 +50,7 @@ char *describe_rivalry(const struct rivalry *rivalry, const char *waiter, const 
 static struct finding *add_cause(struct why *why, enum finding_kind kind, size_t index, u64 ns)
 {
 	const struct account *subject = why->subjects[index];
-	struct finding *finding = add_finding(why, kind, index, subject->tasks.parties.items, ns);
+	struct finding *finding = add_finding(why, kind, index, subject->tasks.pools.items, ns);
 
 	finding->count = subject->slow.waits;
 	return finding;
@@ -115,7 +115,7 @@ static void find_quotas(struct why *why, size_t index)
  * as a matter of course, and those that are blocked for longer than they wait have a larger
  * trouble.
  */
-bool stands_out(const struct why *why, const struct account *subject, const struct party *culprit)
+bool stands_out(const struct why *why, const struct account *subject, const struct pool *culprit)
 {
 	u64 active_ns = subject->run_ns + subject->waits.sum + subject->blocked_ns;
 
@@ -130,41 +130,41 @@ bool stands_out(const struct why *why, const struct account *subject, const stru
 }
 
 static struct finding *add_rival(struct why *why, enum finding_kind kind, size_t index,
-				 const struct party *culprit, enum urgency urgency, u64 ns)
+				 const struct pool *culprit, enum urgency urgency, u64 ns)
 {
 	const struct account *subject = why->subjects[index];
 	struct finding *finding = add_cause(why, kind, index, ns);
 
 	finding->culprit = *culprit;
 	finding->rivalry = account_rivalry(subject, culprit->task, urgency);
-	finding->evidence = part_of_slow(subject, party_text(culprit), "ran", culprit->ns);
+	finding->evidence = part_of_slow(subject, pool_text(culprit), "ran", culprit->ns);
 	return finding;
 }
 
 static void name_neighbour(struct why *why, struct finding *finding)
 {
-	const struct party *culprit = &finding->culprit;
+	const struct pool *culprit = &finding->culprit;
 	const struct cgroup *cgroup = culprit->task->cgroup;
 	bool apart = cgroup && cgroup->parent && cgroup != finding->who.task->cgroup;
 
 	set_cause(why, finding, "%s%s%s%s%s",
 		  culprit->ns >= finding->ns / 2 ? "sharing a CPU with " : "many other tasks, ",
-		  party_text(culprit), apart ? " of " : "", apart ? cgroup_text(cgroup) : "",
+		  pool_text(culprit), apart ? " of " : "", apart ? cgroup_text(cgroup) : "",
 		  culprit->ns >= finding->ns / 2 ? "" : " most of all");
 }
 
 static void find_peers(struct why *why, size_t index, bool own)
 {
 	const struct account *subject = why->subjects[index];
-	const struct party *largest = NULL;
+	const struct pool *largest = NULL;
 	struct finding *finding;
 	u64 ns = 0;
 
-	array_for_each(party, &subject->rivals[RIVAL_PEER].parties) {
-		if (party->own != own)
+	array_for_each(pool, &subject->rivals[RIVAL_PEER].pools) {
+		if (pool->own != own)
 			continue;
-		largest = largest ?: party;
-		ns += party->ns;
+		largest = largest ?: pool;
+		ns += pool->ns;
 	}
 	if (!is_major(subject, ns) || !stands_out(why, subject, largest))
 		return;
@@ -176,14 +176,14 @@ static void find_peers(struct why *why, size_t index, bool own)
 		set_cause(why, finding, "the threads' competing with each other");
 	else
 		set_cause(why, finding, "sharing a CPU with %s, of the same process",
-			  party_text(largest));
+			  pool_text(largest));
 }
 
 static void find_more_urgent(struct why *why, size_t index)
 {
 	const struct account *subject = why->subjects[index];
 	const struct shares *rivals = &subject->rivals[RIVAL_URGENT];
-	const struct party *largest = rivals->parties.items;
+	const struct pool *largest = rivals->pools.items;
 	const struct rivalry *rivalry;
 	struct finding *finding;
 	char *text;
@@ -198,8 +198,8 @@ static void find_more_urgent(struct why *why, size_t index)
 	rivalry = &finding->rivalry;
 	if (is_realtime(rivalry->theirs.prio))
 		finding->kind = largest->own ? FINDING_OWN_THREADS : FINDING_NEIGHBOUR;
-	text = describe_rivalry(rivalry, party_of(rivalry->waiter).name, "waits",
-				party_text(largest));
+	text = describe_rivalry(rivalry, pool_of(rivalry->waiter).name, "waits",
+				pool_text(largest));
 	set_cause(why, finding, "%s: %s",
 		  finding->kind == FINDING_OWN_SETTING && rivalry->ours.weight < DEFAULT_WEIGHT ?
 		  "its own setting" : "the priorities that were set", text);
@@ -216,13 +216,13 @@ static void find_held_back(struct why *why, size_t index)
 	if (!is_major(subject, rivals->ns) &&
 	    !(subject->notable && rivals->ns && rivals->ns >= subject->realtime_ns / 2))
 		return;
-	finding = add_rival(why, FINDING_HELD_BACK, index, rivals->parties.items, RIVAL_OUTRANKED,
+	finding = add_rival(why, FINDING_HELD_BACK, index, rivals->pools.items, RIVAL_OUTRANKED,
 			    rivals->ns);
-	finding->who = party_of(finding->rivalry.waiter);
+	finding->who = pool_of(finding->rivalry.waiter);
 	finding->weight *= 8;
 	verb = xasprintf("waited %s", duration_text(rivals->ns));
-	text = describe_rivalry(&finding->rivalry, party_text(&finding->who), verb,
-				party_text(&finding->culprit));
+	text = describe_rivalry(&finding->rivalry, pool_text(&finding->who), verb,
+				pool_text(&finding->culprit));
 	finding->headline = xasprintf("%s, which is less urgent: so something else held it back, "
 				      "and the trace does not show what.", text);
 	free(finding->evidence);

@@ -241,14 +241,14 @@ static bool may_be_join(const struct why *why, const struct inversion *inversion
 	return holder->final->exiting && holder->surveyed->last_woke_ns == inversion->end_ns;
 }
 
-static void report(struct why *why, const struct party *waiters, const struct inversion *worst)
+static void report(struct why *why, const struct pool *waiters, const struct inversion *worst)
 {
 	/* Its victim sleeps rather than waits, so it is not picked: the size alone ranks it. */
 	struct finding *finding = add_finding(why, FINDING_INVERSION, 0, waiters, waiters->ns);
 
 	finding->count = waiters->count;
 	finding->inversion = *worst;
-	finding->culprit = party_of(worst->preempter);
+	finding->culprit = pool_of(worst->preempter);
 	finding->start_ns = worst->start_ns;
 	finding->end_ns = worst->end_ns;
 	/* Between nice levels it is a matter of shares, and the holder does get its turn. */
@@ -256,14 +256,14 @@ static void report(struct why *why, const struct party *waiters, const struct in
 	if (waiters->count == 1 && may_be_join(why, worst))
 		finding->weight /= 2;
 	finding->headline = xasprintf("A priority inversion cost %s %s: it slept until %s woke it, "
-				      "which %s kept from running.", party_text(waiters),
+				      "which %s kept from running.", pool_text(waiters),
 				      duration_text(waiters->ns), task_text(worst->holder),
 				      task_text(worst->preempter));
 	finding->evidence = xasprintf("in %s sleep%s of %s (%s), %s (%s) waited up to %s "
 				      "behind %s (%s)",
 				      count_text(waiters->count), plural(waiters->count),
 				      waiters->name, prio_text(worst->waiter, worst->waiter_prio),
-				      party_of(worst->holder).name,
+				      pool_of(worst->holder).name,
 				      prio_text(worst->holder, worst->holder_prio),
 				      duration_text(worst->ns), finding->culprit.name,
 				      prio_text(worst->preempter, worst->preempter_prio));
@@ -280,10 +280,10 @@ void inversions_conclude(struct inversions *inversions)
 			array_push(&waiters.tasks, { task, waiter->ns, waiter->count });
 	}
 	shares_rank(&waiters);
-	for (size_t i = 0; i < min(waiters.parties.nr, (size_t)MAX_FINDINGS); i++) {
-		const struct party *party = &waiters.parties.items[i];
+	for (size_t i = 0; i < min(waiters.pools.nr, (size_t)MAX_FINDINGS); i++) {
+		const struct pool *pool = &waiters.pools.items[i];
 
-		report(inversions->why, party, &data_of(inversions, party->task)->worst);
+		report(inversions->why, pool, &data_of(inversions, pool->task)->worst);
 	}
 	shares_free(&waiters);
 }

@@ -120,7 +120,7 @@ static inline bool has_asked_to_wait(const struct task *task)
 /* A kernel thread that sleeps until it is given work is being kept from nothing. */
 static inline bool sleeps_for_work(const struct model *model, const struct sleep *sleep)
 {
-	return state_info[sleep->state].reason != REASON_BLOCKED &&
+	return state_info[sleep->state].kind != SWITCH_BLOCKED &&
 	       is_kernel_thread(model, sleep->task);
 }
 
@@ -205,7 +205,7 @@ void wakers_free(struct wakers *wakers);
 
 /* findings.c. The result of the first lasts until it is called again, and weighs @ns. */
 struct finding *add_finding(struct why *why, enum finding_kind kind, size_t subject,
-			    const struct party *who, u64 ns);
+			    const struct pool *who, u64 ns);
 /* "Slow waits come from ...", with the subject's name if it was picked. */
 __printf(3, 4) void set_cause(const struct why *why, struct finding *finding, const char *format,
 			      ...);
@@ -213,7 +213,7 @@ void find_causes(struct why *why);
 /* By the end of the trace. */
 bool quota_was_raised(const struct limit *limit);
 /* Whether contention with @culprit is worth a finding, given how little of their time it may be. */
-bool stands_out(const struct why *why, const struct account *subject, const struct party *culprit);
+bool stands_out(const struct why *why, const struct account *subject, const struct pool *culprit);
 /* "a, at nice 19, waits behind b (11), at nice 0", which the caller frees. */
 char *describe_rivalry(const struct rivalry *rivalry, const char *waiter, const char *verb,
 		       const char *rival);

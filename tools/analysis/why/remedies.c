@@ -1,7 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include <math.h>
 
-#include "analysis/groups.h"
 #include "analysis/why/remedies.h"
 #include "output/escape.h"
 
@@ -80,12 +79,12 @@ static char *replay_option(const char *option, const char *target, char *value)
 	return words;
 }
 
-/* With a '*' for each number, if the party's names differ. */
-static char *party_glob(const struct party *party)
+/* With a '*' for each number, if the pool's names differ. */
+static char *pool_glob(const struct pool *pool)
 {
-	char *glob = xstrdup(escape(ESCAPE_GLOB, party->task->name));
+	char *glob = xstrdup(escape(ESCAPE_GLOB, pool->task->name));
 
-	if (party->is_pattern)
+	if (pool->is_pattern)
 		star_numbers(glob);
 	return glob;
 }
@@ -93,10 +92,10 @@ static char *party_glob(const struct party *party)
 /* Takes over @value. A glob is of no use if it also takes in a task that is to stay as it is. */
 static char *replay_setting(const struct threads *threads, char *value)
 {
-	const struct party *party = &threads->party;
-	char *glob = party_glob(party), *words = NULL;
+	const struct pool *pool = &threads->pool;
+	char *glob = pool_glob(pool), *words = NULL;
 
-	if (is_replayable(threads->why, party->task) &&
+	if (is_replayable(threads->why, pool->task) &&
 	    !(threads->other && name_matches(glob, task_name(threads->other))))
 		words = replay_option("--set", glob, value);
 	else
@@ -122,7 +121,7 @@ void lift_quota(struct advice *advice, const struct cgroup *cgroup)
 void set_task_priority(struct advice *advice, const struct threads *threads, u8 policy, s16 prio)
 {
 	int rt_priority = PRIO_FIRST_NORMAL - 1 - prio, nice = prio - PRIO_NICE_0;
-	const char *name = threads->party.name, *realtime = policy == SCHED_RR ? "rr" : "fifo";
+	const char *name = threads->pool.name, *realtime = policy == SCHED_RR ? "rr" : "fifo";
 	char *command, *value = NULL;
 
 	if (is_realtime(prio)) {
@@ -130,7 +129,7 @@ void set_task_priority(struct advice *advice, const struct threads *threads, u8 
 		advice->text = xasprintf("run %s at %s %d", name, realtime, rt_priority);
 		command = xasprintf("chrt --%s -p %d", realtime, rt_priority);
 		value = xasprintf(":%s=%d", realtime, rt_priority);
-	} else if (policy == SCHED_IDLE || threads->party.task->policy == SCHED_IDLE) {
+	} else if (policy == SCHED_IDLE || threads->pool.task->policy == SCHED_IDLE) {
 		advice->action = "policy";
 		advice->text = xasprintf("run %s under %s", name,
 					 policy == SCHED_IDLE ? "SCHED_IDLE" : "SCHED_OTHER");
@@ -144,7 +143,7 @@ void set_task_priority(struct advice *advice, const struct threads *threads, u8 
 	advice->apply = command_for_each(threads, command);
 	if (value)
 		advice->check = replay_setting(threads, value);
-	else if (policy != SCHED_IDLE && nice != threads->party.task->asked.nice)
+	else if (policy != SCHED_IDLE && nice != threads->pool.task->asked.nice)
 		advice->apply = join(advice->apply, "; ",
 				     command_for_each(threads, xasprintf("renice %d -p", nice)));
 }
@@ -202,12 +201,12 @@ static bool set_cgroup_weight(struct advice *advice, const struct setting *setti
 
 static bool set_autogroup_nice(struct advice *advice, const struct threads *threads, int nice)
 {
-	u32 tid = usable_tid(threads->why, threads->party.task);
+	u32 tid = usable_tid(threads->why, threads->pool.task);
 
 	advice->action = "autogroup_nice";
 	advice->text = xasprintf("give the autogroup of %s nice %d, since a thread's own nice "
 				 "counts only within its session",
-				 threads->party.name, nice);
+				 threads->pool.name, nice);
 	if (tid)
 		advice->apply = xasprintf("echo %d > /proc/%u/autogroup", nice, tid);
 	return true;

@@ -5,10 +5,10 @@
 
 #include "analysis/why/parts.h"
 
-/* Some threads of one party. */
+/* Some threads of one pool. */
 struct threads {
 	const struct why *why;
-	struct party party;
+	struct pool pool;
 	struct shares shares;
 	const struct task *other;	/* one that is to stay as it is, or NULL */
 };

@@ -107,7 +107,7 @@ struct starvation *starvation_attach(struct why *why)
 static void report(struct why *why, size_t subject, const struct task *task,
 		   const struct hunger *worst)
 {
-	struct party who = party_of(task);
+	struct pool who = pool_of(task);
 	const struct rivalry *rivalry = &worst->rivalry;
 	const struct task *culprit = rivalry->rival;
 	/* It says more than the contention that it is a part of, if it is much of that. */
@@ -120,7 +120,7 @@ static void report(struct why *why, size_t subject, const struct task *task,
 	    !is_major(why->subjects[subject], weight))
 		return;
 	finding = add_finding(why, FINDING_STARVATION, subject, &who, worst->ns);
-	finding->culprit = party_of(culprit);
+	finding->culprit = pool_of(culprit);
 	finding->rivalry = *rivalry;
 	finding->count = worst->count;
 	finding->start_ns = worst->start_ns;

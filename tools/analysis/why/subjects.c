@@ -154,10 +154,10 @@ static bool may_be_picked(const struct why *why, const struct task *task)
 		task_totals(totals, task)->waits.max >= STARVED_NS);
 }
 
-static void pick_parties(struct why *why)
+static void pick_pools(struct why *why)
 {
 	const struct model *model = why->parts->survey.model;
-	ARRAY(struct suffering) parties = {};
+	ARRAY(struct suffering) pools = {};
 	struct shares candidates = {};
 	u64 least_score = 0;
 
@@ -166,26 +166,26 @@ static void pick_parties(struct why *why)
 			array_push(&candidates.tasks, { task });
 	}
 	shares_rank(&candidates);
-	for (u32 i = 0; i < candidates.parties.nr; i++)
-		array_push(&parties, { .key = i });
+	for (u32 i = 0; i < candidates.pools.nr; i++)
+		array_push(&pools, { .key = i });
 	array_for_each(share, &candidates.tasks)
-		add_suffering(why, &parties.items[share->party], share->task, true);
-	array_sort(&parties, compare_suffering);
+		add_suffering(why, &pools.items[share->pool], share->task, true);
+	array_sort(&pools, compare_suffering);
 
-	array_for_each(party, &parties) {
+	array_for_each(pool, &pools) {
 		if (why->nr_subjects == WHY_MAX_SUBJECTS)
 			break;
-		if (party->score < least_score || !is_notable(why, party))
+		if (pool->score < least_score || !is_notable(why, pool))
 			continue;
 		array_for_each(share, &candidates.tasks) {
-			if (share->party == party->key)
+			if (share->pool == pool->key)
 				surveyed_of(why, share->task)->subject = why->nr_subjects;
 		}
 		if (!why->nr_subjects++)
-			least_score = party->score / SUBJECT_RANGE;
+			least_score = pool->score / SUBJECT_RANGE;
 	}
 	why->picked = why->nr_subjects;
-	array_free(&parties);
+	array_free(&pools);
 	shares_free(&candidates);
 }
 
@@ -237,7 +237,7 @@ void pick_subjects(struct why *why)
 	model_for_each_task(task, why->parts->survey.model)
 		surveyed_of(why, task)->subject = NO_SUBJECT;
 	if (!why->filter->by_task)
-		pick_parties(why);
+		pick_pools(why);
 	if (!why->picked)
 		take_chosen(why);
 	for (size_t i = 0; i < why->nr_subjects; i++)

@@ -162,7 +162,7 @@ static void on_sleep(struct observer *observer, const struct sleep *sleep)
 	const struct why *why = why_of(observer);
 
 	end_awake(surveyed, sleep->start_ns);
-	if (sleep->known && state_info[sleep->state].reason == REASON_BLOCKED &&
+	if (sleep->known && state_info[sleep->state].kind == SWITCH_BLOCKED &&
 	    filter_interval(why->parts->totals.filter, &start_ns, &end_ns))
 		surveyed->blocked_ns += end_ns - start_ns;
 	if (!sleep->known || !sleep->wakeup)
@@ -235,14 +235,7 @@ const struct task_totals *final_totals(const struct why *why, const struct task 
 
 u64 life_of(const struct why *why, const struct task *task)
 {
-	const struct model *model = why->parts->survey.model;
-	const struct task *final = surveyed_task(why, task);
-	u64 start_ns = final->forked ? final->first_ns : model->start_ns;
-	u64 end_ns = last_ns(model, final);
-
-	if (!filter_interval(why->parts->totals.filter, &start_ns, &end_ns))
-		return 0;
-	return end_ns - start_ns;
+	return times_sum(&final_totals(why, task)->time);
 }
 
 bool is_cpu_bound(const struct why *why, const struct task *task)
@@ -250,6 +243,10 @@ bool is_cpu_bound(const struct why *why, const struct task *task)
 	const struct surveyed *surveyed = surveyed_of(why, task);
 	const struct task_totals *totals = final_totals(why, task);
 
+	/* However long it takes over each, one that sleeps after short jobs is waited for. */
+	if (totals->switches[SWITCH_SLEPT] > MIN_HABIT &&
+	    totals->run_ns / totals->switches[SWITCH_SLEPT] < VERY_SLOW_NS)
+		return false;
 	/* One that was running when the trace began, and has done nothing else. */
 	if (!surveyed->awake_ns)
 		return totals->run_ns > life_of(why, task) / 2;

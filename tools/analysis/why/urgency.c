@@ -2,7 +2,7 @@
 #include <linux/sched.h>
 #include <math.h>
 
-#include "analysis/why/shares.h"
+#include "analysis/shares.h"
 #include "analysis/why/urgency.h"
 
 /* Weights that are closer than this count as equal. */

@@ -39,11 +39,6 @@ struct rivalry {
 	enum urgency urgency;
 };
 
-static inline bool is_realtime(s16 prio)
-{
-	return prio != PRIO_UNKNOWN && prio < PRIO_FIRST_NORMAL;
-}
-
 /* The nearest at or above @cgroup with a CPU controller of its own, or NULL for the root. */
 const struct cgroup *cpu_group(const struct cgroup *cgroup);
 

@@ -93,9 +93,9 @@ static char *describe_share(const struct why *why, const struct most_waiting *mo
 	if (is_everyone(why))
 		return xasprintf("at most %s of a thread's time%s", share_text(most->share),
 				 most->expected ? ", beyond what priorities ask for" : "");
-	if (named && account->tasks.parties.nr == 1)
+	if (named && account->tasks.pools.nr == 1)
 		return xasprintf("%s of the time of %s", share,
-				 party_text(account->tasks.parties.items));
+				 pool_text(account->tasks.pools.items));
 	return xasprintf("%s of the thread%s time", share,
 			 account->tasks.tasks.nr > 1 ? "s'" : "'s");
 }

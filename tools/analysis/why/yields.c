@@ -4,7 +4,7 @@
 #include "base/units.h"
 
 #define STORM_YIELDS	500
-/* A party that yields less often than this, in its own run time, is working and not polling. */
+/* A pool that yields less often than this, in its own run time, is working and not polling. */
 #define STORM_GAP_NS	(10 * NSEC_PER_MSEC)
 #define MAX_STORMS	3
 
@@ -51,7 +51,7 @@ static void on_wait(struct observer *observer, const struct wait *wait)
 static bool anyone_yielded(const struct totals *totals)
 {
 	model_for_each_task(task, totals->observer.model) {
-		if (task_totals(totals, task)->reasons[REASON_YIELDED])
+		if (task_totals(totals, task)->switches[SWITCH_YIELDED])
 			return true;
 	}
 	return false;
@@ -72,7 +72,7 @@ struct yields *yields_attach(struct why *why)
 }
 
 /* A storm concerns a subject that is in it, shares a process with it, or waited much behind it. */
-static bool concerns(const struct why *why, size_t index, const struct shares *yielders, u32 party)
+static bool concerns(const struct why *why, size_t index, const struct shares *yielders, u32 pool)
 {
 	const struct account *subject = why->subjects[index];
 	struct map members = {};
@@ -80,7 +80,7 @@ static bool concerns(const struct why *why, size_t index, const struct shares *y
 	u64 blame_ns = 0;
 
 	array_for_each(share, &yielders->tasks) {
-		if (share->party != party)
+		if (share->pool != pool)
 			continue;
 		related |= role_of(why, share->task)->subject == index;
 		map_put(&members, share->task->utid, share);
@@ -97,7 +97,7 @@ static bool concerns(const struct why *why, size_t index, const struct shares *y
 
 static bool report(struct yields *yields, const struct shares *yielders, u32 index)
 {
-	const struct party *party = &yielders->parties.items[index];
+	const struct pool *pool = &yielders->pools.items[index];
 	u64 run_ns = 0, wait_ns = 0;
 	struct why *why = yields->why;
 	struct finding *finding;
@@ -107,27 +107,27 @@ static bool report(struct yields *yields, const struct shares *yielders, u32 ind
 		const struct yielder *yielder = task_data(&yields->observer, share->task);
 		const struct task *final = role_of(why, share->task)->final;
 
-		if (share->party != index || final == share->task)
+		if (share->pool != index || final == share->task)
 			continue;
 		run_ns += task_totals(&why->parts->totals, final)->run_ns;
 		wait_ns += yielder->wait_ns;
 	}
 	while (subject < why->nr_subjects && !concerns(why, subject, yielders, index))
 		subject++;
-	if (run_ns / party->count > STORM_GAP_NS ||
+	if (run_ns / pool->count > STORM_GAP_NS ||
 	    (subject == why->nr_subjects && why->filter->by_task))
 		return false;
 
-	finding = add_finding(why, FINDING_YIELD_STORM, subject, party, party->ns);
-	finding->count = party->count;
-	finding->weight = 2 * (party->ns + wait_ns);
+	finding = add_finding(why, FINDING_YIELD_STORM, subject, pool, pool->ns);
+	finding->count = pool->count;
+	finding->weight = 2 * (pool->ns + wait_ns);
 	finding->headline = xasprintf("A yield storm: %s yielded %s times, and burnt %s of "
-				      "CPU time.", party_text(party), count_text(party->count),
-				      duration_text(party->ns));
+				      "CPU time.", pool_text(pool), count_text(pool->count),
+				      duration_text(pool->ns));
 	finding->evidence = xasprintf("slices that end in sched_yield() are %s of the %s "
 				      "that %s ran",
-				      share_text(run_ns ? (double)party->ns / run_ns : 0),
-				      duration_text(run_ns), party->name);
+				      share_text(run_ns ? (double)pool->ns / run_ns : 0),
+				      duration_text(run_ns), pool->name);
 	return true;
 }
 
@@ -143,8 +143,8 @@ void yields_conclude(struct yields *yields)
 			array_push(&yielders.tasks, { task, yielder->burnt_ns, yielder->yields });
 	}
 	shares_rank(&yielders);
-	for (u32 i = 0; i < yielders.parties.nr && nr_storms < MAX_STORMS; i++) {
-		if (yielders.parties.items[i].count >= STORM_YIELDS)
+	for (u32 i = 0; i < yielders.pools.nr && nr_storms < MAX_STORMS; i++) {
+		if (yielders.pools.items[i].count >= STORM_YIELDS)
 			nr_storms += report(yields, &yielders, i);
 	}
 	shares_free(&yielders);

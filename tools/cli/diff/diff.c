@@ -81,7 +81,7 @@ static int compare(struct comparison *comparison, char **paths)
 			return -1;
 	}
 	for (int side = 0; side < NR_SIDES; side++) {
-		diff_side_attach(&comparison->sides[side], comparison->readings[side].filter);
+		totals_attach(&comparison->sides[side], comparison->readings[side].filter);
 		if (reading_run(&comparison->readings[side]))
 			return -1;
 		comparison->doubts[side] = trace_doubts(comparison->readings[side].model);
@@ -125,7 +125,7 @@ static int run_diff(int argc, char **argv)
 	for (int side = 0; side < NR_SIDES; side++) {
 		free(comparison.doubts[side]);
 		reading_close(&comparison.readings[side]);
-		totals_free(&comparison.sides[side].totals);
+		totals_free(&comparison.sides[side]);
 	}
 	rules_free(&rules);
 	return ret;

@@ -15,7 +15,7 @@ struct breach {
 
 struct comparison {
 	struct reading readings[NR_SIDES];
-	struct diff_side sides[NR_SIDES];
+	struct totals sides[NR_SIDES];
 	char *doubts[NR_SIDES];		/* from trace_doubts() */
 	struct diff diff;
 	ARRAY(struct breach) breaches;

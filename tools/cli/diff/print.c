@@ -1,10 +1,10 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* A comparison as text, CSV or JSON, all from one table of figures. */
 #include "base/units.h"
-#include "cli/common/causes.h"
 #include "cli/diff/diff.h"
 #include "output/escape.h"
 #include "output/table.h"
+#include "views/reasons.h"
 
 /* The figures of a row: the rules' metrics, and then these. */
 enum {
@@ -52,8 +52,11 @@ struct value {
 
 static bool is_recorded(const struct comparison *comparison, enum side side, int figure)
 {
+	const struct task_totals *all = &comparison->diff.total.sides[side].totals;
+
 	return figures[figure].table != IN_CAUSES ||
-	       cause_is_recorded(figure - FIRST_CAUSE, comparison->readings[side].info->has);
+	       cause_is_shown(figure - FIRST_CAUSE, comparison->readings[side].info->has,
+			      all->throttled_ns - all->time.ns[REASON_QUOTA]);
 }
 
 static struct value value_of(const struct comparison *comparison, const struct diff_row *row,
@@ -70,7 +73,7 @@ static struct value value_of(const struct comparison *comparison, const struct d
 		return (struct value){ own->nr_tasks, own->totals.waits.count };
 	if (figure >= FIRST_CAUSE)
 		return (struct value){ own->nr_tasks && is_recorded(comparison, side, figure),
-				       own->causes.ns[figure - FIRST_CAUSE] };
+				       task_causes(&own->totals).ns[figure - FIRST_CAUSE] };
 	metrics = metrics_on(row, side);
 	return (struct value){ metric_known(&metrics, figure), metrics.values[figure] };
 }

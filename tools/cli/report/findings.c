@@ -5,7 +5,7 @@
 #include "cli/why/why.h"
 #include "output/json.h"
 
-#define MAX_PARTIES	50
+#define MAX_POOLS	50
 #define MAX_CULPRITS	4
 
 static void set_causes(struct json_object *object, const char *key, const struct causes *causes)
@@ -17,21 +17,21 @@ static void set_causes(struct json_object *object, const char *key, const struct
 	json_set(object, key, array);
 }
 
-static void set_parties(struct json_object *object, const char *key, const struct shares *shares,
+static void set_pools(struct json_object *object, const char *key, const struct shares *shares,
 			size_t limit)
 {
 	struct json_object *array = json_new_array();
 
-	for (size_t i = 0; i < min(shares->parties.nr, limit); i++) {
-		const struct party *party = &shares->parties.items[i];
+	for (size_t i = 0; i < min(shares->pools.nr, limit); i++) {
+		const struct pool *pool = &shares->pools.items[i];
 		struct json_object *entry = json_new_object();
 
-		json_set(entry, "text", json_text(party_text(party)));
-		json_set(entry, "name", json_text(party->name));
-		json_set(entry, "cgroup", json_text(task_cgroup_path(party->task)));
-		json_set(entry, "utid", json_u64(party->task->utid));
-		json_set(entry, "own", json_flag(party->own));
-		json_set(entry, "ns", json_u64(party->ns));
+		json_set(entry, "text", json_text(pool_text(pool)));
+		json_set(entry, "name", json_text(pool->name));
+		json_set(entry, "cgroup", json_text(task_cgroup_path(pool->task)));
+		json_set(entry, "utid", json_u64(pool->task->utid));
+		json_set(entry, "own", json_flag(pool->own));
+		json_set(entry, "ns", json_u64(pool->ns));
 		json_append(array, entry);
 	}
 	json_set(object, key, array);
@@ -57,9 +57,9 @@ static struct json_object *new_subject(const struct account *account)
 	const struct histogram *waits = &account->waits;
 	struct json_object *object = json_new_object(), *quotas = json_new_array();
 
-	set_parties(object, "who", &account->tasks, 1);
+	set_pools(object, "who", &account->tasks, 1);
 	json_set(object, "threads", json_u64(account->tasks.tasks.nr));
-	json_set(object, "parties", json_u64(account->tasks.parties.nr));
+	json_set(object, "parties", json_u64(account->tasks.pools.nr));
 	json_set(object, "run_ns", json_u64(account->run_ns));
 	json_set(object, "waits", json_u64(waits->count));
 	json_set(object, "wait_ns", json_u64(waits->sum));
@@ -70,7 +70,7 @@ static struct json_object *new_subject(const struct account *account)
 	json_set(object, "slow_ns", json_u64(account->slow_ns));
 	set_causes(object, "causes", &account->all.causes);
 	set_causes(object, "slow_causes", &account->slow.causes);
-	set_parties(object, "blame", &account->all.blame, MAX_PARTIES);
+	set_pools(object, "blame", &account->all.blame, MAX_POOLS);
 	for (size_t i = 0; i < min(account->limits.nr, (size_t)MAX_CULPRITS); i++) {
 		const struct limit *limit = &account->limits.items[i];
 		struct json_object *quota = json_new_object();
@@ -93,7 +93,7 @@ static void print_incidents(struct output *out, const struct why *why)
 
 		json_set(object, "open", json_flag(incident->open));
 		set_causes(object, "causes", &incident->causes);
-		set_parties(object, "blame", &incident->blame, MAX_CULPRITS);
+		set_pools(object, "blame", &incident->blame, MAX_CULPRITS);
 		json_write(out, NULL, object);
 	}
 	json_end(out);

@@ -7,6 +7,7 @@
 #include "cli/summary/summary.h"
 #include "output/json.h"
 #include "output/table.h"
+#include "views/reasons.h"
 
 #define NAME_WIDTH	22
 
@@ -17,6 +18,7 @@
 #define ALL		(THREADS | PROCESSES | CGROUPS)
 #define WAITS		BIT(0)
 #define SWITCHES	BIT(1)
+#define IN_JSON		BIT(2)
 
 static const struct {
 	unsigned int groupings, tables;
@@ -41,7 +43,7 @@ static const struct {
 	{ ALL, WAITS, { "wait_max_ns", "max", COLUMN_DURATION } },
 	{ ALL, 0, { "unknown_waits" } },
 	{ ALL, SWITCHES, { "switches", "switches", COLUMN_COUNT } },
-	/* In the order of enum switch_reason. */
+	/* In the order of enum switch_kind. */
 	{ ALL, SWITCHES, { "preempted", "preempt", COLUMN_COUNT } },
 	{ ALL, SWITCHES, { "yielded", "yield", COLUMN_COUNT, .optional = true } },
 	{ ALL, SWITCHES, { "throttled", "quota", COLUMN_COUNT, .optional = true } },
@@ -49,6 +51,8 @@ static const struct {
 	{ ALL, SWITCHES, { "blocked", "block", COLUMN_COUNT, .optional = true } },
 	{ ALL, SWITCHES, { "other", "other", COLUMN_COUNT, .optional = true } },
 	{ ALL, SWITCHES, { "migrations", "moved", COLUMN_COUNT } },
+	{ ALL, IN_JSON, { "life_ns" } },
+	{ ALL, IN_JSON, { "time" } },
 	/* Last, since a path can be of any length. */
 	{ CGROUPS, WAITS | SWITCHES, { NULL, "cgroup" } },
 };
@@ -62,6 +66,9 @@ static const struct column cpu_columns[] = {
 	{ "switches", "switches", COLUMN_COUNT },
 	{ "migrations_in", "moved in", COLUMN_COUNT },
 	{ "migrations_out", "moved out", COLUMN_COUNT },
+	{ "hardirq_ns", "hardirq", COLUMN_DURATION, .optional = true },
+	{ "softirq_ns", "softirq", COLUMN_DURATION, .optional = true },
+	{ "steal_ns", "steal", COLUMN_DURATION, .optional = true },
 };
 
 static int grouping = BY_THREAD;
@@ -94,20 +101,23 @@ static void put_figures(struct table *table, const struct task_totals *totals,
 
 	table_u64(table, totals->run_ns);
 	table_u64(table, waits->sum);
-	table_u64_if(table, has & TRACE_HAS_THROTTLING, totals->throttled_ns);
+	table_u64_if(table, cause_is_shown(CAUSE_THROTTLED, has, totals->throttled_ns),
+		     totals->throttled_ns);
 	table_u64(table, waits->count);
 	table_u64_if(table, waits->count, histogram_percentile(waits, 50));
 	table_u64_if(table, waits->count, histogram_percentile(waits, 99));
 	table_u64_if(table, waits->count, waits->max);
 	table_u64(table, totals->unknown_waits);
 	table_u64(table, task_switches(totals));
-	for (int reason = 0; reason < NR_REASONS; reason++) {
-		u32 needs = reason == REASON_YIELDED ? TRACE_HAS_YIELDS :
-			    reason == REASON_THROTTLED ? TRACE_HAS_THROTTLING : 0;
+	for (int kind = 0; kind < NR_SWITCH_KINDS; kind++) {
+		u32 needs = kind == SWITCH_YIELDED ? TRACE_HAS_YIELDS :
+			    kind == SWITCH_THROTTLED ? TRACE_HAS_THROTTLING : 0;
 
-		table_u64_if(table, (has & needs) == needs, totals->reasons[reason]);
+		table_u64_if(table, (has & needs) == needs, totals->switches[kind]);
 	}
 	table_u64_if(table, !info->migrations_unrecorded, totals->migrations);
+	table_u64(table, times_sum(&totals->time));
+	table_json(table, times_json(&totals->time, has));
 }
 
 /* In text, @part says which of the two tables. */
@@ -118,7 +128,8 @@ static void print_groups(struct reading *reading, const char *key, const struct 
 	struct table *table;
 
 	for (size_t i = 0; i < ARRAY_SIZE(columns); i++) {
-		if (group_columns[i].groupings & BIT(by))
+		if (group_columns[i].groupings & BIT(by) &&
+		    (group_columns[i].tables != IN_JSON || reading->output.format == OUTPUT_JSON))
 			columns[i] = group_columns[i].column;
 		if (!(group_columns[i].tables & part))
 			columns[i].title = NULL;
@@ -161,6 +172,9 @@ static void print_cpus(struct reading *reading, const struct totals *totals)
 		table_u64(table, own->switches);
 		table_u64_if(table, !reading->info->migrations_unrecorded, own->migrations_in);
 		table_u64_if(table, !reading->info->migrations_unrecorded, own->migrations_out);
+		table_u64_if(table, info_has(reading->info, TRACE_HAS_INTERRUPTS), own->hardirq_ns);
+		table_u64_if(table, info_has(reading->info, TRACE_HAS_INTERRUPTS), own->softirq_ns);
+		table_u64_if(table, info_has(reading->info, TRACE_HAS_STEAL), own->steal_ns);
 	}
 	table_close(table);
 }

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* A frame of top as a line of JSON. */
-#include "cli/common/causes.h"
 #include "cli/top/top.h"
+#include "views/reasons.h"
 
 static struct json_object *cpu_json(const struct interval_cpu *cpu)
 {

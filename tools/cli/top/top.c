@@ -64,7 +64,7 @@ static void stop_model(struct top *top)
  */
 static int renew_model(struct top *top)
 {
-	size_t entries = top->model->cgroups.nr + top->model->affinities.nr;
+	size_t entries = top->model->cgroups.nr + top->model->interned.nr;
 
 	top->first_entries = top->first_entries ?: entries;
 	if (!top->had_gap && entries <= 2 * top->first_entries + SPARE_ENTRIES)

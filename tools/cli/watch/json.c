@@ -1,8 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* watch's log for scripts: one object on each line. */
 #include "base/clock.h"
-#include "cli/common/causes.h"
 #include "cli/watch/watch.h"
+#include "views/reasons.h"
 
 #define MAX_CULPRITS	3
 

@@ -2,24 +2,12 @@
 /* schedmon why: the verdict, its evidence, and what to try. */
 #include "cli/command.h"
 #include "cli/why/why.h"
-#include "output/escape.h"
 
 #define TEXT_INCIDENTS	3
 #define MAX_INCIDENTS	1000
 
 static struct why_options chosen_options;
 static u64 top;
-
-char *why_check_command(const struct advice *advice, const char *path)
-{
-	bool is_default = !path || !strcmp(path, DEFAULT_TRACE_PATH);
-
-	if (!advice->check)
-		return NULL;
-	return xasprintf("schedmon replay %s%s%s", advice->check,
-			 is_default ? "" : path[0] == '-' && path[1] ? " -- " : " ",
-			 is_default ? "" : escape(ESCAPE_SHELL, path));
-}
 
 int why_open(struct why *why, struct reading *reading, const char *path,
 	     const struct filter_spec *spec)

@@ -1,9 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* What --follow-wakers adds to the text: who ended the sleeps, and the chains that led to it. */
 #include "base/units.h"
-#include "cli/why/text.h"
 #include "output/escape.h"
 #include "output/table.h"
+#include "views/why/text.h"
 
 static void print_link(const struct page *page, const struct link *link)
 {
@@ -31,7 +31,7 @@ static void print_chain(const struct page *page, const struct chain *chain)
 
 	page_print_moment(page, chain->start_ns);
 	fprintf(page->file, "%s %s for %s\n", printable(task_text(chain->task)),
-		state_info[chain->state].reason == REASON_BLOCKED ? "was blocked" : "slept",
+		state_info[chain->state].kind == SWITCH_BLOCKED ? "was blocked" : "slept",
 		duration_text(chain->end_ns - chain->start_ns));
 	for (u32 i = 0; i < chain->nr_links; i++)
 		print_link(page, &chain->links[i]);
@@ -65,10 +65,10 @@ void page_print_wakers(struct page *page)
 	}
 	fputc('\n', page->file);
 	table = table_open(&page->out, NULL, columns, ARRAY_SIZE(columns), 0);
-	for (size_t i = 0; i < min(why->wakers.parties.nr, (size_t)MAX_ROWS); i++) {
-		const struct party *party = &why->wakers.parties.items[i];
+	for (size_t i = 0; i < min(why->wakers.pools.nr, (size_t)MAX_ROWS); i++) {
+		const struct pool *pool = &why->wakers.pools.items[i];
 
-		put_waker(table, party_text(party), party->count, party->ns);
+		put_waker(table, pool_text(pool), pool->count, pool->ns);
 	}
 	put_waker(table, "an interrupt", why->by_interrupt.count, why->by_interrupt.ns);
 	put_waker(table, "not known", why->by_unknown.count, why->by_unknown.ns);

@@ -1,8 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* The answer of schedmon why, for scripts. */
-#include "cli/common/causes.h"
-#include "cli/why/why.h"
 #include "output/table.h"
+#include "views/reasons.h"
+#include "views/why/why.h"
 
 static const struct column blame_columns[] = {
 	{ "utid" }, { "tid" }, { "pid" }, { "name" }, { "cgroup" }, { "ns" }, { "whose" },
@@ -23,7 +23,7 @@ void why_print_blame(struct output *out, const struct shares *blame)
 		const struct task *task = share->task;
 
 		table_u64(table, task->utid);
-		table_u64(table, task->tid);
+		table_u64_if(table, !task->interrupt, task->tid);
 		table_u64_if(table, task->process, task_pid(task));
 		table_text(table, task_name(task));
 		table_text(table, task_cgroup_path(task));
@@ -35,7 +35,7 @@ void why_print_blame(struct output *out, const struct shares *blame)
 
 static struct json_object *new_tid(const struct task *task)
 {
-	return task ? json_u64(task->tid) : NULL;
+	return task && !task->interrupt ? json_u64(task->tid) : NULL;
 }
 
 static struct json_object *new_task(const struct task *task)
@@ -135,6 +135,7 @@ static void write_account(struct output *out, const struct why *why, const struc
 	}
 	json_end(out);
 	json_write(out, "life_ns", json_u64(account->life_ns));
+	json_write(out, "time", times_json(&account->time, trace_has(why)));
 	json_write(out, "run_ns", json_u64(account->run_ns));
 	json_write(out, "wait_p50_ns",
 		   json_u64_if(waits->count, histogram_percentile(waits, 50)));
@@ -284,7 +285,7 @@ void why_print_json(struct output *out, const struct why *why, const char *path)
 	json_begin_array(out, "picked");
 	for (size_t i = 0; (why->picked || why->nr_subjects > 1) && i < why->nr_subjects; i++) {
 		json_begin_object(out, NULL);
-		json_write(out, "name", json_text(why->subjects[i]->tasks.parties.items->name));
+		json_write(out, "name", json_text(why->subjects[i]->tasks.pools.items->name));
 		write_account(out, why, why->subjects[i]);
 		json_end(out);
 	}

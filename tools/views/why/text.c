@@ -4,10 +4,10 @@
 
 #include "analysis/doubts.h"
 #include "base/units.h"
-#include "cli/common/causes.h"
-#include "cli/why/text.h"
 #include "output/escape.h"
 #include "output/table.h"
+#include "views/reasons.h"
+#include "views/why/text.h"
 
 #define LINE_WIDTH	100
 #define LABEL_WIDTH	7
@@ -57,10 +57,10 @@ void page_print_moment(const struct page *page, u64 time_ns)
 
 static const struct cgroup *common_cgroup(const struct shares *tasks)
 {
-	const struct cgroup *cgroup = tasks->parties.nr ? tasks->parties.items->task->cgroup : NULL;
+	const struct cgroup *cgroup = tasks->pools.nr ? tasks->pools.items->task->cgroup : NULL;
 
-	array_for_each(party, &tasks->parties) {
-		if (party->task->cgroup != cgroup)
+	array_for_each(pool, &tasks->pools) {
+		if (pool->task->cgroup != cgroup)
 			return NULL;
 	}
 	return cgroup;
@@ -70,7 +70,7 @@ static void print_who(const struct page *page, const struct account *account)
 {
 	const struct shares *tasks = &account->tasks;
 	const struct cgroup *cgroup = common_cgroup(tasks);
-	size_t others = tasks->parties.nr ? tasks->tasks.nr - tasks->parties.items->nr_tasks : 0;
+	size_t others = tasks->pools.nr ? tasks->tasks.nr - tasks->pools.items->nr_tasks : 0;
 
 	if (!tasks->tasks.nr)
 		fputs("no threads", page->file);
@@ -78,10 +78,10 @@ static void print_who(const struct page *page, const struct account *account)
 		fprintf(page->file, "all %s threads", count_text(tasks->tasks.nr));
 	else if (others)
 		fprintf(page->file, "%s and %s other%s",
-			printable(party_text(tasks->parties.items)), count_text(others),
+			printable(pool_text(tasks->pools.items)), count_text(others),
 			plural(others));
 	else
-		fputs(printable(party_text(tasks->parties.items)), page->file);
+		fputs(printable(pool_text(tasks->pools.items)), page->file);
 	if (cgroup)
 		fprintf(page->file, "  cgroup %s", printable(cgroup_text(cgroup)));
 }
@@ -122,6 +122,8 @@ static char *describe_limits(const struct account *account)
 	const struct limit *limit = account->limits.items;
 	const char *more = account->limits.nr > 1 ? ", and others" : "";
 
+	if (!limit)
+		return xstrdup("the kernel's limit on real-time or deadline tasks");
 	if (!limit->quota_us)
 		return xasprintf("%s%s", cgroup_text(limit->cgroup), more);
 	return xasprintf("%s: %s in each %s%s", cgroup_text(limit->cgroup),
@@ -131,7 +133,7 @@ static char *describe_limits(const struct account *account)
 
 static char *describe_cause(const struct account *account, enum cause cause)
 {
-	const struct party *party = account->all.blame.parties.items;
+	const struct pool *pool = account->all.blame.pools.items;
 	const char *path;
 
 	if (cause == CAUSE_THROTTLED)
@@ -140,11 +142,11 @@ static char *describe_cause(const struct account *account, enum cause cause)
 		return xstrdup("nothing ran on the CPU that it was queued for");
 	if (cause == CAUSE_UNKNOWN)
 		return xstrdup("the trace does not show what the CPU ran");
-	path = task_cgroup_path(party->task);
+	path = task_cgroup_path(pool->task);
 	if (path && !strcmp(path, "/"))
 		path = NULL;
-	return xasprintf("%s%s%s%s %s", party->name, path ? " (" : "", path ?: "", path ? ")" : "",
-			 duration_text(party->ns));
+	return xasprintf("%s%s%s%s %s", pool->name, path ? " (" : "", path ?: "", path ? ")" : "",
+			 duration_text(pool->ns));
 }
 
 static void put_share(struct table *table, u64 ns, u64 total_ns)
@@ -169,14 +171,14 @@ static void print_causes(struct page *page, const struct account *account)
 
 	fputc('\n', page->file);
 	for (int cause = 0; cause < NR_CAUSES; cause++) {
-		bool known = cause_is_recorded(cause, page->model->info->has);
 		u64 ns = account->all.causes.ns[cause];
+		bool known = cause_is_shown(cause, page->model->info->has, ns);
 		char *who;
 
 		if (known && !ns)
 			continue;
 		who = known ? describe_cause(account, cause) : xstrdup("not recorded");
-		table_text(table, cause_names[cause].word);
+		table_text(table, cause_info[cause].label);
 		table_u64_if(table, known, ns);
 		put_share(table, ns, known ? account->all.wait_ns : 0);
 		put_share(table, account->slow.causes.ns[cause], known ? account->slow.wait_ns : 0);
@@ -208,12 +210,12 @@ static void put_blame_group(struct table *table, const struct account *account, 
 	if (ns < least_ns)
 		return;
 	put_blame(table, account, "", title, ns);
-	array_for_each(party, &account->all.blame.parties) {
-		if (party->own != own || (!own && party->task->cgroup != cgroup))
+	array_for_each(pool, &account->all.blame.pools) {
+		if (pool->own != own || (!own && pool->task->cgroup != cgroup))
 			continue;
-		if (party->ns < least_ns || nr_rows++ == MAX_ROWS)
+		if (pool->ns < least_ns || nr_rows++ == MAX_ROWS)
 			break;
-		put_blame(table, account, "  ", party_text(party), party->ns);
+		put_blame(table, account, "  ", pool_text(pool), pool->ns);
 	}
 }
 
@@ -248,7 +250,7 @@ static void print_blame(struct page *page, const struct account *account)
 struct term {
 	const char *name;
 	u64 ns;
-	const struct party *party;	/* NULL for a cause */
+	const struct pool *pool;	/* NULL for a cause */
 };
 
 static int compare_terms(const void *left, const void *right)
@@ -275,17 +277,17 @@ static void print_terms(const struct page *page, const struct incident *incident
 
 	for (int cause = 0; cause < NR_CAUSES; cause++) {
 		if (cause != CAUSE_CONTENDED)
-			array_push(&terms, { cause_names[cause].word, incident->causes.ns[cause] });
+			array_push(&terms, { cause_info[cause].label, incident->causes.ns[cause] });
 	}
-	array_for_each(party, &incident->blame.parties)
-		array_push(&terms, { party->name, party->ns, party });
+	array_for_each(pool, &incident->blame.pools)
+		array_push(&terms, { pool->name, pool->ns, pool });
 	array_sort(&terms, compare_terms);
 	for (size_t i = 0; i < MAX_TERMS && terms.items[i].ns > incident->wait_ns / 100; i++) {
 		const struct term *term = &terms.items[i];
-		bool in_full = term->party && has_namesake(terms.items, term);
+		bool in_full = term->pool && has_namesake(terms.items, term);
 
 		fprintf(page->file, " %c %s %s", i ? '+' : '=', duration_text(term->ns),
-			printable(in_full ? party_text(term->party) : term->name));
+			printable(in_full ? pool_text(term->pool) : term->name));
 		rest_ns -= term->ns;
 	}
 	if (rest_ns > incident->wait_ns / 100)
@@ -381,6 +383,15 @@ static void print_other_subjects(const struct page *page)
 			duration_text(subject->waits.max));
 		nr_printed++;
 	}
+}
+
+char *why_check_command(const struct advice *advice, const char *path)
+{
+	if (!advice->check)
+		return NULL;
+	return xasprintf("schedmon replay %s%s%s", advice->check,
+			 !path ? "" : path[0] == '-' && path[1] ? " -- " : " ",
+			 !path ? "" : escape(ESCAPE_SHELL, path));
 }
 
 static void print_advice(const struct page *page, const char *path)

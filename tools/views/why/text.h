@@ -1,9 +1,9 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
 /* What the parts of why's text share. */
-#ifndef CLI_WHY_TEXT_H
-#define CLI_WHY_TEXT_H
+#ifndef VIEWS_WHY_TEXT_H
+#define VIEWS_WHY_TEXT_H
 
-#include "cli/why/why.h"
+#include "views/why/why.h"
 
 /* Of a list that has no limit of its own. */
 #define MAX_ROWS	5
