@@ -151,8 +151,9 @@ static int calibrate_all(struct scratch *scratch)
 			      sm_probe_wakeup);
 
 	/* The rarer probes cannot run on scratch tasks. Their dispatch is the same. */
-	for (probe = SCHEDMON_PROBE_MIGRATE; probe < SCHEDMON_PROBE_DEFERRED; probe++)
-		sm_unseen_costs[probe] = sm_unseen_costs[SCHEDMON_PROBE_WAKEUP];
+	for (probe = SCHEDMON_PROBE_MIGRATE; probe < SCHEDMON_NR_PROBES; probe++)
+		if (probe != SCHEDMON_PROBE_DEFERRED && probe != SCHEDMON_PROBE_SLEEP)
+			sm_unseen_costs[probe] = sm_unseen_costs[SCHEDMON_PROBE_WAKEUP];
 	return err;
 }
 

@@ -35,7 +35,7 @@ static bool monotonic;
 module_param(monotonic, bool, 0444);
 MODULE_PARM_DESC(monotonic, "Date records by the monotonic clock, even if the counter is sound");
 
-static char *skip_probes[8];
+static char *skip_probes[16];
 static unsigned int nr_skip_probes;
 module_param_array(skip_probes, charp, &nr_skip_probes, 0444);
 MODULE_PARM_DESC(skip_probes, "Probes to leave out: quota,task,inheritance,cgroup,settings");

@@ -63,7 +63,12 @@ enum schedmon_kind {
 	X(QUEUE, "queue", "the ends of throttles, while quotas are being hit")			\
 	X(TASK, "task", "fork, first wakeup, exec, rename, exit and inheritance")		\
 	X(CGROUP, "cgroup", "cgroups made, joined and removed")					\
-	X(DEFERRED, "deferred", "no probe: waking readers, and looking for overdue waits")
+	X(DEFERRED, "deferred", "no probe: waking readers, and looking for overdue waits")	\
+	X(SLEEP, "sleep", "no probe: finding out where a task has slept for long")		\
+	X(HARDIRQ, "hardirq", "the entry and exit of interrupt handlers")			\
+	X(SOFTIRQ, "softirq", "the entry and exit of softirqs")					\
+	X(TIMER, "timer", "the expiry of high-resolution timers")				\
+	X(RECLAIM, "reclaim", "direct reclaim and compaction")
 
 #define SCHEDMON_COUNTER_ID(id, ...)	SCHEDMON_COUNTER_##id,
 #define SCHEDMON_PROBE_ID(id, ...)	SCHEDMON_PROBE_##id,

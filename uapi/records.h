@@ -61,6 +61,7 @@ struct schedmon_record {
  * @SCHEDMON_REC_PAUSE: struct schedmon_pause
  * @SCHEDMON_REC_SETTINGS: struct schedmon_settings
  * @SCHEDMON_REC_NAMESPACES: struct schedmon_namespaces
+ * @SCHEDMON_REC_INTERRUPTS: this type and the next 15 are those of interrupts.h
  * @SCHEDMON_REC_USER: the module never writes this type or a higher one. Tools use them for their
  *	own records.
  */
@@ -79,6 +80,7 @@ enum schedmon_record_type {
 	SCHEDMON_REC_PAUSE = 12,
 	SCHEDMON_REC_SETTINGS = 13,
 	SCHEDMON_REC_NAMESPACES = 14,
+	SCHEDMON_REC_INTERRUPTS = 32,
 	SCHEDMON_REC_USER = 128,
 };
 

@@ -95,6 +95,18 @@ struct schedmon_block {
 #define SCHEDMON_FEATURE_INHERITANCE	(1ULL << 3)
 /* Cgroups are recorded as they are made, joined and removed. */
 #define SCHEDMON_FEATURE_CGROUPS	(1ULL << 4)
+/* Long sleeps are explained. */
+#define SCHEDMON_FEATURE_SLEEPS		(1ULL << 5)
+/* The time in hardirqs and softirqs is recorded. */
+#define SCHEDMON_FEATURE_INTERRUPTS	(1ULL << 6)
+/* Timers that wake a task late are recorded. */
+#define SCHEDMON_FEATURE_TIMERS		(1ULL << 7)
+/* The time that a host takes from its virtual CPUs is recorded. */
+#define SCHEDMON_FEATURE_STEAL		(1ULL << 8)
+/* The time in which tasks reclaim or compact memory is recorded. */
+#define SCHEDMON_FEATURE_RECLAIM	(1ULL << 9)
+/* Deadline tasks that run out of their budget are recorded. */
+#define SCHEDMON_FEATURE_LIMITS		(1ULL << 10)
 
 /**
  * struct schedmon_info - the layout, which is fixed while the module is loaded

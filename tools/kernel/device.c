@@ -11,6 +11,20 @@
 #include "kernel/machine.h"
 #include "native/decode.h"
 
+/* What each set of probes lets a trace show. */
+static const struct {
+	u64 feature;
+	u32 has;
+} facts[] = {
+	{ SCHEDMON_FEATURE_THROTTLING, TRACE_HAS_THROTTLING },
+	{ SCHEDMON_FEATURE_SETTINGS, TRACE_HAS_SETTINGS | TRACE_HAS_AUTOGROUPS },
+	{ SCHEDMON_FEATURE_SLEEPS, TRACE_HAS_SLEEPS },
+	{ SCHEDMON_FEATURE_INTERRUPTS, TRACE_HAS_INTERRUPTS },
+	{ SCHEDMON_FEATURE_TIMERS, TRACE_HAS_TIMERS },
+	{ SCHEDMON_FEATURE_STEAL, TRACE_HAS_STEAL },
+	{ SCHEDMON_FEATURE_RECLAIM, TRACE_HAS_RECLAIM },
+};
+
 static int open_node(bool load)
 {
 	int fd = open(SCHEDMON_DEVICE, O_RDONLY | O_CLOEXEC);
@@ -55,10 +69,9 @@ static void describe(struct device *device)
 		.nr_cpus = device->layout.nr_cpus,
 		.topology = device->topology,
 	};
-	if (device->layout.features & SCHEDMON_FEATURE_THROTTLING)
-		device->info.has |= TRACE_HAS_THROTTLING;
-	if (device->layout.features & SCHEDMON_FEATURE_SETTINGS)
-		device->info.has |= TRACE_HAS_SETTINGS | TRACE_HAS_AUTOGROUPS;
+	for (size_t i = 0; i < ARRAY_SIZE(facts); i++)
+		if (device->layout.features & facts[i].feature)
+			device->info.has |= facts[i].has;
 	device->settings = (struct trace_settings){
 		config->version, config->buffer_kb, config->cost_sample, config->budget_ppm,
 		config->cycles_khz,
