@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* Documentation/definitions.rst states these thresholds. */
 #include "analysis/doubts.h"
+#include "base/error.h"
 #include "base/units.h"
 
 /* A fault matters once it touches one event in this many, or this part of a CPU's time. */
@@ -172,6 +173,15 @@ char *trace_doubts(const struct model *model)
 	doubt_cpus(&doubts, model);
 	doubt_wakeups(&doubts, model);
 	return doubts;
+}
+
+void warn_of_doubts(const struct model *model)
+{
+	char *doubts = trace_doubts(model);
+
+	if (doubts)
+		pr_warn("%s is in doubt. %s", model->info->name, doubts);
+	free(doubts);
 }
 
 bool trace_is_whole(const struct model *model)

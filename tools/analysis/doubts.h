@@ -11,6 +11,9 @@
  */
 char *trace_doubts(const struct model *model);
 
+/* For output that has no place for them. */
+void warn_of_doubts(const struct model *model);
+
 /* Whether it is right to say "nothing lost": no sign of a missing event, however small. */
 bool trace_is_whole(const struct model *model);
 

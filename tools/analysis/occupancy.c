@@ -2,36 +2,36 @@
 #include "analysis/occupancy.h"
 
 /* A CPU's present interval. Its slices and gaps come in order, and leave no time out. */
-struct contest {
-	struct tenure leader;
+struct cpu_interval {
+	struct cpu_turn leader;
 	struct map run_ns;		/* by utid, and 0 for the gaps */
 };
 
-static void add_tenure(struct occupancy *occupancy, struct tenure tenure)
+static void add_turn(struct occupancy *occupancy, struct cpu_turn turn)
 {
-	tenure.order = occupancy->list.nr;
-	array_push(&occupancy->list, tenure);
+	turn.order = occupancy->list.nr;
+	array_push(&occupancy->list, turn);
 }
 
-static void end_contest(struct occupancy *occupancy, struct contest *contest)
+static void end_interval(struct occupancy *occupancy, struct cpu_interval *interval)
 {
-	if (contest->leader.length_ns)
-		add_tenure(occupancy, contest->leader);
-	map_free_values(&contest->run_ns);
-	contest->leader = (struct tenure){};
+	if (interval->leader.length_ns)
+		add_turn(occupancy, interval->leader);
+	map_free_values(&interval->run_ns);
+	interval->leader = (struct cpu_turn){};
 }
 
-static void credit(const struct occupancy *occupancy, struct contest *contest,
+static void credit(const struct occupancy *occupancy, struct cpu_interval *interval,
 		   const struct task *task, u64 ns)
 {
-	struct tenure *leader = &contest->leader;
+	struct cpu_turn *leader = &interval->leader;
 	u32 utid = task ? task->utid : 0;
-	u64 *run_ns = map_get(&contest->run_ns, utid);
+	u64 *run_ns = map_get(&interval->run_ns, utid);
 	int rank = 0;
 
 	if (!run_ns) {
 		run_ns = xzalloc(sizeof(*run_ns));
-		map_put(&contest->run_ns, utid, run_ns);
+		map_put(&interval->run_ns, utid, run_ns);
 	}
 	*run_ns += ns;
 	leader->length_ns += ns;
@@ -45,17 +45,17 @@ static void credit(const struct occupancy *occupancy, struct contest *contest,
 
 static void divide_slice(struct occupancy *occupancy, const struct slice *slice)
 {
-	struct contest *contest = &occupancy->contests[slice->cpu];
+	struct cpu_interval *interval = &occupancy->intervals[slice->cpu];
 	u64 interval_ns = occupancy->interval_ns, time_ns = slice->start_ns;
 
 	do {
-		u64 ns = min(slice->end_ns - time_ns, interval_ns - contest->leader.length_ns);
+		u64 ns = min(slice->end_ns - time_ns, interval_ns - interval->leader.length_ns);
 
-		contest->leader.start_ns = time_ns - contest->leader.length_ns;
-		contest->leader.cpu = slice->cpu;
-		credit(occupancy, contest, slice->task, ns);
-		if (contest->leader.length_ns == interval_ns)
-			end_contest(occupancy, contest);
+		interval->leader.start_ns = time_ns - interval->leader.length_ns;
+		interval->leader.cpu = slice->cpu;
+		credit(occupancy, interval, slice->task, ns);
+		if (interval->leader.length_ns == interval_ns)
+			end_interval(occupancy, interval);
 		time_ns += ns;
 	} while (time_ns < slice->end_ns);
 }
@@ -72,13 +72,13 @@ static void on_slice(struct observer *observer, const struct slice *whole)
 	if (occupancy->interval_ns)
 		divide_slice(occupancy, &slice);
 	else
-		add_tenure(occupancy,
-			   (struct tenure){ slice.start_ns, ns, ns, slice.task, slice.cpu });
+		add_turn(occupancy,
+			   (struct cpu_turn){ slice.start_ns, ns, ns, slice.task, slice.cpu });
 }
 
-static int compare_tenures(const void *left, const void *right)
+static int compare_turns(const void *left, const void *right)
 {
-	const struct tenure *a = left, *b = right;
+	const struct cpu_turn *a = left, *b = right;
 
 	return compare_numbers(a->start_ns, b->start_ns) ?: compare_numbers(a->cpu, b->cpu) ?:
 	       compare_numbers(a->order, b->order);
@@ -88,9 +88,9 @@ static void on_end(struct observer *observer)
 {
 	struct occupancy *occupancy = container_of(observer, struct occupancy, observer);
 
-	for (u32 cpu = 0; occupancy->contests && cpu < observer->model->nr_cpus; cpu++)
-		end_contest(occupancy, &occupancy->contests[cpu]);
-	array_sort(&occupancy->list, compare_tenures);
+	for (u32 cpu = 0; occupancy->intervals && cpu < observer->model->nr_cpus; cpu++)
+		end_interval(occupancy, &occupancy->intervals[cpu]);
+	array_sort(&occupancy->list, compare_turns);
 }
 
 void occupancy_attach(struct occupancy *occupancy, const struct filter *filter, u64 interval_ns)
@@ -99,15 +99,15 @@ void occupancy_attach(struct occupancy *occupancy, const struct filter *filter, 
 		.observer = { .slice = on_slice, .end = on_end },
 		.filter = filter,
 		.interval_ns = interval_ns,
-		.contests = interval_ns ? xcalloc(MAX_CPUS, sizeof(struct contest)) : NULL,
+		.intervals = interval_ns ? xcalloc(MAX_CPUS, sizeof(struct cpu_interval)) : NULL,
 	};
 	model_observe(filter->observer.model, &occupancy->observer);
 }
 
 void occupancy_free(struct occupancy *occupancy)
 {
-	for (u32 cpu = 0; occupancy->contests && cpu < MAX_CPUS; cpu++)
-		map_free_values(&occupancy->contests[cpu].run_ns);
-	free(occupancy->contests);
+	for (u32 cpu = 0; occupancy->intervals && cpu < MAX_CPUS; cpu++)
+		map_free_values(&occupancy->intervals[cpu].run_ns);
+	free(occupancy->intervals);
 	array_free(&occupancy->list);
 }

@@ -6,7 +6,7 @@
 #include "analysis/filter.h"
 
 /* From @start_ns, a CPU is given to @task, which is NULL in a gap. */
-struct tenure {
+struct cpu_turn {
 	u64 start_ns, length_ns;
 	u64 run_ns;			/* how much of that it really had */
 	const struct task *task;
@@ -18,8 +18,8 @@ struct occupancy {
 	struct observer observer;
 	const struct filter *filter;
 	u64 interval_ns;
-	ARRAY(struct tenure) list;	/* after model_finish(): by time, and then by CPU */
-	struct contest *contests;	/* with an interval, MAX_CPUS of them */
+	ARRAY(struct cpu_turn) list;	/* after model_finish(): by time, and then by CPU */
+	struct cpu_interval *intervals;	/* with an interval, MAX_CPUS of them */
 };
 
 /*

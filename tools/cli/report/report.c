@@ -4,13 +4,13 @@
 #include "base/units.h"
 #include "cli/command.h"
 #include "cli/report/findings.h"
-#include "cli/summary/summary.h"
 #include "cli/why/why.h"
 #include "io/outfile.h"
 #include "output/json.h"
 #include "report/lanes.h"
 #include "report/page.h"
 #include "report/trends.h"
+#include "views/summary/summary.h"
 
 struct report {
 	struct reading reading;
@@ -90,7 +90,7 @@ static void write_page(struct report *report, FILE *file, const char *path)
 	json_begin_object(out, NULL);
 	print_scope(out, explained);
 	print_report_findings(out, report->why, path);
-	print_summary_members(explained, &report->totals, &report->shown.threads,
+	print_summary_members(out, &report->totals, BY_THREAD, &report->shown.threads,
 			      report->shown.nr_rows);
 	lanes_print(&report->lanes, out);
 	trends_print(&report->trends, out);

@@ -1,10 +1,15 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* A comparison as text, CSV or JSON, all from one table of figures. */
+#include "analysis/doubts.h"
+#include "base/error.h"
 #include "base/units.h"
-#include "cli/diff/diff.h"
 #include "output/escape.h"
 #include "output/table.h"
+#include "views/diff.h"
 #include "views/reasons.h"
+
+/* Totals are not scaled, so the user is told of traces whose lengths differ by more than this. */
+#define LENGTH_TOLERANCE	0.1
 
 /* The figures of a row: the rules' metrics, and then these. */
 enum {
@@ -55,7 +60,7 @@ static bool is_recorded(const struct comparison *comparison, enum side side, int
 	const struct task_totals *all = &comparison->diff.total.sides[side].totals;
 
 	return figures[figure].table != IN_CAUSES ||
-	       cause_is_shown(figure - FIRST_CAUSE, comparison->readings[side].info->has,
+	       cause_is_shown(figure - FIRST_CAUSE, model_on(comparison, side)->info->has,
 			      all->throttled_ns - all->time.ns[REASON_QUOTA]);
 }
 
@@ -131,7 +136,8 @@ static void put_text_row(struct table *table, const struct comparison *compariso
 	}
 }
 
-static void print_text_table(struct comparison *comparison, enum text_table which, size_t nr_rows)
+static void print_text_table(struct output *out, const struct comparison *comparison,
+			     enum text_table which, size_t nr_rows)
 {
 	struct column columns[1 + 3 * NR_FIGURES] = { { NULL, "name" } };
 	const struct diff *diff = &comparison->diff;
@@ -147,7 +153,7 @@ static void print_text_table(struct comparison *comparison, enum text_table whic
 		if (figures[figure].look == AS_PAIR_AND_SHARE)
 			columns[nr++] = (struct column){ NULL, "change", COLUMN_NUMBER };
 	}
-	table = table_open(&comparison->readings[SIDE_NEW].output, NULL, columns, nr, 0);
+	table = table_open(out, NULL, columns, nr, 0);
 	for (size_t i = 0; i < nr_rows; i++)
 		put_text_row(table, comparison, &diff->rows.items[i], which);
 	if (diff->rows.nr != 1)
@@ -155,34 +161,36 @@ static void print_text_table(struct comparison *comparison, enum text_table whic
 	table_close(table);
 }
 
-static void print_text(struct comparison *comparison, u64 top)
+static void print_text(struct output *out, const struct comparison *comparison, u64 top)
 {
 	size_t nr = comparison->diff.rows.nr, nr_shown = top ? min((u64)nr, top) : nr;
 
 	for (int side = 0; side < NR_SIDES; side++) {
-		const struct reading *reading = &comparison->readings[side];
+		const struct model *model = model_on(comparison, side);
 
-		printf("%s  %s: %s\n", side_names[side], printable(reading->info->name),
-		       duration_text(filter_length_ns(reading->filter)));
+		fprintf(out->file, "%s  %s: %s\n", side_names[side], printable(model->info->name),
+		       duration_text(filter_length_ns(comparison->sides[side].filter)));
 		if (comparison->doubts[side])
-			printf("     Its figures are in doubt. %s\n", comparison->doubts[side]);
+			fprintf(out->file, "     Its figures are in doubt. %s\n",
+				comparison->doubts[side]);
 	}
 	for (int which = IN_WAITS; which < NR_TEXT_TABLES; which++) {
-		printf("\n%s", headings[which]);
+		fprintf(out->file, "\n%s", headings[which]);
 		if (which == IN_WAITS && nr_shown < nr)
-			printf(": the %zu of %s names that changed most (--top 0 shows all)",
-			       nr_shown, count_text(nr));
-		putchar('\n');
-		print_text_table(comparison, which, nr_shown);
+			fprintf(out->file,
+				": the %zu of %s names that changed most (--top 0 shows all)",
+				nr_shown, count_text(nr));
+		fputc('\n', out->file);
+		print_text_table(out, comparison, which, nr_shown);
 	}
 }
 
-static void print_csv(struct comparison *comparison)
+static void print_csv(struct output *out, const struct comparison *comparison)
 {
 	static const struct column columns[] = {
 		{ "name" }, { "metric" }, { "old" }, { "new" }, { "change" },
 	};
-	struct table *table = table_open(&comparison->readings[SIDE_NEW].output, NULL, columns,
+	struct table *table = table_open(out, NULL, columns,
 					 ARRAY_SIZE(columns), 0);
 
 	array_for_each(row, &comparison->diff.rows) {
@@ -232,20 +240,20 @@ static struct json_object *json_doubts(const struct comparison *comparison)
 	return object;
 }
 
-static void print_json(struct comparison *comparison)
+static void print_json(struct output *out, const struct comparison *comparison)
 {
-	struct output *out = &comparison->readings[SIDE_NEW].output;
 	struct json_object *object;
 
 	json_begin_object(out, NULL);
 	for (int side = 0; side < NR_SIDES; side++) {
-		const struct reading *reading = &comparison->readings[side];
+		const struct model *model = model_on(comparison, side);
 
 		object = json_new_object();
-		json_set(object, "file", json_text(reading->info->name));
-		json_set(object, "duration_ns", json_u64(filter_length_ns(reading->filter)));
-		json_set(object, "lost", json_u64(reading->model->lost));
-		json_set(object, "gaps", json_u64(reading->model->gaps));
+		json_set(object, "file", json_text(model->info->name));
+		json_set(object, "duration_ns",
+			 json_u64(filter_length_ns(comparison->sides[side].filter)));
+		json_set(object, "lost", json_u64(model->lost));
+		json_set(object, "gaps", json_u64(model->gaps));
 		json_set(object, "doubts", json_text(comparison->doubts[side]));
 		json_write(out, side_names[side], object);
 	}
@@ -272,12 +280,34 @@ static void print_json(struct comparison *comparison)
 	json_end(out);
 }
 
-void print_comparison(struct comparison *comparison, u64 top)
+static void warn_of_unlike_traces(const struct output *out, const struct comparison *comparison)
 {
-	if (chosen_format == OUTPUT_JSON)
-		print_json(comparison);
-	else if (chosen_format == OUTPUT_CSV)
-		print_csv(comparison);
+	u64 old_ns = filter_length_ns(comparison->sides[SIDE_OLD].filter);
+	u64 new_ns = filter_length_ns(comparison->sides[SIDE_NEW].filter);
+	bool of_commands = true;
+
+	for (int side = 0; side < NR_SIDES; side++) {
+		const struct model *model = model_on(comparison, side);
+
+		if (model->gaps)
+			pr_warn("%s has lost events, so its totals are too low", model->info->name);
+		if (out->format == OUTPUT_CSV)
+			warn_of_doubts(model);
+		of_commands &= !!model->info->command;
+	}
+	/* A recorded command takes as long as it takes. */
+	if (!of_commands && min(old_ns, new_ns) < (1 - LENGTH_TOLERANCE) * max(old_ns, new_ns))
+		pr_warn("the traces last %s and %s, and totals are not scaled (--to cuts both)",
+			duration_text(old_ns), duration_text(new_ns));
+}
+
+void print_comparison(struct output *out, const struct comparison *comparison, u64 top)
+{
+	warn_of_unlike_traces(out, comparison);
+	if (out->format == OUTPUT_JSON)
+		print_json(out, comparison);
+	else if (out->format == OUTPUT_CSV)
+		print_csv(out, comparison);
 	else
-		print_text(comparison, top);
+		print_text(out, comparison, top);
 }

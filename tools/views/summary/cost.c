@@ -1,9 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* What measuring cost: in all, by probe and by CPU. */
 #include "base/units.h"
-#include "cli/summary/summary.h"
 #include "output/json.h"
 #include "output/table.h"
+#include "views/summary/summary.h"
 
 static double share_of(const struct model *model, u64 ns, u32 nr_cpus)
 {

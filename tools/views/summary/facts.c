@@ -2,9 +2,9 @@
 /* What there is to say of a finished trace as a whole. */
 #include "analysis/doubts.h"
 #include "base/units.h"
-#include "cli/summary/summary.h"
 #include "output/escape.h"
 #include "output/json.h"
+#include "views/summary/summary.h"
 
 #define COMMAND_WIDTH	86
 
