@@ -4,30 +4,37 @@
 #include "analysis/filter.h"
 #include "model/history.h"
 
-/* Each task's data: what has matched stays matched. */
+/* Each task's data. */
 struct verdict {
-	u8 matches;
+	u8 matches;			/* what has matched stays matched */
 	u8 local_matches;		/* of its ids in the recorder's pid namespace */
+	bool names_process, excluded;	/* by its present name and cgroup */
 	bool cgroup_unnamed;		/* its cgroup had no path yet when it was last judged */
 };
 
 bool name_matches(const char *glob, const char *name)
 {
-	return name && (!strcmp(glob, name) || !fnmatch(glob, name, 0));
+	return name && (!strcmp(glob, name) || !fnmatch(glob, name, 0) ||
+			(strlen(name) == TASK_NAME_SIZE - 1 &&
+			 !strncmp(glob, name, TASK_NAME_SIZE - 1)));
 }
 
-bool cgroup_matches(const char *glob, const char *path)
+bool any_name_matches(const struct globs *globs, const char *name)
 {
-	size_t length = strlen(glob);
+	array_for_each(glob, globs) {
+		if (name_matches(*glob, name))
+			return true;
+	}
+	return false;
+}
 
-	if (!path)
-		return false;
-	/* A path as it stands first: systemd's have backslashes in them. */
-	while (length && glob[length - 1] == '/')
-		length--;
-	if (!strncmp(glob, path, length) && (!path[length] || path[length] == '/'))
-		return true;
-	return !fnmatch(glob, path, FNM_LEADING_DIR);
+bool any_cgroup_matches(const struct globs *globs, const char *path)
+{
+	array_for_each(glob, globs) {
+		if (cgroup_matches(*glob, path))
+			return true;
+	}
+	return false;
 }
 
 static void judge(const struct filter *filter, const struct task *task)
@@ -39,14 +46,13 @@ static void judge(const struct filter *filter, const struct task *task)
 		if (task->process && task->process->pid == *pid)
 			verdict->matches |= BIT(FILTER_PID);
 	}
-	array_for_each(glob, &spec->comms) {
-		if (name_matches(*glob, task_name(task)))
-			verdict->matches |= BIT(FILTER_COMM);
-	}
-	array_for_each(glob, &spec->cgroups) {
-		if (cgroup_matches(*glob, task_cgroup_path(task)))
-			verdict->matches |= BIT(FILTER_CGROUP);
-	}
+	if (any_name_matches(&spec->comms, task_name(task)))
+		verdict->matches |= BIT(FILTER_COMM);
+	if (any_cgroup_matches(&spec->cgroups, task_cgroup_path(task)))
+		verdict->matches |= BIT(FILTER_CGROUP);
+	verdict->names_process = any_name_matches(&spec->processes, task_name(task));
+	verdict->excluded = any_name_matches(&spec->not_comms, task_name(task)) ||
+			    any_cgroup_matches(&spec->not_cgroups, task_cgroup_path(task));
 	verdict->cgroup_unnamed = task->cgroup && !task->cgroup->path;
 }
 
@@ -89,12 +95,19 @@ static void on_change(struct observer *observer, struct task *task, unsigned int
 
 	if (!(changed & (CHANGED_NAME | CHANGED_CGROUP | CHANGED_IDS)))
 		return;
-	array_for_each(glob, &filter->spec->cgroups) {
-		if (cgroup_matches(*glob, task_cgroup_path(before)))
-			verdict->matches |= BIT(FILTER_CGROUP);
-	}
+	if (any_cgroup_matches(&filter->spec->cgroups, task_cgroup_path(before)))
+		verdict->matches |= BIT(FILTER_CGROUP);
 	judge(filter, task);
 	judge_local_ids(filter, task);
+}
+
+static bool process_matches(const struct filter *filter, const struct task *task)
+{
+	const struct task *leader = task->process ? task->process->leader : NULL;
+	const struct verdict *verdict = task_data(&filter->observer,
+						  leader && leader->named ? leader : task);
+
+	return verdict->names_process;
 }
 
 unsigned int filter_matches(const struct filter *filter, const struct task *task)
@@ -118,6 +131,10 @@ unsigned int filter_matches(const struct filter *filter, const struct task *task
 			matches |= BIT(FILTER_PID);
 	}
 	matches |= verdict->matches;
+	if (filter->spec->processes.nr && process_matches(filter, task))
+		matches |= BIT(FILTER_PROCESS);
+	if (!verdict->excluded && !task->idle)
+		matches |= filter->wanted & BIT(FILTER_NOT_EXCLUDED);
 	return filter->contained ? match_local_ids(filter, task, matches) : matches;
 }
 
@@ -141,6 +158,14 @@ static void on_begin(struct observer *observer)
 	filter->to_ns = resolve(observer->model, &filter->spec->to, U64_MAX);
 }
 
+unsigned int filter_parts(const struct filter_spec *spec)
+{
+	return !!spec->tids.nr << FILTER_TID | !!spec->pids.nr << FILTER_PID |
+	       !!spec->comms.nr << FILTER_COMM | !!spec->cgroups.nr << FILTER_CGROUP |
+	       !!spec->processes.nr << FILTER_PROCESS |
+	       (spec->not_comms.nr || spec->not_cgroups.nr) << FILTER_NOT_EXCLUDED;
+}
+
 void filter_attach(struct filter *filter, const struct filter_spec *spec, struct model *model,
 		   const struct filter *earlier)
 {
@@ -149,8 +174,7 @@ void filter_attach(struct filter *filter, const struct filter_spec *spec, struct
 		.spec = spec,
 		.by_place = spec->by_cpu || spec->from.given || spec->to.given,
 		.to_ns = U64_MAX,
-		.wanted = !!spec->tids.nr << FILTER_TID | !!spec->pids.nr << FILTER_PID |
-			  !!spec->comms.nr << FILTER_COMM | !!spec->cgroups.nr << FILTER_CGROUP,
+		.wanted = filter_parts(spec),
 		.earlier = earlier,
 	};
 	filter->by_task = filter->wanted;

@@ -7,7 +7,16 @@
 #define ANALYSIS_FILTER_H
 
 #include "base/cpulist.h"
+#include "model/cgroup_name.h"
 #include "model/model.h"
+
+/* How far before --from and after --to an observer may learn from. */
+#define FILTER_CONTEXT_NS	(250 * NSEC_PER_MSEC)
+
+struct globs {
+	const char **items;
+	size_t nr, capacity;
+};
 
 struct filter_time {
 	bool given;
@@ -19,14 +28,22 @@ struct filter_time {
 struct filter_spec {
 	ARRAY(u32) tids, pids;		/* in the recorder's pid namespace */
 	bool kernel_ids;		/* unless this is set: then as events have them */
-	ARRAY(const char *) comms;	/* globs, for any name that the task held */
-	ARRAY(const char *) cgroups;	/* globs, for any cgroup that it was in or below */
+	struct globs comms;		/* for any name that the task held */
+	struct globs cgroups;		/* for any cgroup that it was in or below */
+	/* These go by the latest, since a task is born with its parent's name and cgroup. */
+	struct globs processes;		/* for the name of its main thread */
+	struct globs not_comms, not_cgroups;	/* it must match none */
 	bool by_cpu;
 	struct cpulist cpus;
 	struct filter_time from, to;
 };
 
-enum filter_part { FILTER_TID, FILTER_PID, FILTER_COMM, FILTER_CGROUP, NR_FILTER_PARTS };
+enum filter_part {
+	FILTER_TID, FILTER_PID, FILTER_COMM, FILTER_CGROUP, FILTER_PROCESS, FILTER_NOT_EXCLUDED,
+};
+
+/* A bit for each filter_part that it has. */
+unsigned int filter_parts(const struct filter_spec *spec);
 
 struct filter {
 	struct observer observer;
@@ -34,7 +51,7 @@ struct filter {
 	bool by_task;			/* it leaves out some tasks */
 	bool by_place;			/* it leaves out some CPUs or some time */
 	u64 from_ns, to_ns;		/* on the trace's clock, once that has begun; inclusive */
-	unsigned int wanted;		/* a bit for each filter_part that @spec has */
+	unsigned int wanted;		/* filter_parts() */
 	bool contained;			/* the ids are of a pid namespace other than the initial */
 	unsigned int found_local;	/* a bit for each filter_part with an id there */
 	const struct filter *earlier;
@@ -117,8 +134,10 @@ static inline u64 filter_length_ns(const struct filter *filter)
 	return filter_end_ns(filter) - filter_start_ns(filter);
 }
 
-/* As --comm and --cgroup match. Text that is not known, NULL, matches nothing. */
+/* As --comm matches, also a name that the kernel has cut short. NULL matches nothing. */
 bool name_matches(const char *glob, const char *name);
-bool cgroup_matches(const char *glob, const char *path);
+
+bool any_name_matches(const struct globs *globs, const char *name);
+bool any_cgroup_matches(const struct globs *globs, const char *path);
 
 #endif

@@ -3,6 +3,7 @@
 #include <stdio.h>
 
 #include "analysis/no_match.h"
+#include "analysis/shares.h"
 #include "base/error.h"
 #include "base/units.h"
 #include "output/escape.h"
@@ -146,17 +147,44 @@ static int report_local_id(const struct model *model, bool by_pid, u32 wanted)
 	return report(model, &best, "has", text);
 }
 
-static int report_text(const struct model *model, bool by_cgroup, const char *glob)
+static const struct task *leader_of(const struct task *task)
 {
+	return task->process && task->process->leader ? task->process->leader : task;
+}
+
+/* A JVM's main thread only waits for the others, which have names of their own. */
+static const struct task *hidden_process(const struct filter *filter)
+{
+	model_for_each_task(task, filter->observer.model) {
+		const struct task *leader = leader_of(task);
+
+		if (is_candidate(task) && !leader->seen &&
+		    !(filter_matches(filter, task) & BIT(FILTER_COMM)) &&
+		    any_name_matches(&filter->spec->comms, task_name(leader)))
+			return leader;
+	}
+	return NULL;
+}
+
+static int report_text(const struct model *model, enum filter_part part, const char *glob)
+{
+	bool by_cgroup = part == FILTER_CGROUP;
+	struct map offered = {};
 	struct suggestions best = {};
 	char text[TEXT_SIZE];
 
 	model_for_each_task(task, model) {
-		const char *own = by_cgroup ? task_cgroup_path(task) : task_name(task);
+		const char *own = by_cgroup ? task_cgroup_path(task) :
+				  task_name(part == FILTER_PROCESS ? leader_of(task) : task);
 
 		if (!own || task->idle)
 			continue;
-		if (task->seen) {
+		if (task->seen && by_cgroup) {
+			if (map_put(&offered, task->cgroup->id, task))
+				continue;
+			suggest(&best, 1 + text_distance(glob, own),
+				escape(ESCAPE_SHELL, cgroup_text(task->cgroup)));
+		} else if (task->seen) {
 			suggest(&best, 1 + text_distance(glob, own), escape(ESCAPE_SHELL, own));
 		} else if (by_cgroup ? cgroup_matches(glob, own) : name_matches(glob, own)) {
 			snprintf(text, sizeof(text), "%s (which never ran)",
@@ -164,11 +192,13 @@ static int report_text(const struct model *model, bool by_cgroup, const char *gl
 			suggest(&best, 0, text);
 		}
 	}
+	map_free(&offered);
 	if (by_cgroup && !best.nr)
 		return pr_err("--cgroup: %s does not record cgroups ('schedmon record' does)",
 			      model->info->name);
 	snprintf(text, sizeof(text), "'%s'", printable(glob));
-	return report(model, &best, by_cgroup ? "is in the cgroup" : "is named", text);
+	return report(model, &best, by_cgroup ? "is in the cgroup" :
+		      part == FILTER_PROCESS ? "is in a process named" : "is named", text);
 }
 
 static int check_tasks(const struct filter *filter)
@@ -176,6 +206,8 @@ static int check_tasks(const struct filter *filter)
 	const struct model *model = filter->observer.model;
 	const struct filter_spec *spec = filter->spec;
 	typeof(report_id) *report_missing = filter->contained ? report_local_id : report_id;
+	const struct task *hidden = spec->processes.nr ? NULL : hidden_process(filter);
+	const char *process = escape(ESCAPE_SHELL, hidden ? task_name(hidden) : "");
 	unsigned int missing = filter->wanted;
 	struct suggestions best = {};
 	char text[TEXT_SIZE];
@@ -183,8 +215,13 @@ static int check_tasks(const struct filter *filter)
 	model_for_each_task(task, model) {
 		unsigned int matches = is_candidate(task) ? filter_matches(filter, task) : 0;
 
-		if (matches == filter->wanted)
+		if (matches == filter->wanted) {
+			if (hidden)
+				pr_warn("--comm leaves out threads of %s: for all, use --process "
+					"%s",
+					process, process);
 			return 0;
+		}
 		if (!matches)
 			continue;
 		missing &= ~matches;
@@ -196,10 +233,17 @@ static int check_tasks(const struct filter *filter)
 		return report_missing(model, false, spec->tids.items[0]);
 	if (missing & BIT(FILTER_PID))
 		return report_missing(model, true, spec->pids.items[0]);
+	if (missing & BIT(FILTER_COMM) && hidden)
+		return pr_err("the threads of %s that ran in %s have other names: use --process %s",
+			      process, model->info->name, process);
 	if (missing & BIT(FILTER_COMM))
-		return report_text(model, false, spec->comms.items[0]);
+		return report_text(model, FILTER_COMM, spec->comms.items[0]);
 	if (missing & BIT(FILTER_CGROUP))
-		return report_text(model, true, spec->cgroups.items[0]);
+		return report_text(model, FILTER_CGROUP, spec->cgroups.items[0]);
+	if (missing & BIT(FILTER_PROCESS))
+		return report_text(model, FILTER_PROCESS, spec->processes.items[0]);
+	if (missing & BIT(FILTER_NOT_EXCLUDED))
+		return pr_err("--not-comm and --not-cgroup leave no task of %s", model->info->name);
 	return report(model, &best, "matches", "all of the filters at once");
 }
 

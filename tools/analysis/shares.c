@@ -203,8 +203,8 @@ char *format_pool(char text[POOL_TEXT_SIZE], const struct pool *pool)
 	return text;
 }
 
-const char *format_cgroup(char text[POOL_TEXT_SIZE], const struct cgroup *cgroup)
+const char *format_cgroup(char text[CGROUP_SHORT_SIZE], const struct cgroup *cgroup)
 {
-	snprintf(text, POOL_TEXT_SIZE, "cgroup %llu", cgroup->id);
-	return cgroup->path ?: text;
+	snprintf(text, CGROUP_SHORT_SIZE, "cgroup %llu", cgroup->id);
+	return cgroup_short_form(text, cgroup) ?: text;
 }

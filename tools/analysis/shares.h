@@ -3,6 +3,7 @@
 #ifndef ANALYSIS_SHARES_H
 #define ANALYSIS_SHARES_H
 
+#include "model/cgroup_name.h"
 #include "model/history.h"
 
 /* The one meaning of "alike": in one cgroup, with names that differ only by a number. */
@@ -61,9 +62,9 @@ struct pool pool_of(const struct task *task);
 char *format_pool(char text[POOL_TEXT_SIZE], const struct pool *pool);
 char *format_task(char text[POOL_TEXT_SIZE], const struct task *task);
 
-/* The path, or "cgroup 123". Likewise. */
-#define cgroup_text(cgroup)	format_cgroup((char [POOL_TEXT_SIZE]) {}, cgroup)
+/* Its short form, or "cgroup 123". Likewise. For text only: JSON and commands have the path. */
+#define cgroup_text(cgroup)	format_cgroup((char [CGROUP_SHORT_SIZE]) {}, cgroup)
 
-const char *format_cgroup(char text[POOL_TEXT_SIZE], const struct cgroup *cgroup);
+const char *format_cgroup(char text[CGROUP_SHORT_SIZE], const struct cgroup *cgroup);
 
 #endif

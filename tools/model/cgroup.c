@@ -11,6 +11,7 @@ struct cgroup *get_cgroup(struct model *model, u64 id)
 	if (!cgroup) {
 		cgroup = xzalloc(sizeof(*cgroup));
 		cgroup->id = id;
+		cgroup->peers = &model->cgroups;
 		map_put(&model->cgroups, id, cgroup);
 	}
 	return cgroup;

@@ -10,6 +10,7 @@ struct cgroup {
 	u64 id;
 	char *path;			/* NULL until it is known */
 	struct cgroup *parent;		/* NULL for the root, or if not known. Never a cycle */
+	const struct map *peers;	/* all of the model's, by id */
 	u64 quota_us;			/* these three as in struct event_cgroup */
 	u32 period_us;
 	u32 weight;

@@ -11,6 +11,9 @@
  */
 int live_filter_prepare(struct device *device);
 
+/* Looks again, unless it has just done so, at which processes have a chosen name. */
+int live_filter_refresh(void);
+
 /* Judges a task as it is now. @cgroup is its cgroup's path, or NULL. */
 bool live_filter_task(const struct schedmon_identity *task, const char *cgroup);
 
