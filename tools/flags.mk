@@ -6,7 +6,7 @@ TOP_DIR := $(abspath $(TOOLS_DIR)/..)
 PKG_CONFIG ?= pkg-config
 CFLAGS ?= -O2 -g
 
-REQUIRED_PACKAGES := libkmod libnl-genl-3.0 libzstd zlib json-c
+REQUIRED_PACKAGES := libarchive libkmod libnl-genl-3.0 libzstd zlib json-c
 
 # Each of these defines HAVE_x if its packages are installed, unless NO_x=1 is given.
 OPTIONAL := SQLITE TRACECMD PROTOBUF NCURSES

@@ -158,6 +158,26 @@ def test_a_thread_that_leaves_the_chosen_cpus_does_not_wait_for_ever():
           {"server": (8, 11, 2), "hog": (12, 5, 2)})
 
 
+def test_perfetto_reads_back_to_the_same_summary():
+    """But for what the format cannot say. There, a throttle is a preemption."""
+    def kept(row):
+        return {key: row[key] for key in ("tid", "pid", "name", "priority", "run_ns", "wait_ns",
+                                          "wait_max_ns", "waits", "unknown_waits", "switches",
+                                          "slept", "blocked", "migrations")}
+
+    samples = sorted((TOP.parent / "shared/cases/recorded").glob("[a-m]*.data"))
+    names = [name for name in AWKWARD_NAMES if name]
+    for make in [quota_and_hog, lives_and_a_loss, lambda: take_turns(names),
+                 *(path.resolve for path in samples)]:
+        trace = make()
+        first, second = summary(trace), summary(export("perfetto", trace))
+        for key in "start_ns", "duration_ns", "switches", "lost", "gaps", "mismatched_switches":
+            equal((key, second[key]), (key, first[key]))
+        equal(list(map(kept, second["tasks"])), list(map(kept, first["tasks"])))
+        equal(*([(cpu["busy_ns"], cpu["idle_ns"]) for cpu in got["cpus"]]
+                for got in (first, second)))
+
+
 def test_perfetto_has_the_slices_and_wakeups():
     packets = perfetto.decode(export("perfetto", quota_and_hog()))
     equal([((start - START) / MS, length / MS, *rest)
@@ -171,7 +191,8 @@ def test_perfetto_has_the_slices_and_wakeups():
 
 def test_perfetto_has_the_system_the_processes_and_the_counters():
     packets = perfetto.decode(export("perfetto", quota_and_hog()))
-    [system], [clocks] = (perfetto.find(packets, key) for key in ("system_info", "clock_snapshot"))
+    [system] = perfetto.find(packets, "system_info")
+    clocks = perfetto.find(packets, "clock_snapshot")[0]
     equal(perfetto.flat(system["utsname"][0]), dict(sysname="Linux", release="6.12.0"))
     equal([perfetto.flat(clock) for clock in clocks["clocks"]],
           [dict(clock_id=3, timestamp=START), dict(clock_id=6, timestamp=START)])

@@ -18,6 +18,10 @@ def test_text():
     fuzz("text", 2000)
 
 
+def test_perfetto():
+    fuzz("perfetto", 2000)
+
+
 def test_native():
     fuzz("native", 1000)
 

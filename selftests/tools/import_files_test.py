@@ -4,16 +4,19 @@
 
 import bz2
 import gzip
+import io
 import json
 import lzma
 import os
 import random
-import shutil
 import struct
 import subprocess
+import tarfile
+import zipfile
+import zlib
 from pathlib import Path
 
-from lib.foreign import IDLE, R, S, Task, switch, text, trace_dat, waking
+from lib.foreign import IDLE, R, S, Task, kernel_body, switch, text, trace_dat, waking
 from lib.harness import equal, fails, main, run, run_json
 
 A, B = Task(b"a", 11), Task(b"</script>", 12)
@@ -31,6 +34,22 @@ def figures(data, *arguments, **options):
 
 def zstd(data):
     return subprocess.run(["zstd", "-c"], input=data, capture_output=True, check=True).stdout
+
+
+def zip_of(files, method=zipfile.ZIP_DEFLATED):
+    with zipfile.ZipFile(out := io.BytesIO(), "w", method) as archive:
+        for name, data in files.items():
+            archive.writestr(name, data)
+    return out.getvalue()
+
+
+def tar_of(files):
+    with tarfile.open(fileobj=(out := io.BytesIO()), mode="w") as archive:
+        for name, data in files.items():
+            member = tarfile.TarInfo(name)
+            member.size = len(data)
+            archive.addfile(member, io.BytesIO(data))
+    return out.getvalue()
 
 
 def test_line_ends_and_titles_change_nothing():
@@ -78,7 +97,9 @@ def test_a_page_gives_its_trace_and_not_its_viewer():
 
 def test_compressed_or_not_from_a_path_or_a_pipe():
     for plain in CLEAN, trace_dat(EVENTS):
-        for data in plain, gzip.compress(plain), zstd(plain):
+        for data in (plain, gzip.compress(plain), zstd(plain), lzma.compress(plain),
+                     bz2.compress(plain), gzip.compress(lzma.compress(plain)),
+                     zip_of({"a": plain}), zstd(tar_of({"a": plain}))):
             Path("trace").write_bytes(data)
             equal(figures(b"", "trace"), figures(CLEAN))
             equal(figures(data), figures(CLEAN))
@@ -110,19 +131,77 @@ def test_a_file_with_no_scheduler_events_says_how_to_record_them():
 def test_what_cannot_be_read_is_refused_with_the_cause():
     for data, cause in [(b"Dear diary,\n", "is not a trace"), (b"\x7fELF\0\0", "is not a trace"),
                         (b"<html>\n" + DECOY, "is not a trace"),
-                        (CLEAN.decode().encode("utf-16"), "iconv -f UTF-16"),
+                        (b"\xff\xfe#\0\n\0\0\xdc#\0", "as UTF-16, but is not that at byte 6"),
+                        (b'{"traceEvents": []}', "JSON with no ftrace text"),
+                        (b'{"systemTraceEvents": "\\q"}', "JSON is damaged"),
+                        (b"TRACE:\r\n" + zlib.compress(CLEAN), "adb exec-out"),
+                        (b"  time  cpu  task name  wait time  sch delay   run time\n", "perf.data"),
+                        (b" 0)  |  /* sched_switch: prev_comm=a */\n", "funcgraph-abstime"),
+                        (lzma.compress(CLEAN)[:40], "compressed data is cut short"),
+                        (lzma.compress(CLEAN).replace(b"\0\0", b"\0\1"), "is damaged"),
                         (CLEAN.replace(b"0.0000", b"123456"), "not in seconds"),
                         (CLEAN.replace(b"pid=", b"id="), "can be read: line 3")]:
         fails("summary", "-", stdin=data, saying=cause)
 
 
-def test_archives_and_other_compressions_are_named_as_that():
-    Path("trace").write_bytes(CLEAN)
-    archives = [Path(shutil.make_archive("all", kind, base_dir="trace")).read_bytes()
-                for kind in ("zip", "tar", "gztar")]
-    empty_lz4 = bytes.fromhex("04224d186440a700000000055dcc02")
-    for data in *archives, lzma.compress(CLEAN), bz2.compress(CLEAN), empty_lz4:
-        fails("summary", "-", stdin=data, saying="unpack it first")
+def test_what_android_chrome_and_powershell_put_around_the_text():
+    odd = Task('"\\<\t\U0001f600'.encode(), 13)
+    plain = CLEAN + text(switch(100 + turn, 0, *((IDLE, R, odd), (odd, S, IDLE))[turn % 2])
+                         for turn in range(2000))
+    chrome = {"traceEvents": [{"name": '"systemTraceEvents": "'}, "systemTraceEvents"] * 9000,
+              "systemTraceEvents": plain.decode(), "metadata": DECOY.decode()}
+    wanted = figures(plain)
+    for data in [b"capturing trace... done\nTRACE:\n" + zlib.compress(plain) + b"\n",
+                 json.dumps(chrome).replace("<", "\\u003C").encode(),
+                 json.dumps(chrome, indent=1, ensure_ascii=False).encode("utf-8-sig"),
+                 plain.decode().replace("\n", "\r\n").encode("utf-16"),
+                 ("\ufeff" + plain.decode()).encode("utf-16-be")]:
+        equal(figures(data), wanted)
+        equal(warning_and_verdict(data), ("", False))
+        warning, incomplete = warning_and_verdict(data[:-1001])
+        assert "cut short" in warning and incomplete, warning
+
+
+def test_the_events_among_function_graphs_calls():
+    rule = " " + "-" * 42
+    for task in "{:^14} | ", "":
+        lines = ["# tracer: function_graph"]
+        for event in EVENTS:
+            head = f"{event.us / 1e6:12.6f} |   0)  " + task.format(f"a-{event.current.tid}")
+            lines += [f"{head}              |  schedule() {{", f"{head}  5.1 us      |  }}",
+                      f"{head}              |  /* {event.event}: {kernel_body(event)} */",
+                      rule, " 0)    a-11    =>   b-12", rule, ""]
+        got = figures(text(lines))
+        equal((got["events"], got["skipped_lines"], got["cpus"]), (12, 0, figures(CLEAN)["cpus"]))
+        equal([(row["tid"], row["run_ns"], row["wait_ns"]) for row in got["tasks"]],
+              [(12, 40000, 30000), (11, 40000, 0)])
+
+
+def test_an_archive_gives_its_one_trace_and_names_several():
+    notes = {"README": b"It has sched_switch events.\n", "bug/._t": b"\0\5\x16\7", "empty": b"",
+             "logo.png": b"\x89PNG\r\n\x1a\n\0", "info.json": b'{"phone": 1}'}
+    for pack in zip_of, tar_of:
+        for trace in CLEAN, gzip.compress(CLEAN), CLEAN.decode().encode("utf-16"):
+            equal(figures(pack(notes | {"../bug/t": trace, "z": b"z"})), figures(CLEAN))
+        fails("summary", "-", stdin=pack(notes | {"a\x1b": CLEAN, "b": trace_dat(EVENTS)}),
+              saying="holds 2 traces: a\\x1b, b")
+        fails("summary", "-", stdin=pack(notes), saying="no trace in it, only README, empty")
+        fails("summary", "-", stdin=pack({"t": CLEAN * 9})[:-9000 if pack is tar_of else 200],
+              saying="cannot unpack")
+    fails("summary", "-", saying="cannot unpack",
+          stdin=zip_of({"t": CLEAN}, zipfile.ZIP_STORED).replace(b"0.000050", b"0.000051"))
+    equal(os.listdir(), [])
+
+
+def test_formats_that_are_not_read_are_named():
+    for path, data, name in [("kernel/metadata", b"/* CTF 1.8 */\n", "LTTng's CTF"),
+                             ("metadata", b"\x57\x1d\xd1\x75\0", "LTTng's CTF"),
+                             ("metadata.textproto", b"trace_type: FTRACE\n", "SchedViz")]:
+        fails("summary", "-", stdin=gzip.compress(tar_of({"a": b"a", path: data})), saying=name)
+        file = Path(str(len(path)), path)
+        file.parent.mkdir(parents=True)
+        file.write_bytes(data)
+        fails("summary", len(path), saying=name)
 
 
 def test_limits():
@@ -130,6 +209,15 @@ def test_limits():
     equal(figures(CLEAN + b"x" * MIB + b"\n")["skipped_lines"], 1)
     fails("summary", "-", stdin=(b"y" * 999 + b"\n") * 17000, saying="16.0 MiB of text with no")
     fails("summary", "-", stdin=zstd(CLEAN + (b"#" * 9999 + b"\n") * 8000), saying="250 times")
+    fails("summary", "-", stdin=zip_of({"t": CLEAN + (b"#" * 9999 + b"\n") * 8000}),
+          saying="250 times")
+    fails("summary", "-", stdin=zip_of({str(name): b"" for name in range(10001)}),
+          saying="more entries than the limit")
+    nested = CLEAN
+    for _ in range(8):
+        nested = gzip.compress(nested)
+    equal(figures(nested), figures(CLEAN))
+    fails("summary", "-", stdin=gzip.compress(nested), saying="more wrappers than the limit")
 
 
 def test_no_damage_to_a_trace_dat_is_a_crash():

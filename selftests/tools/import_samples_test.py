@@ -28,6 +28,14 @@ SWITCHES_AND_LOST = {
     "public/tracecompass_ftrace_syscalls.txt": (60, 0),
     "public/tracecompass_trace-critical-path.txt": (28, 0),
     "public/ms_pipe.perf.data": (297, 0),
+    "public/ms_test_trace.perfetto-trace": (15267, 0),
+    "public/ms_cpu_sampling.pftrace": (24698, 0),
+    "public/nr_running_48.trace.xz": (84462, 0),
+    "../cases/imports/base_atrace_z.trace": (4, 0),
+    "../cases/imports/base_chrome.json": (4, 0),
+    "../cases/imports/ftrace_fields.txt": (11, 0),
+    "../cases/imports/fgraph_abstime.txt": (9, 0),
+    "../cases/imports/perf_script_L.txt": (76, 0),
 }
 
 
@@ -80,6 +88,8 @@ def test_what_their_projects_assert():
     equal(summary("public/lisa_trace.txt")["duration_ns"], 6676497000)
     equal(lives("public/lisa_trace.txt", 1383)[0]["name"], "jbd2/sda2-8")
     equal(lives("public/trappy_trace_surfaceflinger.html", 7591)[0]["name"], "RenderThread")
+    equal(lives("public/ms_test_trace.perfetto-trace", 547)[0]["run_ns"], 319486204)
+    equal(lives("public/ms_cpu_sampling.pftrace", 416)[0]["run_ns"], 1656406100)
     equal(summary("public/trappy_trace_systrace.html")["mismatched_switches"], 1)
     assert any(task["unknown_waits"] for task in summary("public/trappy_raw_trace.dat")["tasks"])
 

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only
-/* The input stream, on what the real gzip and zstd write. */
+/* The input stream, on what the real compressors write. */
 #include "base/alloc.h"
-#include "io/input.h"
+#include "io/layer.h"
 #include "kselftest_harness.h"
 #include "lib/capture.h"
 
@@ -17,6 +17,13 @@ static struct input *input_from(const char *command)
 	return input_open(path);
 }
 
+static struct input *decompressed(struct input *input)
+{
+	if (input_decompress(input) < 0)
+		abort();
+	return input;
+}
+
 /* How many of the lines "1", "2"... come in order; -1 after an error. Closes the input. */
 static int count_numbers(struct input *input)
 {
@@ -25,6 +32,7 @@ static int count_numbers(struct input *input)
 	ssize_t size;
 	int nr = 0;
 
+	decompressed(input);
 	for (;; nr++) {
 		int length = snprintf(line, sizeof(line), "%d\n", nr + 1);
 
@@ -40,7 +48,8 @@ static int count_numbers(struct input *input)
 TEST(compression_changes_nothing_and_a_pipe_can_be_read_twice)
 {
 	static const char *const commands[] = {
-		NUMBERS, NUMBERS " | gzip", NUMBERS " | zstd",
+		NUMBERS, NUMBERS " | gzip", NUMBERS " | zstd", NUMBERS " | xz -0",
+		NUMBERS " | bzip2", NUMBERS " | lz4", NUMBERS " | pzstd",
 		"seq 5 | gzip; seq 6 200000 | gzip; head -c 512 /dev/zero",
 		"seq 5 | zstd; seq 6 200000 | zstd",
 	};
@@ -55,7 +64,7 @@ TEST(compression_changes_nothing_and_a_pipe_can_be_read_twice)
 
 TEST(a_stream_can_become_a_plain_file)
 {
-	struct input *input = input_from(NUMBERS " | zstd");
+	struct input *input = decompressed(input_from(NUMBERS " | zstd"));
 	char path[32];
 
 	snprintf(path, sizeof(path), "/dev/fd/%d", input_as_file(input));
@@ -67,6 +76,8 @@ TEST(compressed_data_that_is_cut_short_is_read_with_a_warning)
 {
 	static const char *const commands[] = {
 		NUMBERS " | gzip | head -c -1000", NUMBERS " | zstd | head -c -1000",
+		NUMBERS " | xz -0 | head -c -1000", NUMBERS " | bzip2 -1 | head -c -1000",
+		NUMBERS " | lz4 -B4 | head -c -1000",
 	};
 	int nr;
 
@@ -89,7 +100,7 @@ TEST(a_wrong_checksum_is_an_error)
 
 TEST(a_bomb_is_refused_at_the_stated_limit)
 {
-	struct input *input = input_from("head -c 200M /dev/zero | zstd");
+	struct input *input = decompressed(input_from("head -c 200M /dev/zero | zstd"));
 	const u8 *data;
 	ssize_t size;
 
@@ -99,6 +110,22 @@ TEST(a_bomb_is_refused_at_the_stated_limit)
 	EXPECT_NE(NULL, strstr(capture_end(), "limit of 250 times"));
 	EXPECT_EQ(-1, size);
 	EXPECT_LE(input_offset(input), INPUT_FREE_BYTES);
+	input_close(input);
+}
+
+TEST(a_plain_file_can_seek_and_a_compressed_one_cannot)
+{
+	struct input *input = decompressed(input_open_memory("memory", "abcdef", 6));
+	char buffer[8] = "";
+
+	EXPECT_EQ(6, input_size(input));
+	EXPECT_EQ(0, input_seek(input, 4));
+	EXPECT_EQ(2, input_read(input, buffer, sizeof(buffer)));
+	EXPECT_STREQ("ef", buffer);
+	EXPECT_EQ(6, input_offset(input));
+	input_close(input);
+	input = decompressed(input_from(NUMBERS " | gzip"));
+	EXPECT_EQ(-1, input_size(input));
 	input_close(input);
 }
 

@@ -2,6 +2,7 @@
 /* Perfetto's protobuf trace: the system, its processes, and some counters. */
 #include "export/perfetto_internal.h"
 
+#define CLOCK_ID_REAL_TIME	1
 #define CLOCK_ID_MONOTONIC	3
 #define CLOCK_ID_BOOT_TIME	6
 #define TRACK_EVENT_COUNTER	4
@@ -38,7 +39,10 @@ static void describe_task(struct perfetto *perfetto, u64 time_ns, const struct t
 	process.ppid = task->parent_pid;
 	process.cmdline = thread.name;
 	tree.thread = &thread;
-	tree.process = task->named && thread.tid == thread.tgid ? &process : NULL;
+	/* Perfetto would take a process whose parent has changed for a new one. */
+	if (task->named && thread.tid == thread.tgid &&
+	    !map_put(&perfetto->told_leaders, task->utid, perfetto))
+		tree.process = &process;
 	packet.process_tree = &tree;
 	write_packet(perfetto, &packet);
 }
@@ -93,10 +97,16 @@ static void perfetto_write(struct excerpt *excerpt, const struct excerpt_event *
 	const struct task *task = from->tasks.task;
 	const struct event *event = &from->event;
 
+	perfetto->end_ns = max(perfetto->end_ns, event->time_ns);
 	if (event->cpu < MAX_CPUS)
 		bundle_event(perfetto, from);
-	if ((event->type == EVENT_IDENTITY || event->type == EVENT_EXEC) && task && task->process)
+	if (event->type == EVENT_FORK && task && task->process)
+		map_put(&perfetto->told_leaders, task->utid, perfetto);
+	if (event->type == EVENT_EXEC && task && task->process)
 		describe_task(perfetto, event->time_ns, task);
+	/* A task is named as it dies. At that very time, Perfetto would take it for a new one. */
+	if (event->type == EVENT_IDENTITY && task && task->process && task->status != TASK_DEAD)
+		describe_task(perfetto, event->time_ns - (event->time_ns > task->first_ns), task);
 	if ((event->type == EVENT_THROTTLE || event->type == EVENT_UNTHROTTLE) && event->cgroup)
 		add_throttle(perfetto, event);
 	if (event->type == EVENT_COST && event->cost) {
@@ -120,20 +130,30 @@ static void write_system(struct perfetto *perfetto, const struct trace_info *inf
 	write_packet(perfetto, &packet);
 }
 
-/* Perfetto takes times as boot time. Saying that the two clocks agree keeps them as they are. */
+/*
+ * At the start and the end. Perfetto takes times as boot time, and saying that the two clocks agree
+ * keeps them as they are.
+ */
 static void write_clocks(struct perfetto *perfetto, u64 time_ns)
 {
-	Pf__Clock monotonic = PF__CLOCK__INIT, boot = PF__CLOCK__INIT;
+	Pf__Clock monotonic = PF__CLOCK__INIT, boot = PF__CLOCK__INIT, real = PF__CLOCK__INIT;
+	const struct trace_info *info = perfetto->excerpt.observer.model->info;
 	Pf__ClockSnapshot snapshot = PF__CLOCK_SNAPSHOT__INIT;
-	Pf__Clock *clocks[] = { &monotonic, &boot };
+	Pf__Clock *clocks[] = { &monotonic, &boot, &real };
 	Pf__Packet packet = PF__PACKET__INIT;
+	Pf__Bound bound = PF__BOUND__INIT;
 
+	bound.timestamp = time_ns;
+	bound.has_every_event = info_has(info, TRACE_HAS_EVERY_EVENT);
+	snapshot.bound = &bound;
 	monotonic.clock_id = CLOCK_ID_MONOTONIC;
 	monotonic.timestamp = time_ns;
 	boot.clock_id = CLOCK_ID_BOOT_TIME;
 	boot.timestamp = time_ns;
+	real.clock_id = CLOCK_ID_REAL_TIME;
+	real.timestamp = time_ns + info->wall_offset_ns;
 	snapshot.clocks = clocks;
-	snapshot.n_clocks = ARRAY_SIZE(clocks);
+	snapshot.n_clocks = ARRAY_SIZE(clocks) - !info->wall_offset_ns;
 	packet.clock_snapshot = &snapshot;
 	write_packet(perfetto, &packet);
 }
@@ -153,7 +173,10 @@ static void perfetto_begin(struct excerpt *excerpt, u64 start_ns)
 
 static void perfetto_end(struct excerpt *excerpt)
 {
-	flush_bundles(perfetto_of(excerpt));
+	struct perfetto *perfetto = perfetto_of(excerpt);
+
+	flush_bundles(perfetto);
+	write_clocks(perfetto, perfetto->end_ns);
 }
 
 static void perfetto_free(struct excerpt *excerpt)
@@ -163,6 +186,7 @@ static void perfetto_free(struct excerpt *excerpt)
 	free_bundles(perfetto);
 	array_free(&perfetto->packed);
 	map_free(&perfetto->throttle_tracks);
+	map_free(&perfetto->told_leaders);
 	free(perfetto);
 }
 

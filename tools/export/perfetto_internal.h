@@ -14,6 +14,8 @@ struct perfetto {
 	FILE *file;
 	ARRAY(u8) packed;
 	struct map throttle_tracks;	/* by cgroup and CPU: the track's uuid */
+	struct map told_leaders;	/* a set of utids: Perfetto has their processes' parents */
+	u64 end_ns;
 	bool warned_of_cpus;
 	struct bundle *bundles[MAX_CPUS];
 };
@@ -38,6 +40,7 @@ static inline void write_packet(struct perfetto *perfetto, Pf__Packet *packet)
 
 /* Adds an event of some CPU to that CPU's bundle, which is written when it is full. */
 void bundle_event(struct perfetto *perfetto, const struct excerpt_event *from);
+/* At the end. It writes how much each CPU lost, too. */
 void flush_bundles(struct perfetto *perfetto);
 void free_bundles(struct perfetto *perfetto);
 

@@ -7,6 +7,7 @@
 
 #define BUNDLE_EVENTS		512
 #define PERFETTO_MAX_CPUS	1024
+#define PHASE_END		2
 
 /* In the order in which Perfetto takes a bundle's events that have the same time. */
 enum form { COMPACT_SWITCH, COMPACT_WAKING, IN_FULL };
@@ -16,17 +17,28 @@ struct full_event {
 	union {
 		Pf__Switch sched_switch;
 		Pf__Waking sched_waking;
+		Pf__Waking sched_wakeup;
+		Pf__Migrate sched_migrate_task;
+		Pf__Exec sched_process_exec;
+		Pf__Fork sched_process_fork;
 		Pf__NewTask task_newtask;
 		Pf__Rename task_rename;
 		Pf__Free sched_process_free;
 	};
 };
 
+/* Whom the last switch put on the CPU: the compact forms take that as given. */
+struct running {
+	const struct task *task;
+	u32 tid;
+	int prio;
+	char name[TASK_NAME_SIZE];
+};
+
 struct bundle {
 	u16 cpu;
-	/* Whom the last switch put on the CPU: the compact forms take that as given. */
-	const struct task *running;
-	u32 running_tid;
+	struct running running;
+	u64 nr_lost;
 
 	size_t nr_events;
 	u64 last_ns[IN_FULL + 1];	/* 0 before the first of that form */
@@ -72,7 +84,7 @@ static void empty_bundle(struct bundle *bundle)
 	map_free(&bundle->name_index);
 #define FREE_COLUMN(column) array_free(&bundle->column);
 	COMPACT_COLUMNS(FREE_COLUMN)
-	*bundle = (struct bundle){ bundle->cpu, bundle->running, bundle->running_tid };
+	*bundle = (struct bundle){ bundle->cpu, bundle->running, bundle->nr_lost };
 }
 
 static void flush_bundle(struct perfetto *perfetto, struct bundle *bundle)
@@ -110,7 +122,7 @@ static struct bundle *get_bundle(struct perfetto *perfetto, u16 cpu)
 	}
 	if (!perfetto->bundles[cpu]) {
 		perfetto->bundles[cpu] = xmalloc(sizeof(struct bundle));
-		*perfetto->bundles[cpu] = (struct bundle){ cpu, .running_tid = TID_UNKNOWN };
+		*perfetto->bundles[cpu] = (struct bundle){ cpu, .running.tid = TID_UNKNOWN };
 	}
 	return perfetto->bundles[cpu];
 }
@@ -188,12 +200,13 @@ static void add_death(struct perfetto *perfetto, struct bundle *bundle, const st
 }
 
 static void add_switch(struct perfetto *perfetto, const struct event *event,
-		       const struct task *prev, const struct task *next)
+		       const struct task *prev, const struct task *next, Pf__MadeUp made_up)
 {
 	struct bundle *bundle = get_bundle(perfetto, event->cpu);
 	u16 state = state_bits[min(event->state, (u8)STATE_UNKNOWN)];
 
-	if (event->current == bundle->running_tid) {
+	if (event->current == bundle->running.tid && !made_up &&
+	    prio_of(prev) == bundle->running.prio && !strcmp(name_of(prev), bundle->running.name)) {
 		u64 delta_ns = admit(perfetto, bundle, COMPACT_SWITCH, event->time_ns);
 
 		array_push(&bundle->switch_timestamp, delta_ns);
@@ -214,9 +227,11 @@ static void add_switch(struct perfetto *perfetto, const struct event *event,
 		body->next_comm = keep_name(bundle, event->tid, name_of(next));
 		body->next_pid = event->tid;
 		body->next_prio = prio_of(next);
+		body->has_made_up = !!made_up;
+		body->made_up = made_up;
 	}
-	bundle->running = next;
-	bundle->running_tid = event->tid;
+	bundle->running = (struct running){ next, event->tid, prio_of(next) };
+	strcpy(bundle->running.name, name_of(next));
 	if (event->state == STATE_DEAD && event->current != TID_IDLE)
 		add_death(perfetto, bundle, event, prev);
 }
@@ -226,55 +241,110 @@ static void add_switch(struct perfetto *perfetto, const struct event *event,
  * Without @task, it ends the slice and leaves the CPU blank.
  */
 static void make_switch(struct perfetto *perfetto, const struct event *event,
-			const struct task *task)
+			const struct task *task, Pf__MadeUp why)
 {
 	struct bundle *bundle = get_bundle(perfetto, event->cpu);
 	struct event made = *event;
 
-	made.current = bundle->running_tid == TID_UNKNOWN ? TID_IDLE : bundle->running_tid;
-	made.tid = task ? event->current : TID_IDLE;
+	made.current = bundle->running.tid == TID_UNKNOWN ? TID_IDLE : bundle->running.tid;
+	made.tid = task ? task->bound_tid : TID_IDLE;
 	made.state = made.current == TID_IDLE ? STATE_RUNNABLE : STATE_UNKNOWN;
-	if (made.tid != bundle->running_tid && (task || made.current != TID_IDLE))
-		add_switch(perfetto, &made, bundle->running, task);
+	if (why == PF__MADE_UP__PREV_UNKNOWN ||
+	    bundle->running.tid != (task ? made.tid : TID_UNKNOWN))
+		add_switch(perfetto, &made, bundle->running.task, task, why);
+	if (!task)
+		bundle->running.tid = TID_UNKNOWN;
 }
 
-static void add_waking(struct perfetto *perfetto, const struct event *event,
-		       const struct task *task)
+static u16 target_of(const struct event *event)
+{
+	return event->target_cpu < MAX_CPUS ? event->target_cpu : event->cpu;
+}
+
+/* Perfetto goes by sched_waking alone, so that is whichever event ended the sleep. */
+static void add_full_wakeup(struct perfetto *perfetto, struct bundle *bundle,
+			    const struct excerpt_event *from)
+{
+	const struct event *event = &from->event;
+	const struct task *task = from->tasks.task;
+	/* In this form, Perfetto takes the task that was interrupted for the waker. */
+	u32 waker = context_flags[event->context] ? TID_IDLE : event->current;
+	struct full_event *full = add_full(perfetto, bundle, event->time_ns, waker);
+	Pf__Waking *body = from->wakes ? set_body(full, sched_waking, waking) :
+					 set_body(full, sched_wakeup, waking);
+
+	full->event.has_common_flags = event->context != CONTEXT_UNKNOWN &&
+				       waker != TID_UNKNOWN;
+	full->event.common_flags = context_flags[event->context];
+	body->comm = keep_name(bundle, event->tid, task->name);
+	body->pid = event->tid;
+	body->prio = prio_of(task);
+	body->target_cpu = target_of(event);
+	body->has_is_new = event->type == EVENT_WAKEUP_NEW;
+	body->is_new = true;
+}
+
+static void add_wakeup(struct perfetto *perfetto, const struct excerpt_event *from)
+{
+	const struct event *event = &from->event;
+	const struct task *task = from->tasks.task;
+	struct bundle *bundle = get_bundle(perfetto, event->cpu);
+	u64 delta_ns;
+
+	if (!from->wakes || event->type == EVENT_WAKEUP_NEW || event->context == CONTEXT_UNKNOWN ||
+	    event->current != bundle->running.tid || event->current == TID_UNKNOWN)
+		return add_full_wakeup(perfetto, bundle, from);
+	delta_ns = admit(perfetto, bundle, COMPACT_WAKING, event->time_ns);
+	array_push(&bundle->waking_timestamp, delta_ns);
+	array_push(&bundle->waking_pid, event->tid);
+	array_push(&bundle->waking_target_cpu, target_of(event));
+	array_push(&bundle->waking_prio, prio_of(task));
+	array_push(&bundle->waking_comm_index, name_index(bundle, event->tid, task->name));
+	array_push(&bundle->waking_common_flags, context_flags[event->context]);
+}
+
+static void add_migration(struct perfetto *perfetto, const struct event *event,
+			  const struct task *task)
 {
 	struct bundle *bundle = get_bundle(perfetto, event->cpu);
-	u16 target_cpu = event->target_cpu < MAX_CPUS ? event->target_cpu : event->cpu;
+	struct full_event *full = add_full(perfetto, bundle, event->time_ns, event->current);
+	Pf__Migrate *body = set_body(full, sched_migrate_task, migrate);
 
-	if (event->current == bundle->running_tid && event->current != TID_UNKNOWN) {
-		u64 delta_ns = admit(perfetto, bundle, COMPACT_WAKING, event->time_ns);
+	body->comm = keep_name(bundle, event->tid, task->name);
+	body->pid = event->tid;
+	body->prio = prio_of(task);
+	body->orig_cpu = event->from_cpu < MAX_CPUS ? event->from_cpu : event->cpu;
+	body->dest_cpu = target_of(event);
+}
 
-		array_push(&bundle->waking_timestamp, delta_ns);
-		array_push(&bundle->waking_pid, event->tid);
-		array_push(&bundle->waking_target_cpu, target_cpu);
-		array_push(&bundle->waking_prio, prio_of(task));
-		array_push(&bundle->waking_comm_index, name_index(bundle, event->tid, task->name));
-		array_push(&bundle->waking_common_flags, context_flags[event->context]);
-	} else {
-		/* This form cannot say that the current task was only interrupted. */
-		u32 waker = context_flags[event->context] ? TID_IDLE : event->current;
-		struct full_event *full = add_full(perfetto, bundle, event->time_ns, waker);
-		Pf__Waking *body = set_body(full, sched_waking, waking);
+static void add_exec(struct perfetto *perfetto, const struct event *event)
+{
+	struct bundle *bundle = get_bundle(perfetto, event->cpu);
+	struct full_event *full = add_full(perfetto, bundle, event->time_ns, event->tid);
+	Pf__Exec *body = set_body(full, sched_process_exec, exec);
+	bool has_old = event->identity && event->identity->known & IDENTITY_OLD_TID;
 
-		body->comm = keep_name(bundle, event->tid, task->name);
-		body->pid = event->tid;
-		body->prio = prio_of(task);
-		body->target_cpu = target_cpu;
-	}
+	body->pid = event->tid;
+	body->old_pid = has_old ? event->identity->old_tid : event->tid;
 }
 
 static void add_fork(struct perfetto *perfetto, const struct event *event, const struct task *task)
 {
 	struct bundle *bundle = get_bundle(perfetto, event->cpu);
 	struct full_event *full = add_full(perfetto, bundle, event->time_ns, event->current);
-	Pf__NewTask *body = set_body(full, task_newtask, new_task);
+	Pf__NewTask *body;
 
+	/* The clone flags would claim to know its process. */
+	if (!task->process) {
+		set_body(full, sched_process_fork, fork)->parent_pid = full->event.pid;
+		full->sched_process_fork.child_comm = keep_name(bundle, event->tid, task->name);
+		full->sched_process_fork.child_pid = event->tid;
+		return;
+	}
+	body = set_body(full, task_newtask, new_task);
 	body->pid = event->tid;
 	body->comm = keep_name(bundle, event->tid, task->name);
-	body->clone_flags = task->process && task->process->pid != event->tid ? CLONE_THREAD : 0;
+	body->clone_flags = task->process->pid != event->tid ? CLONE_THREAD : 0;
 }
 
 static void add_rename(struct perfetto *perfetto, const struct excerpt_event *from)
@@ -293,10 +363,10 @@ static void add_loss(struct perfetto *perfetto, const struct event *event)
 {
 	struct bundle *bundle = get_bundle(perfetto, event->cpu);
 
-	make_switch(perfetto, event, NULL);
+	make_switch(perfetto, event, NULL, PF__MADE_UP__LOST_SIGHT);
 	flush_bundle(perfetto, bundle);
 	bundle->lost = true;
-	bundle->running_tid = TID_UNKNOWN;
+	bundle->nr_lost += event->loss ? event->loss->events : 0;
 }
 
 void bundle_event(struct perfetto *perfetto, const struct excerpt_event *from)
@@ -305,13 +375,17 @@ void bundle_event(struct perfetto *perfetto, const struct excerpt_event *from)
 	const struct event *event = &from->event;
 
 	if (event->type == EVENT_SWITCH && task && event->current != TID_UNKNOWN)
-		add_switch(perfetto, event, current, task);
-	else if (from->wakes && task)
-		add_waking(perfetto, event, task);
-	else if (event->type == EVENT_RUNNING)
-		make_switch(perfetto, event, current);
-	else if (event->type == EVENT_OFFLINE)
-		make_switch(perfetto, event, NULL);
+		add_switch(perfetto, event, current, task, PF__MADE_UP__REAL);
+	else if (event->type == EVENT_SWITCH && task)
+		make_switch(perfetto, event, task, PF__MADE_UP__PREV_UNKNOWN);
+	else if (is_wakeup_type(event->type) && task)
+		add_wakeup(perfetto, from);
+	else if (event->type == EVENT_MIGRATE && task)
+		add_migration(perfetto, event, task);
+	else if (event->type == EVENT_RUNNING && current)
+		make_switch(perfetto, event, current, PF__MADE_UP__FOUND_RUNNING);
+	else if (event->type == EVENT_RUNNING || event->type == EVENT_OFFLINE)
+		make_switch(perfetto, event, NULL, PF__MADE_UP__LOST_SIGHT);
 	else if (event->type == EVENT_LOSS)
 		add_loss(perfetto, event);
 	/* A second one for the same fork would start another thread. */
@@ -319,13 +393,33 @@ void bundle_event(struct perfetto *perfetto, const struct excerpt_event *from)
 		add_fork(perfetto, event, task);
 	else if (from->changed & CHANGED_NAME && task)
 		add_rename(perfetto, from);
+	if (event->type == EVENT_EXEC && task)
+		add_exec(perfetto, event);
+}
+
+static void write_losses(struct perfetto *perfetto, const struct bundle *bundle)
+{
+	Pf__CpuStats counts = PF__CPU_STATS__INIT;
+	Pf__Packet packet = PF__PACKET__INIT;
+	Pf__Stats stats = PF__STATS__INIT;
+
+	counts.cpu = bundle->cpu;
+	counts.overrun = bundle->nr_lost;
+	stats.phase = PHASE_END;
+	stats.cpu_stats = &counts;
+	packet.ftrace_stats = &stats;
+	write_packet(perfetto, &packet);
 }
 
 void flush_bundles(struct perfetto *perfetto)
 {
 	for (u32 cpu = 0; cpu < MAX_CPUS; cpu++) {
-		if (perfetto->bundles[cpu])
-			flush_bundle(perfetto, perfetto->bundles[cpu]);
+		struct bundle *bundle = perfetto->bundles[cpu];
+
+		if (bundle)
+			flush_bundle(perfetto, bundle);
+		if (bundle && bundle->nr_lost)
+			write_losses(perfetto, bundle);
 	}
 }
 

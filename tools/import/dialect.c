@@ -63,6 +63,14 @@ static bool starts_with(const char *name, const char *start)
 	return !strncmp(name, start, strlen(start));
 }
 
+void dialect_learn_release(struct dialect *dialect, const char *release)
+{
+	if (*release < '1' || *release > '9')
+		return;
+	dialect->modern = strverscmp(release, "4.14") >= 0;
+	dialect->old = !dialect->modern;
+}
+
 void dialect_learn(struct dialect *dialect, const struct tracepoint *point)
 {
 	bool idle = point->other_tid == TID_IDLE;

@@ -20,6 +20,8 @@ struct dialect {
 /* Sets the state of @point from letters such as "R+" or "D|K". Returns false if they are none. */
 bool dialect_parse_state(struct tracepoint *point, const char *letters, size_t size, bool plugin);
 
+/* @release is as uname -r gives it. */
+void dialect_learn_release(struct dialect *dialect, const char *release);
 /* Both take a switch. The more that have been learnt from, the surer is the answer. */
 void dialect_learn(struct dialect *dialect, const struct tracepoint *point);
 enum task_state dialect_state(const struct dialect *dialect, const struct tracepoint *point);

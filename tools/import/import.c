@@ -31,13 +31,13 @@ void import_add(struct import *import, const struct tracepoint *point)
 	struct buffer_tally *buffer = get_buffer(import, point->buffer);
 	struct cpu_tally *cpu = &buffer->cpus[point->event.cpu];
 
-	if (unlikely(point->event.time_ns < cpu->last_ns)) {
+	if (unlikely(point->event.time_ns < cpu->last_ns) && !import->any_order) {
 		import->source.info.out_of_order++;
 		return;
 	}
 	buffer->has_points = true;
 	cpu->first_ns = cpu->first_ns ?: point->event.time_ns;
-	cpu->last_ns = point->event.time_ns;
+	cpu->last_ns = max(cpu->last_ns, point->event.time_ns);
 	if (point->event.type < NR_TYPES) {
 		cpu->counts[point->event.type]++;
 		import->has_scheduling = true;
@@ -62,14 +62,28 @@ static void add_loss(struct import *import, u8 buffer, u16 cpu, u64 events, u64 
 	sorter_add(&import->sorter, &point);
 }
 
-void import_add_loss(struct import *import, u8 buffer, u16 cpu, u64 events)
+u64 import_add_loss(struct import *import, u8 buffer, u16 cpu, u64 events)
 {
-	add_loss(import, buffer, cpu, events, get_buffer(import, buffer)->cpus[cpu].last_ns);
+	u64 time_ns = get_buffer(import, buffer)->cpus[cpu].last_ns;
+
+	add_loss(import, buffer, cpu, events, time_ns);
+	return time_ns;
 }
 
-void import_add_first_loss(struct import *import, u16 cpu)
+void import_add_loss_at(struct import *import, u16 cpu, u64 events, u64 time_ns)
 {
-	add_loss(import, 0, cpu, 0, 0);
+	add_loss(import, 0, cpu, events, time_ns);
+}
+
+void import_add_tick(struct import *import, u64 time_ns)
+{
+	struct tracepoint point;
+
+	tracepoint_init(&point, EVENT_TICK);
+	point.event.time_ns = time_ns;
+	point.event.cpu = 0;
+	import->start_ns = min(import->start_ns, time_ns);
+	sorter_add(&import->sorter, &point);
 }
 
 /*

@@ -20,6 +20,7 @@ struct import {
 	int (*fetch)(struct import *import);
 	/* Frees what the importer holds, its input included. */
 	void (*release)(struct import *import);
+	bool any_order;			/* even the events of one CPU may come in any order */
 	bool has_scheduling;		/* some tracepoint was of a kind that is read */
 	u64 nr_points, start_ns, end_ns;	/* without those that were out of order */
 
@@ -36,9 +37,14 @@ void import_init(struct import *import, const char *name, const char *format);
 
 /* In the file's order. Its CPU and its buffer must be within the limits. */
 void import_add(struct import *import, const struct tracepoint *point);
-/* @cpu lost @events, or an unknown number if that is 0, after the last that was added for it. */
-void import_add_loss(struct import *import, u8 buffer, u16 cpu, u64 events);
-/* @cpu lost an unknown number of events before its first. */
-void import_add_first_loss(struct import *import, u16 cpu);
+/*
+ * @cpu lost @events, or an unknown number if that is 0, after the last that was added for it.
+ * Returns the time of that.
+ */
+u64 import_add_loss(struct import *import, u8 buffer, u16 cpu, u64 events);
+/* The same, after @time_ns; if that is 0, before its first event. */
+void import_add_loss_at(struct import *import, u16 cpu, u64 events, u64 time_ns);
+/* The trace covers @time_ns, though nothing happened then. */
+void import_add_tick(struct import *import, u64 time_ns);
 
 #endif

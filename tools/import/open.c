@@ -1,38 +1,37 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include <string.h>
-#include <tar.h>
 
 #include "base/error.h"
-#include "import/open.h"
+#include "import/formats.h"
 #include "import/perf/perf.h"
+#include "import/perfetto/perfetto.h"
 #include "import/text/annotated.h"
 #include "import/text/text.h"
 #include "import/tracedat/tracedat.h"
+#include "import/wrappers.h"
+#include "io/archive.h"
+#include "io/layer.h"
 #include "native/read.h"
 
-#define PROBE_SIZE		4096
-#define TAR_MAGIC_OFFSET	257
+#define IS_CTF		"is LTTng's CTF, which schedmon does not read (record with 'schedmon " \
+			"record', 'trace-cmd record -e sched' or 'perf sched record')"
+#define IS_SCHEDVIZ	"is from SchedViz, whose raw buffers schedmon does not read (record " \
+			"the same events with 'trace-cmd record -e sched')"
+#define IS_PERF_TABLE	"is a table from 'perf sched', which has too little of each event " \
+			"(give schedmon the perf.data instead)"
 
-struct format {
-	/* How its files start; or NULL, and @probe judges up to PROBE_SIZE of their first bytes. */
-	const char *magic;
-	bool (*probe)(const u8 *start, size_t size);
-	/* The source owns the input. After a failure, which is reported, the caller still does. */
-	struct source *(*open)(struct input *input);
-};
-
-static struct source *refuse_packed(struct input *input)
+static bool holds(const u8 *start, size_t size, const char *text)
 {
-	pr_err("%s is an archive, or compressed with other than gzip or zstd (unpack it first)",
-	       input_name(input));
-	return NULL;
+	return memmem(start, size, text, strlen(text));
 }
 
-static bool is_tar(const u8 *start, size_t size)
+/* The headings of timehist and of latency, unless a shell's log goes on to the events. */
+static bool is_perf_table(const u8 *start, size_t size)
 {
-	return size >= TAR_MAGIC_OFFSET + strlen(TMAGIC) &&
-	       !memcmp(start + TAR_MAGIC_OFFSET, TMAGIC, strlen(TMAGIC)) &&
-	       memchr(start, 0, TAR_MAGIC_OFFSET);
+	return (holds(start, size, " wait time  sch delay ") ||
+		holds(start, size, "|   Runtime ms  | Switches |") ||
+		holds(start, size, "|   Runtime ms  |  Count   |")) &&
+	       !holds(start, size, "sched_switch:");
 }
 
 /* The first that matches is taken. */
@@ -41,14 +40,20 @@ static const struct format formats[] = {
 	{ .magic = TRACEDAT_MAGIC, .open = tracedat_open },
 	{ .magic = PERF_MAGIC, .open = perf_open },
 	{ .magic = PERF_MAGIC_SWAPPED, .open = perf_open },
-	{ .magic = "\3757zXZ", .open = refuse_packed },
-	{ .magic = "BZh", .open = refuse_packed },
-	{ .magic = "\x04\x22\x4d\x18", .open = refuse_packed },	/* lz4 */
-	{ .magic = "PK\3\4", .open = refuse_packed },		/* zip */
-	{ .probe = is_tar, .open = refuse_packed },
+	{ .probe = archive_probe, .unwrap = container_unwrap, .vague = true },
+	{ .probe = perfetto_probe, .open = perfetto_open },
+	{ .magic = "\xff\xfe", .unwrap = input_from_utf16, .vague = true },
+	{ .magic = "\xfe\xff", .unwrap = input_from_utf16, .vague = true },
+	{ .probe = atrace_probe, .unwrap = atrace_unwrap },
+	{ .probe = json_trace_probe, .unwrap = json_trace_unwrap, .vague = true },
+	/* A stream, and its metadata in packets or as text. */
+	{ .magic = "\xc1\x1f\xfc\xc1", .refusal = IS_CTF },
+	{ .magic = "\x57\x1d\xd1\x75", .refusal = IS_CTF },
+	{ .magic = "/* CTF ", .refusal = IS_CTF },
+	{ .magic = "trace_type: ", .refusal = IS_SCHEDVIZ },
+	{ .probe = is_perf_table, .refusal = IS_PERF_TABLE },
 	{ .probe = annotated_probe, .open = annotated_open },
-	{ .probe = text_probe, .open = text_open },
-	{}
+	{ .probe = text_probe, .open = text_open, .vague = true },
 };
 
 static bool matches(const struct format *format, const u8 *start, size_t size)
@@ -59,28 +64,55 @@ static bool matches(const struct format *format, const u8 *start, size_t size)
 	       !memcmp(start, format->magic, strlen(format->magic));
 }
 
+const struct format *format_find(const u8 *start, size_t size)
+{
+	for (size_t i = 0; i < ARRAY_SIZE(formats); i++) {
+		if (matches(&formats[i], start, min(size, (size_t)FORMAT_PROBE_SIZE)))
+			return &formats[i];
+	}
+	return NULL;
+}
+
 int format_refuse(const struct input *input)
 {
-	return pr_err("%s is not a trace from schedmon, ftrace, trace-cmd or perf",
+	return pr_err("%s is not a trace from schedmon, ftrace, trace-cmd, perf or Perfetto",
 		      input_name(input));
+}
+
+/* Returns 1 if it took a wrapper off, 0 if it found a @format that opens, or -1 after reporting. */
+static int unwrap(struct input *input, const struct format **format)
+{
+	int ret = input_decompress(input);
+	const u8 *start;
+	ssize_t size;
+
+	if (ret)
+		return ret;
+	size = input_peek(input, FORMAT_PROBE_SIZE, &start);
+	if (size <= 0)
+		return size ?: pr_err("%s is empty", input_name(input));
+	*format = format_find(start, size);
+	if (!*format)
+		return format_refuse(input);
+	if ((*format)->refusal)
+		return pr_err("%s %s", input_name(input), (*format)->refusal);
+	return (*format)->unwrap ? (*format)->unwrap(input) ?: 1 : 0;
 }
 
 static struct source *open_by_content(struct input *input)
 {
-	const u8 *start;
-	ssize_t size = input_peek(input, PROBE_SIZE, &start);
+	const struct format *format = NULL;
 
-	if (size < 0)
-		return NULL;
-	if (!size) {
-		pr_err("%s is empty", input_name(input));
-		return NULL;
+	if (input_is_folder(input))
+		return container_open_folder(input);
+	for (int depth = 0; depth <= FORMAT_MAX_WRAPPERS; depth++) {
+		int ret = unwrap(input, &format);
+
+		if (ret <= 0)
+			return ret ? NULL : format->open(input);
 	}
-	for (const struct format *format = formats; format->open; format++) {
-		if (matches(format, start, min(size, PROBE_SIZE)))
-			return format->open(input);
-	}
-	format_refuse(input);
+	pr_err("%s has more wrappers than the limit of %d (unpack it first)", input_name(input),
+	       FORMAT_MAX_WRAPPERS);
 	return NULL;
 }
 

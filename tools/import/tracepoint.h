@@ -14,6 +14,8 @@
 #define TRACEPOINT_LOCAL_IDS	BIT(3)
 /* Its line's flags are all dots. A converter prints those on every line, where they say nothing. */
 #define TRACEPOINT_BLANK_FLAGS	BIT(4)
+/* A switch that does not say who left: it is whoever the one before put on the CPU. */
+#define TRACEPOINT_NO_PREV	BIT(5)
 
 struct traced_name {
 	bool known;
@@ -45,6 +47,15 @@ static inline void tracepoint_init(struct tracepoint *point, enum event_type typ
 	};
 	point->event.type = type;
 	point->event.context = CONTEXT_UNKNOWN;
+}
+
+/* From the common_flags of a binary record. */
+static inline enum wake_context context_of_flags(u64 flags)
+{
+	enum { HARDIRQ = 0x08, SOFTIRQ = 0x10, NMI = 0x40 };
+
+	return flags & (HARDIRQ | NMI) ? CONTEXT_HARDIRQ :
+	       flags & SOFTIRQ ? CONTEXT_SOFTIRQ : CONTEXT_TASK;
 }
 
 /*

@@ -11,6 +11,7 @@ struct known_task {
 	s16 prio;
 	struct traced_name name;
 	u32 pid;		/* or TID_UNKNOWN */
+	u32 parent_pid;		/* from the roster; or 0 */
 	u32 ns_tid;
 	s16 normal_prio;	/* while it inherits another; otherwise PRIO_UNKNOWN */
 	u16 last_cpu;		/* that it left; or CPU_UNKNOWN */
@@ -57,8 +58,9 @@ static struct known_task *get_known(struct translator *translator, u32 tid)
 	return task;
 }
 
-static void forget(struct translator *translator, u32 tid)
+static void forget(struct translator *translator, const struct tracepoint *point, u32 tid)
 {
+	roster_end_life(&translator->roster, tid, point->event.time_ns);
 	free(map_remove(&translator->tasks, tid));
 }
 
@@ -103,14 +105,16 @@ static struct event_identity *add_identity(struct translator *translator, struct
 
 	identity->known = (task->name.known ? IDENTITY_NAME : 0) |
 			  (task->pid != TID_UNKNOWN ? IDENTITY_PID : 0) |
+			  (task->parent_pid ? IDENTITY_PARENT : 0) |
 			  (task->ns_tid ? IDENTITY_NS_TID : 0);
 	identity->pid = task->pid;
+	identity->parent_pid = task->parent_pid;
 	identity->ns_tid = task->ns_tid;
 	memcpy(identity->name, task->name.text, TASK_NAME_SIZE);
 	return identity;
 }
 
-/* These two return whether they have learnt anything. */
+/* These three return whether they have learnt anything. */
 static bool learn_name(struct known_task *task, const struct traced_name *name)
 {
 	const char *old = task->name.text;
@@ -144,6 +148,19 @@ static bool learn_ids(struct translator *translator, struct known_task *task,
 	return true;
 }
 
+static bool learn_listed(const struct translator *translator, struct known_task *task)
+{
+	const struct listed_task *listed = roster_find(&translator->roster, task->tid);
+
+	if (!listed || !is_task(listed->pid))
+		return false;
+	task->pid = listed->pid;
+	task->parent_pid = listed->parent_pid;
+	if (!task->name.known)
+		task->name = listed->name;
+	return true;
+}
+
 /* States what is new about a task that @point names. Returns NULL for the idle task. */
 static struct known_task *describe(struct translator *translator, const struct tracepoint *point,
 				   u32 tid, const struct traced_name *name, bool is_current)
@@ -157,6 +174,8 @@ static struct known_task *describe(struct translator *translator, const struct t
 	learnt = learn_name(task, name);
 	if (is_current)
 		learnt |= learn_ids(translator, task, point);
+	if (unlikely(translator->roster.tids.nr) && task->pid == TID_UNKNOWN)
+		learnt |= learn_listed(translator, task);
 	if (unlikely(learnt))
 		add_identity(translator, add_implied(translator, point, EVENT_IDENTITY, tid), task);
 	return task;
@@ -191,14 +210,27 @@ static struct event *add_task_event(struct translator *translator, const struct 
 	return event;
 }
 
+static enum task_state state_of(const struct translator *translator, const struct tracepoint *point,
+				const struct known_task *prev)
+{
+	struct tracepoint named;
+
+	if (likely(!(point->flags & TRACEPOINT_NO_PREV)))
+		return dialect_state(&translator->dialect, point);
+	named = *point;
+	named.other_name = prev->name;
+	return dialect_state(&translator->dialect, &named);
+}
+
 static void translate_switch(struct translator *translator, const struct tracepoint *point)
 {
-	struct known_task *prev = describe(translator, point, point->other_tid, &point->other_name,
-					   true);
+	bool no_prev = point->flags & TRACEPOINT_NO_PREV;
+	u32 prev_tid = no_prev ? translator->running[point->event.cpu] - 1 : point->other_tid;
+	struct known_task *prev = describe(translator, point, prev_tid, &point->other_name, true);
 	struct known_task *next = describe_subject(translator, point);
 	struct event *event;
 
-	if (prev && unlikely(prev->prio != point->other_prio)) {
+	if (prev && unlikely(prev->prio != point->other_prio) && !no_prev) {
 		prev->prio = point->other_prio;
 		add_implied(translator, point, EVENT_PRIORITY, prev->tid)->prio = prev->prio;
 	}
@@ -206,10 +238,10 @@ static void translate_switch(struct translator *translator, const struct tracepo
 		prev->last_cpu = point->event.cpu;
 	translator->saw_move |= has_run(next) && next->last_cpu != point->event.cpu;
 	event = add_task_event(translator, point, next);
-	event->current = point->other_tid;
-	event->state = prev ? dialect_state(&translator->dialect, point) : STATE_RUNNABLE;
+	event->current = prev_tid;
+	event->state = prev ? state_of(translator, point, prev) : STATE_RUNNABLE;
 	if (event->state == STATE_DEAD)
-		forget(translator, point->other_tid);
+		forget(translator, point, prev_tid);
 	translator->running[point->event.cpu] = point->event.tid + 1;
 }
 
@@ -225,7 +257,7 @@ static void translate_wakeup(struct translator *translator, const struct tracepo
 	event = add_task_event(translator, point, task);
 	event->context = translator->saw_flags ? point->event.context : CONTEXT_UNKNOWN;
 	if (reused) {
-		forget(translator, point->event.tid);
+		forget(translator, point, point->event.tid);
 		describe_subject(translator, point);
 	}
 }
@@ -244,7 +276,7 @@ static void translate_fork(struct translator *translator, const struct tracepoin
 	parent_pid = parent ? parent->pid : TID_UNKNOWN;
 	child = get_known(translator, point->event.tid);
 	if (has_flags || has_run(child)) {
-		forget(translator, point->event.tid);
+		forget(translator, point, point->event.tid);
 		child = get_known(translator, point->event.tid);
 	}
 	learn_name(child, &point->name);
@@ -268,8 +300,8 @@ static void translate_exec(struct translator *translator, const struct tracepoin
 	struct known_task *task;
 
 	if (point->other_tid != point->event.tid) {
-		forget(translator, point->other_tid);
-		forget(translator, point->event.tid);
+		forget(translator, point, point->other_tid);
+		forget(translator, point, point->event.tid);
 	}
 	task = get_known(translator, point->event.tid);
 	task->pid = task->tid;
@@ -313,6 +345,23 @@ static void translate_loss(struct translator *translator, const struct tracepoin
 	translator->running[point->event.cpu] = 0;
 }
 
+/* What our own export says of a CPU, where no switch was seen. */
+static void translate_sighting(struct translator *translator, const struct tracepoint *point)
+{
+	u32 tid = point->event.type == EVENT_RUNNING ? point->event.tid : TID_UNKNOWN;
+	struct known_task *task = describe(translator, point, tid, &point->name, false);
+	struct event *event;
+
+	if (task) {
+		task->prio = point->event.prio;
+		add_implied(translator, point, EVENT_PRIORITY, tid)->prio = task->prio;
+	}
+	event = add_implied(translator, point, point->event.type, TID_UNKNOWN);
+	event->cpu = point->event.cpu;
+	event->current = tid;
+	translator->running[point->event.cpu] = tid + 1;
+}
+
 static void translate_task_event(struct translator *translator, const struct tracepoint *point)
 {
 	switch (point->event.type) {
@@ -342,6 +391,10 @@ void translate(struct translator *translator, const struct tracepoint *point)
 		translate_switch(translator, point);
 	else if (point->event.type == EVENT_LOSS)
 		translate_loss(translator, point);
+	else if (point->event.type == EVENT_RUNNING || point->event.type == EVENT_OFFLINE)
+		translate_sighting(translator, point);
+	else if (point->event.type == EVENT_TICK)
+		add_implied(translator, point, EVENT_TICK, TID_UNKNOWN)->current = TID_UNKNOWN;
 	else if (is_task(point->event.tid))
 		translate_task_event(translator, point);
 	else
@@ -359,4 +412,5 @@ void translator_free(struct translator *translator)
 	translator_clear(translator);
 	map_free_values(&translator->tasks);
 	map_free(&translator->leaders);
+	roster_free(&translator->roster);
 }

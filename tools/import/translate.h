@@ -8,6 +8,7 @@
 
 #include "base/map.h"
 #include "import/dialect.h"
+#include "import/roster.h"
 #include "trace/arena.h"
 
 #define TRANSLATE_BATCH		1024
@@ -16,6 +17,7 @@
 /* All zeroes is a new one. */
 struct translator {
 	struct dialect dialect;
+	struct roster roster;
 	bool in_namespace;		/* the tracer's pids are not the kernel's */
 	bool saw_move;			/* a task has run on two CPUs */
 	bool saw_migration;

@@ -3,41 +3,32 @@
 #include <string.h>
 #include <sys/stat.h>
 #include <unistd.h>
-#include <zlib.h>
-#include <zstd.h>
-#include <zstd_errors.h>
 
 #include "base/alloc.h"
 #include "base/error.h"
-#include "io/input.h"
+#include "io/layer.h"
 #include "io/outfile.h"
 
-#define BUFFER_SIZE	(128 << 10)
-#define MAGIC_SIZE	4
-#define GZIP_WINDOW	(16 + MAX_WBITS)
+#define BUFFER_SIZE	(2 * LAYER_MIN_ROOM)
 
 struct buffer {
 	u8 *bytes;
 	size_t start, end, size;
 };
 
-enum compression { UNDECIDED, PLAIN, GZIP, ZSTD };
-
 struct input {
 	char *name;
+	struct layer *layer;		/* makes the bytes; or NULL, and they are from: */
 	int fd;				/* or -1, for @memory */
 	const u8 *memory;
 	bool seekable;			/* then only the bytes from @first to @limit are read */
+	bool is_folder;
 	u64 first, limit;
 	int twin_fd;			/* gets a copy of all that is read; or -1 */
-	u64 bytes_in, bytes_out, taken;
 
-	enum compression compression;
-	z_stream gzip;
-	ZSTD_DCtx *zstd;
-	bool in_frame;
-	struct buffer packed, plain;
-	bool ended, cut_short, failed;
+	struct buffer buffer;
+	u64 fetched, taken;
+	bool ended, failed;
 };
 
 struct input *input_open_fd(const char *name, int fd)
@@ -64,8 +55,11 @@ struct input *input_open(const char *path)
 		return NULL;
 	}
 	input = input_open_fd(name, fd);
+	if (fstat(fd, &status))
+		return input;
+	input->is_folder = S_ISDIR(status.st_mode);
 	/* The files of tracefs claim to be regular and empty: they are read as pipes are. */
-	if (!fstat(fd, &status) && S_ISREG(status.st_mode) && status.st_size) {
+	if (S_ISREG(status.st_mode) && status.st_size) {
 		input->seekable = true;
 		input->limit = status.st_size;
 		input->first = min((u64)lseek(fd, 0, SEEK_CUR), input->limit);
@@ -88,7 +82,7 @@ struct input *input_twin(struct input *input)
 	int fd = input->fd;
 	struct input *twin;
 
-	if (!input->seekable) {
+	if (!input->seekable && !input->is_folder) {
 		input->twin_fd = open_scratch_file();
 		if (input->twin_fd < 0)
 			return NULL;
@@ -104,26 +98,59 @@ struct input *input_twin(struct input *input)
 	twin = input_open_fd(input->name, fd);
 	twin->memory = input->memory;
 	twin->seekable = true;
+	twin->is_folder = input->is_folder;
 	twin->first = input->first;
 	twin->limit = input->seekable ? input->limit : INT64_MAX;
 	return twin;
 }
 
+static void free_layer(struct layer *layer)
+{
+	if (layer->release)
+		layer->release(layer);
+	free(layer);
+}
+
 void input_close(struct input *input)
 {
-	if (!input)
-		return;
-	if (input->fd >= 0)
-		close(input->fd);
-	if (input->twin_fd >= 0)
-		close(input->twin_fd);
-	if (input->compression == GZIP)
-		inflateEnd(&input->gzip);
-	ZSTD_freeDCtx(input->zstd);
-	free(input->packed.bytes);
-	free(input->plain.bytes);
-	free(input->name);
-	free(input);
+	while (input) {
+		struct input *under = input->layer ? input->layer->under : NULL;
+
+		if (input->layer)
+			free_layer(input->layer);
+		else
+			free(input->name);
+		if (input->fd >= 0)
+			close(input->fd);
+		if (input->twin_fd >= 0)
+			close(input->twin_fd);
+		free(input->buffer.bytes);
+		free(input);
+		input = under;
+	}
+}
+
+void input_push(struct input *input, struct layer *layer)
+{
+	layer->under = xmemdup(input, sizeof(*input));
+	*input = (struct input){ layer->under->name, layer, .fd = -1, .twin_fd = -1 };
+}
+
+void input_pop(struct input *input)
+{
+	struct input *under = input->layer->under;
+
+	free_layer(input->layer);
+	*input = *under;
+	free(under);
+}
+
+int layer_cut_short(struct layer *layer, const char *wrapper)
+{
+	if (!input_cut_short(layer->under))
+		pr_warn("%s: its %s is cut short", input_name(layer->under), wrapper);
+	layer->cut_short = true;
+	return 0;
 }
 
 static size_t buffered(const struct buffer *buffer)
@@ -131,7 +158,7 @@ static size_t buffered(const struct buffer *buffer)
 	return buffer->end - buffer->start;
 }
 
-/* Leaves room for at least @wanted bytes in all, and for one more than it holds. */
+/* Leaves room for at least @wanted bytes in all, and then for what a layer may ask. */
 static void make_room(struct buffer *buffer, size_t wanted)
 {
 	if (buffer->start) {
@@ -139,7 +166,7 @@ static void make_room(struct buffer *buffer, size_t wanted)
 		buffer->end -= buffer->start;
 		buffer->start = 0;
 	}
-	if (buffer->size < wanted + BUFFER_SIZE / 2) {
+	if (buffer->size < wanted + LAYER_MIN_ROOM) {
 		buffer->size = wanted + BUFFER_SIZE;
 		buffer->bytes = xreallocarray(buffer->bytes, buffer->size, 1);
 	}
@@ -153,12 +180,9 @@ static int write_copy(const struct input *input, int fd, const u8 *bytes, size_t
 	return 0;
 }
 
-/* Adds to @buffer what the file itself holds. Returns how much, 0 at its end, or -1. */
-static ssize_t fetch(struct input *input, struct buffer *buffer)
+static ssize_t read_file(struct input *input, u8 *to, size_t room)
 {
-	u64 position = input->first + input->bytes_in;
-	size_t room = buffer->size - buffer->end;
-	u8 *to = buffer->bytes + buffer->end;
+	u64 position = input->first + input->fetched;
 	ssize_t size;
 
 	if (input->seekable)
@@ -177,140 +201,45 @@ static ssize_t fetch(struct input *input, struct buffer *buffer)
 		return pr_errno("cannot read %s", input->name);
 	if (input->twin_fd >= 0 && write_copy(input, input->twin_fd, to, size))
 		return -1;
-	input->bytes_in += size;
-	buffer->end += size;
 	return size;
 }
 
-/* pzstd, for one, starts with a skippable frame. */
-static bool is_zstd(const u8 *magic)
+/* Of the file under all layers; of a pipe, so far. */
+static u64 stored_size(const struct input *input)
 {
-	return !memcmp(magic, "\x28\xb5\x2f\xfd", 4) ||
-	       ((magic[0] & 0xf0) == 0x50 && !memcmp(magic + 1, "\x2a\x4d\x18", 3));
+	struct stat status;
+
+	while (input->layer)
+		input = input->layer->under;
+	if (input->fd < 0)
+		return input->limit;
+	return input->seekable && !fstat(input->fd, &status) ? (u64)status.st_size : input->fetched;
 }
 
-static int detect_compression(struct input *input)
+int input_check_growth(const struct input *input, u64 size)
 {
-	struct buffer *start = &input->plain;
-	ssize_t size;
-
-	make_room(start, MAGIC_SIZE);
-	do {
-		size = fetch(input, start);
-	} while (size > 0 && start->end < MAGIC_SIZE);
-	if (size < 0)
-		return -1;
-
-	input->ended = !size;
-	if (size && !memcmp(start->bytes, "\x1f\x8b\x08", 3)) {
-		if (inflateInit2(&input->gzip, GZIP_WINDOW) != Z_OK)
-			out_of_memory();
-		input->compression = GZIP;
-	} else if (size && is_zstd(start->bytes)) {
-		input->zstd = xcheck(ZSTD_createDCtx());
-		ZSTD_DCtx_setParameter(input->zstd, ZSTD_d_windowLogMax, INPUT_MAX_WINDOW_LOG);
-		input->compression = ZSTD;
-	} else {
-		input->compression = PLAIN;
-		return 0;
-	}
-	input->packed = *start;
-	*start = (struct buffer){};
-	return 0;
-}
-
-static int step_gzip(struct input *input)
-{
-	struct buffer *from = &input->packed, *to = &input->plain;
-	z_stream *stream = &input->gzip;
-	int ret;
-
-	/* Members may follow one another, and zeroes may pad the last. */
-	if (!input->in_frame) {
-		while (buffered(from) && !from->bytes[from->start])
-			from->start++;
-		if (!buffered(from))
-			return 0;
-		inflateReset(stream);
-	}
-	stream->next_in = from->bytes + from->start;
-	stream->avail_in = buffered(from);
-	stream->next_out = to->bytes + to->end;
-	stream->avail_out = min(to->size - to->end, (size_t)INT32_MAX);
-	ret = inflate(stream, Z_NO_FLUSH);
-	if (ret != Z_OK && ret != Z_STREAM_END && ret != Z_BUF_ERROR)
-		return pr_err("%s: its gzip data is damaged: %s", input->name,
-			      stream->msg ?: zError(ret));
-	from->start = stream->next_in - from->bytes;
-	to->end = stream->next_out - to->bytes;
-	input->in_frame = ret != Z_STREAM_END;
-	return 0;
-}
-
-static int step_zstd(struct input *input)
-{
-	ZSTD_inBuffer from = { input->packed.bytes, input->packed.end, input->packed.start };
-	ZSTD_outBuffer to = { input->plain.bytes, input->plain.size, input->plain.end };
-	size_t ret;
-
-	if (!input->in_frame && !buffered(&input->packed))
-		return 0;
-	ret = ZSTD_decompressStream(input->zstd, &to, &from);
-	if (ZSTD_getErrorCode(ret) == ZSTD_error_frameParameter_windowTooLarge)
-		return pr_err("%s: its zstd window is over the limit of %d MiB "
-			      "(decompress it first)",
-			      input->name, 1 << (INPUT_MAX_WINDOW_LOG - 20));
-	if (ZSTD_isError(ret))
-		return pr_err("%s: its zstd data is damaged: %s", input->name,
-			      ZSTD_getErrorName(ret));
-	input->packed.start = from.pos;
-	input->plain.end = to.pos;
-	input->in_frame = ret;
-	return 0;
-}
-
-/* Adds decompressed bytes to the buffer. Returns how many, 0 at the end, or -1. */
-static ssize_t decompress(struct input *input)
-{
-	size_t before = input->plain.end;
-	ssize_t size;
-
-	for (;;) {
-		if (input->compression == GZIP ? step_gzip(input) : step_zstd(input))
-			return -1;
-		if (input->plain.end > before)
-			break;
-		if (buffered(&input->packed))
-			continue;
-		make_room(&input->packed, 0);
-		size = fetch(input, &input->packed);
-		if (!size && input->in_frame) {
-			pr_warn("%s: its compressed data is cut short", input->name);
-			input->cut_short = true;
-		}
-		if (size <= 0)
-			return size;
-	}
-	input->bytes_out += input->plain.end - before;
-	if (input->bytes_out > INPUT_FREE_BYTES &&
-	    input->bytes_out / INPUT_MAX_RATIO > input->bytes_in - buffered(&input->packed))
+	if (size > INPUT_FREE_BYTES && size / INPUT_MAX_RATIO > stored_size(input))
 		return pr_err("%s expands beyond the limit of %d times its size "
 			      "(if it really is a trace, decompress it first)",
 			      input->name, INPUT_MAX_RATIO);
-	return input->plain.end - before;
+	return 0;
 }
 
 static int fill(struct input *input, size_t wanted)
 {
-	if (input->compression == UNDECIDED && detect_compression(input))
-		return -1;
-	make_room(&input->plain, wanted);
-	while (buffered(&input->plain) < wanted && !input->ended) {
-		ssize_t size = input->compression == PLAIN ? fetch(input, &input->plain) :
-							     decompress(input);
+	struct buffer *buffer = &input->buffer;
+	struct layer *layer = input->layer;
 
-		if (size < 0)
+	make_room(buffer, wanted);
+	while (buffered(buffer) < wanted && !input->ended) {
+		size_t room = buffer->size - buffer->end;
+		u8 *to = buffer->bytes + buffer->end;
+		ssize_t size = layer ? layer->read(layer, to, room) : read_file(input, to, room);
+
+		if (size < 0 || (layer && input_check_growth(input, input->fetched + size)))
 			return -1;
+		buffer->end += size;
+		input->fetched += size;
 		input->ended = !size;
 	}
 	return 0;
@@ -319,17 +248,17 @@ static int fill(struct input *input, size_t wanted)
 ssize_t input_peek(struct input *input, size_t wanted, const u8 **data)
 {
 	wanted = wanted ?: 1;
-	if (buffered(&input->plain) < wanted && !input->ended && !input->failed)
+	if (buffered(&input->buffer) < wanted && !input->ended && !input->failed)
 		input->failed = fill(input, wanted);
 	if (input->failed)
 		return -1;
-	*data = input->plain.bytes + input->plain.start;
-	return buffered(&input->plain);
+	*data = input->buffer.bytes + input->buffer.start;
+	return buffered(&input->buffer);
 }
 
 void input_skip(struct input *input, size_t size)
 {
-	input->plain.start += size;
+	input->buffer.start += size;
 	input->taken += size;
 }
 
@@ -359,9 +288,7 @@ int input_as_file(struct input *input)
 	ssize_t size;
 	int fd;
 
-	if (input_peek(input, 1, &data) < 0)
-		return -1;
-	if (input->compression == PLAIN && input->seekable && input->fd >= 0 && !input->first) {
+	if (input->is_folder || (input->seekable && input->fd >= 0 && !input->first)) {
 		fd = fcntl(input->fd, F_DUPFD_CLOEXEC, 0);
 		if (fd < 0)
 			return pr_errno("cannot open %s again", input->name);
@@ -391,7 +318,45 @@ u64 input_offset(const struct input *input)
 	return input->taken;
 }
 
+s64 input_size(const struct input *input)
+{
+	u64 end = min(input->limit, stored_size(input));
+
+	return input->seekable ? (s64)(end - min(input->first, end)) : -1;
+}
+
+int input_seek(struct input *input, u64 offset)
+{
+	if (input_size(input) < 0 || offset > (u64)input_size(input))
+		return pr_err("cannot go to byte %llu of %s", offset, input->name);
+	input->buffer.start = 0;
+	input->buffer.end = 0;
+	input->fetched = offset;
+	input->taken = offset;
+	input->ended = false;
+	return 0;
+}
+
+double input_progress(const struct input *input)
+{
+	s64 size;
+
+	while (input->layer)
+		input = input->layer->under;
+	size = input_size(input);
+	return size > 0 ? (double)input->fetched / size : -1;
+}
+
 bool input_cut_short(const struct input *input)
 {
-	return input->cut_short;
+	for (; input->layer; input = input->layer->under) {
+		if (input->layer->cut_short)
+			return true;
+	}
+	return false;
+}
+
+bool input_is_folder(const struct input *input)
+{
+	return input->is_folder;
 }

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
-/* A buffered stream of bytes from a file or standard input, with gzip or zstd undone. */
+/* A buffered stream of bytes from a file or standard input. See layer.h for its wrappers. */
 #ifndef IO_INPUT_H
 #define IO_INPUT_H
 
@@ -9,11 +9,10 @@
 
 /*
  * Against decompression bombs: once past INPUT_FREE_BYTES, a stream may not have grown more than
- * INPUT_MAX_RATIO times. Real traces grow 5 to 40 times. A zstd window may be 128 MiB.
+ * INPUT_MAX_RATIO times. Real traces grow 5 to 40 times.
  */
 #define INPUT_FREE_BYTES	(64 << 20)
 #define INPUT_MAX_RATIO		250
-#define INPUT_MAX_WINDOW_LOG	27
 
 struct input;
 
@@ -41,8 +40,18 @@ ssize_t input_read(struct input *input, void *buffer, size_t size);
 
 /* How many bytes have been taken. */
 u64 input_offset(const struct input *input);
-/* Whether compressed data ended in the middle. That ends the stream, with a warning. */
+/* -1 unless it is a plain file that can seek, or memory, with no wrapper. */
+s64 input_size(const struct input *input);
+/* Only if it has a size. The next byte is then the one at @offset, as input_offset() counts. */
+int input_seek(struct input *input, u64 offset);
+/* How much of the file under all wrappers has been fetched, from 0 to 1; or -1 for a pipe. */
+double input_progress(const struct input *input);
+/* Whether a wrapper ended in the middle. That ends the stream, with a warning. */
 bool input_cut_short(const struct input *input);
+/* Then it cannot be read, and input_as_file() gives the folder. */
+bool input_is_folder(const struct input *input);
+/* Fails if @size bytes are more than may be made of this file. Layers are checked by themselves. */
+int input_check_growth(const struct input *input, u64 size);
 
 /*
  * For a library or a program that must seek: returns a new descriptor, at offset 0, of a regular

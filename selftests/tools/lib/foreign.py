@@ -55,6 +55,12 @@ def raw_body(event):
     return " ".join(f"{key}={raw(value)}" for key, value in event.fields.items())
 
 
+def fields_body(event):
+    """With the kernel's option "fields"."""
+    return " ".join(f"{key}={value % 2**32:#x} ({value})" if isinstance(value, int) else
+                    f"{key}={text_of(value)}" for key, value in event.fields.items())
+
+
 def short_body(event):
     values = [text_of(value) for value in event.fields.values()]
     if event.event == "sched_switch":
@@ -83,12 +89,13 @@ HEADERS = {
     "trace-cmd -l": ("{comm:>8.8}-{tid:<5} {cpu:3}{flags} {time:>12}: {event}:     {body}",
                      TRACE_CMD_LOSS),
     "perf": ("{comm:>16} {tid:5} [{cpu:03}] {time:>12}:       sched:{event}: {body}", PERF_LOSS),
+    "perf -L": ("{comm:>8.8} {tid:5} {cpu:3} {time:>12}: sched:{event}: {body}", PERF_LOSS),
     "perf -g": ("{comm} {pid:5}/{tid:<5} [{cpu:03}] {time:>12}:          1 sched:{event}: {body} "
                 "ffffffff81a01234 __schedule+0x2b4 ([kernel.kallsyms])\n"
                 "\tffffffff81a01234 schedule+0x5a ([kernel.kallsyms])\n"
                 "\t            1f2e main+0x1 (/bin/a)\n", PERF_LOSS),
 }
-BODIES = {"kernel": kernel_body, "raw": raw_body, "short": short_body}
+BODIES = {"kernel": kernel_body, "raw": raw_body, "short": short_body, "fields": fields_body}
 
 
 def text(events, header="tracefs", body="kernel"):

@@ -63,7 +63,7 @@ def events(packets):
         for compact in bundle["compact_sched"]:
             found += [(time, cpu, *rest) for time, *rest in compact_events(compact)]
         for event in map(flat, bundle["event"]):
-            [kind] = event.keys() - {"timestamp", "pid"}
+            [kind] = event.keys() - {"timestamp", "pid", "common_flags"}
             found.append((event["timestamp"], cpu, kind, dict(flat(event[kind]), by=event["pid"])))
     return sorted(found, key=lambda event: event[0])
 

@@ -23,7 +23,7 @@ struct perf_header {
 
 #define PIPE_HEADER_SIZE	offsetof(struct perf_header, attr_size)
 
-/* What is not there reads as zeroes. */
+/* What is not there, and a folder, read as zeroes. */
 static struct perf_header read_header(int fd)
 {
 	struct perf_header header = {};

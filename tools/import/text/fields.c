@@ -35,18 +35,27 @@ static bool take_hex(struct span *text, u64 *number)
 	return text->start > start;
 }
 
-static bool take_number(struct span *text, char letter, struct tracepoint *point)
+static bool take_decimal(struct span *text, char letter, struct tracepoint *point)
 {
 	bool negative = span_take(text, "-");
 	u64 number;
 
-	if (letter == 'x' || span_starts(*text, "0x")) {
-		if (negative || !take_hex(text, &number))
-			return false;
-	} else if (!span_take_number(text, &number)) {
+	return span_take_number(text, &number) &&
+	       tracepoint_set_number(point, letter, negative ? -number : number);
+}
+
+static bool take_number(struct span *text, char letter, struct tracepoint *point)
+{
+	u64 number;
+
+	if (letter != 'x' && !span_starts(*text, "0x"))
+		return take_decimal(text, letter, point);
+	if (!take_hex(text, &number))
 		return false;
-	}
-	return tracepoint_set_number(point, letter, negative ? -number : number);
+	/* With the kernel's option "fields", the same follows in decimal, with its sign. */
+	if (span_take(text, " ("))
+		return take_decimal(text, letter, point) && span_take(text, ")");
+	return tracepoint_set_number(point, letter, number);
 }
 
 static bool take_state(struct span *text, char letter, struct tracepoint *point)

@@ -3,6 +3,7 @@
  *	tracefs, trace-cmd	comm-pid [(tgid)] [cpu] [flags] time: event: fields
  *	their latency forms	comm-pid cpuflags time: event: fields
  *	perf script		comm [pid/]tid [cpu] time: [period] system:event: fields
+ *	perf script -L		comm tid cpu time: ...
  *
  * A name can hold anything, so a header is read backwards, from the colon after its time.
  */
@@ -12,7 +13,7 @@
 #define MAX_SECONDS	(TRACE_MAX_TIME_NS / NSEC_PER_SEC - 1)
 #define MIN_FLAGS	4
 
-static bool take_time(struct span *text, struct text_header *header, u64 *time_ns)
+bool text_take_time(struct span *text, struct text_header *header, u64 *time_ns)
 {
 	static const u32 unit_ns[] = {
 		0, 100000000, 10000000, 1000000, 100000, 10000, 1000, 100, 10, 1
@@ -57,6 +58,13 @@ static enum wake_context context_of(struct span flags)
 	return CONTEXT_TASK;
 }
 
+/* perf script -L prints a CPU in three columns after the tid, where a tid alone would have five. */
+static bool is_bare_cpu(struct span before, const char *end)
+{
+	return span_size(before) && end - before.end == strlen(" 000") &&
+	       is_digit(before.end[-1]) && *before.end == ' ';
+}
+
 static bool take_cpu(struct span *text, struct tracepoint *point)
 {
 	struct span flags;
@@ -73,7 +81,9 @@ static bool take_cpu(struct span *text, struct tracepoint *point)
 	if (span_take_last(text, "]")) {
 		if (!span_take_last_number(text, &cpu) || !span_take_last(text, "["))
 			return false;
-	} else if (!span_take_number(&flags, &cpu) || span_size(flags) < MIN_FLAGS) {
+	} else if (!span_take_number(&flags, &cpu) ||
+		   (span_size(flags) ? span_size(flags) < MIN_FLAGS :
+				       !is_bare_cpu(*text, flags.end))) {
 		return false;
 	}
 	point->event.cpu = cpu;
@@ -143,7 +153,7 @@ static bool is_name_char(char c)
 	return (c >= 'a' && c <= 'z') || c == '_' || (c >= 'A' && c <= 'Z') || is_digit(c);
 }
 
-static void take_event(struct span text, struct text_header *header)
+void text_take_event(struct span text, struct text_header *header)
 {
 	struct span word;
 	const char *end;
@@ -180,11 +190,12 @@ bool text_parse_header(struct span line, struct text_header *header, struct trac
 		at = colon - line.start;
 		tracepoint_init(point, EVENT_OTHER);
 		header->in_ticks = false;
-		if (!take_time(&text, header, &point->event.time_ns) || !take_cpu(&text, point))
+		if (!text_take_time(&text, header, &point->event.time_ns) ||
+		    !take_cpu(&text, point))
 			continue;
 		take_task(&text, point);
 		header->comm = text;
-		take_event((struct span){ colon + 1, line.end }, header);
+		text_take_event((struct span){ colon + 1, line.end }, header);
 		return true;
 	}
 	return false;

@@ -18,5 +18,8 @@ struct text_header {
 
 /* Returns whether @line starts with a header. If so, sets what it holds in @point too. */
 bool text_parse_header(struct span line, struct text_header *header, struct tracepoint *point);
+/* The parts of that: a time from the end of @text, which is not empty; and what follows a time. */
+bool text_take_time(struct span *text, struct text_header *header, u64 *time_ns);
+void text_take_event(struct span text, struct text_header *header);
 
 #endif

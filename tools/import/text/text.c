@@ -3,7 +3,7 @@
 #include "import/import.h"
 #include "import/open.h"
 #include "import/text/fields.h"
-#include "import/text/header.h"
+#include "import/text/graph.h"
 #include "import/text/lines.h"
 #include "import/text/text.h"
 
@@ -22,6 +22,7 @@ struct text {
 	struct text_lines lines;
 	struct producer producer;
 	bool recognised;		/* some line could only be a tracer's */
+	bool has_timeless_graph;
 	u64 written, nr_dumps;		/* of the last header, and how many headers have differed */
 	bool wrapped;			/* events were lost before the next one... */
 	u64 overwritten;		/* ...of which this many are yet to be counted */
@@ -214,7 +215,7 @@ static void take_comment(struct text *text, struct span line)
 		if (text->nr_dumps > 1)
 			import_add_loss(&text->import, 0, cpu, 0);
 		else
-			import_add_first_loss(&text->import, cpu);
+			import_add_loss_at(&text->import, cpu, 0, 0);
 	} else if (span_starts(line, "# tracer: ")) {
 		text->recognised = true;
 	}
@@ -249,7 +250,8 @@ static void take_other_line(struct text *text, struct span line)
 		take_comment(text, trimmed);
 	} else if (!text->lines.in_trace) {
 		text->recognised |= span_starts(line, "cpus=");
-	} else if (!span_size(trimmed) || is_stack_frame(line)) {
+		text->has_timeless_graph |= graph_holds_switch(line);
+	} else if (!span_size(trimmed) || is_stack_frame(line) || graph_is_divider(line)) {
 		return;
 	} else if (memmem(text->tail, text->tail_size, NAME_KEY, strlen(NAME_KEY))) {
 		text->tail_size = span_size(line) < TASK_NAME_SIZE ? text->tail_size : 0;
@@ -282,6 +284,9 @@ static int finish(struct text *text)
 	skip_odd_lines(text);
 	if (text->producer.pid && producer_finish(&text->producer, info, text->lines.in_trace))
 		return -1;
+	if (text->has_timeless_graph && !text->import.has_scheduling)
+		return pr_err("%s is from function_graph, but its lines lack the time or the CPU "
+			      "(set the options funcgraph-abstime and funcgraph-cpu)", info->name);
 	if (!text->recognised)
 		return format_refuse(text->lines.input);
 	if (info->skipped_lines && !text->import.has_scheduling)
@@ -307,7 +312,8 @@ static int text_fetch(struct import *import)
 
 	if (ret <= 0)
 		return ret ?: finish(text);
-	if (span_starts(line, "# ") || !text_parse_header(line, &header, &point)) {
+	if (span_starts(line, "# ") || (!text_parse_header(line, &header, &point) &&
+					!graph_parse_header(line, &header, &point))) {
 		take_other_line(text, line);
 		return 1;
 	}
@@ -356,32 +362,15 @@ static struct text *new_text(struct input *input, const char *format)
 	return text;
 }
 
-static bool is_utf16(const u8 *start, size_t size)
-{
-	return size >= 2 && (!memcmp(start, "\xff\xfe", 2) || !memcmp(start, "\xfe\xff", 2));
-}
-
 bool text_probe(const u8 *start, size_t size)
 {
 	const u8 *newline = memchr(start, '\n', size);
 
-	return is_utf16(start, size) ||
-	       !memchr(start, 0, newline ? (size_t)(newline - start) : size);
+	return !memchr(start, 0, newline ? (size_t)(newline - start) : size);
 }
 
 struct source *text_open(struct input *input)
 {
-	const u8 *start;
-	ssize_t size = input_peek(input, 2, &start);
-
-	if (size < 0)
-		return NULL;
-	/* As PowerShell saves what adb prints. */
-	if (is_utf16(start, size)) {
-		pr_err("%s is in UTF-16 (convert it with 'iconv -f UTF-16 -t UTF-8')",
-		       input_name(input));
-		return NULL;
-	}
 	return &new_text(input, "ftrace")->import.source;
 }
 

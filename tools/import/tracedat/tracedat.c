@@ -19,11 +19,6 @@
 #define RECORDS_PER_STEP	4096
 #define MAX_FIELDS		8
 
-/* In the common_flags of each record. */
-#define FLAG_HARDIRQ		0x08
-#define FLAG_SOFTIRQ		0x10
-#define FLAG_NMI		0x40
-
 /* Where one kind of record keeps the values that its first form names. */
 struct layout {
 	enum event_type type;
@@ -113,8 +108,7 @@ static bool read_fields(const struct tep_record *record, const struct layout *la
 
 	point->event.type = layout->type;
 	if (read_number(record, layout->flags, &number))
-		point->event.context = number & (FLAG_HARDIRQ | FLAG_NMI) ? CONTEXT_HARDIRQ :
-				       number & FLAG_SOFTIRQ ? CONTEXT_SOFTIRQ : CONTEXT_TASK;
+		point->event.context = context_of_flags(number);
 	for (size_t i = 0; i < layout->nr_fields; i++) {
 		struct tep_format_field *field = layout->fields[i].field;
 		char letter = layout->fields[i].letter;
