@@ -102,11 +102,12 @@ static int set_trigger(struct sm_reader *reader, const struct schedmon_trigger *
 {
 	u64 ns = trigger->threshold_ns;
 
-	if (memchr_inv(trigger->reserved, 0, sizeof(trigger->reserved)))
+	if (memchr_inv(trigger->reserved, 0, sizeof(trigger->reserved)) ||
+	    trigger->kinds >> SCHEDMON_NR_STALL_KINDS)
 		return -EINVAL;
 	if (ns && (ns < SCHEDMON_MIN_THRESHOLD_NS || ns > SCHEDMON_MAX_THRESHOLD_NS))
 		return -ERANGE;
-	sm_reader_set_threshold(reader, ns);
+	sm_reader_set_threshold(reader, ns, trigger->kinds ?: BIT(SCHEDMON_STALL_WAIT));
 	sm_trigger_update();
 	return 0;
 }

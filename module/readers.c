@@ -27,7 +27,8 @@ struct sm_reader {
 	u64 reporter_runtime_ns;	/* and its CPU time then */
 
 	u64 threshold_ns;
-	u64 armed_ns;			/* when that was set */
+	u32 kinds;			/* as in struct schedmon_trigger */
+	u64 armed_ns;			/* when those were set */
 	u64 scanned_ns;			/* it has been offered the waits overdue by then */
 	raw_spinlock_t stall_lock;	/* for the next two; nests inside the scheduler's locks */
 	u64 missed_stalls;
@@ -68,15 +69,16 @@ struct sm_reader *sm_reader_attach(void)
 	return reader;
 }
 
-/* 0 if no reader has a threshold. */
-u64 sm_readers_lowest_threshold(void)
+/* 0 if no reader has a threshold for it. */
+u64 sm_readers_lowest_threshold(enum schedmon_stall_kind kind)
 {
 	struct sm_reader *reader;
 	u64 lowest_ns = 0;
 
 	mutex_lock(&readers_lock);
 	list_for_each_entry(reader, &readers, node)
-		lowest_ns = min_not_zero(lowest_ns, reader->threshold_ns);
+		if (reader->kinds & BIT(kind))
+			lowest_ns = min_not_zero(lowest_ns, reader->threshold_ns);
 	mutex_unlock(&readers_lock);
 	return lowest_ns;
 }
@@ -172,11 +174,12 @@ int sm_reader_report(struct sm_reader *reader, const struct schedmon_cursor *cur
 	return 0;
 }
 
-void sm_reader_set_threshold(struct sm_reader *reader, u64 threshold_ns)
+void sm_reader_set_threshold(struct sm_reader *reader, u64 threshold_ns, u32 kinds)
 {
 	mutex_lock(&readers_lock);
 	WRITE_ONCE(reader->armed_ns, ktime_get_mono_fast_ns());
 	WRITE_ONCE(reader->scanned_ns, 0);
+	WRITE_ONCE(reader->kinds, kinds);
 	WRITE_ONCE(reader->threshold_ns, threshold_ns);
 	mutex_unlock(&readers_lock);
 }
@@ -254,7 +257,8 @@ static bool wants(const struct sm_reader *reader, const struct schedmon_stall *s
 {
 	u64 threshold_ns = READ_ONCE(reader->threshold_ns);
 
-	if (!threshold_ns || stall->wait_ns < threshold_ns)
+	if (!threshold_ns || stall->wait_ns < threshold_ns ||
+	    !(READ_ONCE(reader->kinds) & BIT(stall->kind)))
 		return false;
 	return !(stall->flags & SCHEDMON_STALL_OPEN) ||
 	       stall->time_ns - stall->wait_ns + threshold_ns >= READ_ONCE(reader->scanned_ns);

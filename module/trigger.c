@@ -12,7 +12,9 @@
 #define SCAN_PERIOD_NS	(100 * NSEC_PER_MSEC)
 #define SCAN_BATCH	256	/* slots looked at with interrupts off */
 
-u64 sm_threshold_ticks __read_mostly = S64_MAX;
+u64 sm_threshold_ticks[SCHEDMON_NR_STALL_KINDS] __read_mostly = {
+	[0 ... SCHEDMON_NR_STALL_KINDS - 1] = S64_MAX
+};
 
 static void scan_table(struct work_struct *work);
 
@@ -22,16 +24,18 @@ static struct hrtimer scan_timer;
 
 /* Guards these, and is held during a scan, which is safe only while deaths are being seen. */
 static DEFINE_MUTEX(trigger_lock);
-static u64 lowest_threshold_ns;
+static u64 lowest_ns[SCHEDMON_NR_STALL_KINDS];
 static bool started;
 
-static void report(struct sm_cpu *cpu, struct task_struct *task, u64 wait_ticks, u32 flags)
+void sm_trigger_report(struct sm_cpu *cpu, struct task_struct *task, enum schedmon_stall_kind kind,
+		       u64 ticks, u32 flags)
 {
 	struct schedmon_stall stall = {
 		.time_ns = ktime_get_mono_fast_ns(),
-		.wait_ns = sm_ticks_to_ns(wait_ticks),
+		.wait_ns = sm_ticks_to_ns(ticks),
 		.cpu = task_cpu(task),
 		.flags = flags,
+		.kind = kind,
 	};
 
 	sm_describe_identity(&stall.task, task, SCHEDMON_IDENTITY_DUMP, task->comm);
@@ -41,7 +45,7 @@ static void report(struct sm_cpu *cpu, struct task_struct *task, u64 wait_ticks,
 
 void sm_trigger_fire(struct sm_cpu *cpu, struct task_struct *task, u64 wait_ticks)
 {
-	report(cpu, task, wait_ticks, 0);
+	sm_trigger_report(cpu, task, SCHEDMON_STALL_WAIT, wait_ticks, 0);
 }
 
 static void scan_slots(u32 first, u32 end)
@@ -63,7 +67,8 @@ static void scan_slots(u32 first, u32 end)
 		since = READ_ONCE(sm_tasks.slots[i].since);
 		if (since > trusted_after && !(since & SM_SINCE_ASLEEP) &&
 		    (s64)(now - since) >= (s64)sm_trigger_ticks())
-			report(call.cpu, task, now - since, SCHEDMON_STALL_OPEN);
+			sm_trigger_report(call.cpu, task, SCHEDMON_STALL_WAIT, now - since,
+					  SCHEDMON_STALL_OPEN);
 	}
 	sm_call_exit(&call);
 }
@@ -73,7 +78,7 @@ static void scan_table(struct work_struct *work)
 	u32 i, size = sm_tasks_size(&sm_tasks);
 
 	mutex_lock(&trigger_lock);
-	if (started && lowest_threshold_ns) {
+	if (started && lowest_ns[SCHEDMON_STALL_WAIT]) {
 		u64 start_ns = ktime_get_mono_fast_ns();
 
 		for (i = 0; i < size; i += SCAN_BATCH) {
@@ -94,18 +99,23 @@ static enum hrtimer_restart scan_again(struct hrtimer *timer)
 
 static void apply(void)
 {
-	bool armed = started && lowest_threshold_ns;
+	int kind;
 
-	WRITE_ONCE(sm_threshold_ticks, armed ? sm_ns_to_ticks(lowest_threshold_ns) : S64_MAX);
-	if (armed)
+	for (kind = 0; kind < SCHEDMON_NR_STALL_KINDS; kind++)
+		WRITE_ONCE(sm_threshold_ticks[kind],
+			   started && lowest_ns[kind] ? sm_ns_to_ticks(lowest_ns[kind]) : S64_MAX);
+	if (started && lowest_ns[SCHEDMON_STALL_WAIT])
 		queue_work(sm_workqueue, &scan_work);
 }
 
 /* Called after a reader has changed its threshold, or gone. */
 void sm_trigger_update(void)
 {
+	int kind;
+
 	mutex_lock(&trigger_lock);
-	lowest_threshold_ns = sm_readers_lowest_threshold();
+	for (kind = 0; kind < SCHEDMON_NR_STALL_KINDS; kind++)
+		lowest_ns[kind] = sm_readers_lowest_threshold(kind);
 	apply();
 	mutex_unlock(&trigger_lock);
 }

@@ -183,29 +183,40 @@ struct schedmon_cursors {
 #define SCHEDMON_MIN_THRESHOLD_NS	1000ULL
 #define SCHEDMON_MAX_THRESHOLD_NS	(3600 * 1000000000ULL)
 
+enum schedmon_stall_kind {
+	SCHEDMON_STALL_WAIT,		/* for a CPU */
+	SCHEDMON_STALL_LATE_TIMER,	/* from a timer's expiry to the wakeup that it makes */
+	SCHEDMON_STALL_SLEEP,		/* one that the module explains */
+	SCHEDMON_NR_STALL_KINDS
+};
+
 /**
- * struct schedmon_trigger - ask to be told of long waits
+ * struct schedmon_trigger - ask to be told of stalls
  * @threshold_ns: this open file's own threshold, or 0 for none
+ * @kinds: a bit for each enum schedmon_stall_kind that is wanted; 0 means waits
  * @reserved: must be zero
  *
  * poll() gives POLLPRI while a stall is queued. A wait is reported when it ends, and also once
- * while it is overdue and still open, which is checked ten times a second.
+ * while it is overdue and still open, which is checked ten times a second. The other kinds are
+ * reported only as they end.
  */
 struct schedmon_trigger {
 	__u64 threshold_ns;
-	__u64 reserved[3];
+	__u64 kinds;
+	__u64 reserved[2];
 };
 
 #define SCHEDMON_STALL_OPEN	(1U << 0)
 
 /**
- * struct schedmon_stall - a wait that passed the threshold
+ * struct schedmon_stall - a wait, late timer or sleep that passed the threshold
  * @task: the waiter. Its @head has only @type, @slots and @tid
  * @time_ns: when it was seen, on CLOCK_MONOTONIC
  * @wait_ns: its length by then
  * @cpu: where the task was queued
  * @flags: SCHEDMON_STALL_*
  * @missed: stalls that did not fit this file's queue since the last one was taken
+ * @kind: enum schedmon_stall_kind
  * @reserved: zero
  */
 struct schedmon_stall {
@@ -215,7 +226,8 @@ struct schedmon_stall {
 	__u32 cpu;
 	__u32 flags;
 	__u64 missed;
-	__u64 reserved[2];
+	__u64 kind;
+	__u64 reserved[1];
 };
 
 #define SCHEDMON_IOC_MAGIC	0xb9

@@ -166,9 +166,10 @@ u32 device_global_tid(struct device *device, pid_t tid)
 	return ioctl(device->fd, SCHEDMON_IOC_TID, &global) ? 0 : global;
 }
 
-int device_set_threshold(struct device *device, u64 threshold_ns)
+int device_set_threshold(struct device *device, u64 threshold_ns, u32 kinds)
 {
-	return request(device, SCHEDMON_IOC_TRIGGER, &(struct schedmon_trigger){ threshold_ns });
+	return request(device, SCHEDMON_IOC_TRIGGER,
+		       &(struct schedmon_trigger){ threshold_ns, kinds });
 }
 
 int device_take_stall(struct device *device, struct schedmon_stall *stall)

@@ -34,7 +34,7 @@ int device_report_cursors(struct device *device);
 /* The tid that records use for @tid of the caller's pid namespace, or 0 if there is none. */
 u32 device_global_tid(struct device *device, pid_t tid);
 
-int device_set_threshold(struct device *device, u64 threshold_ns);
+int device_set_threshold(struct device *device, u64 threshold_ns, u32 kinds);
 /* Returns 1 with a stall, 0 if none is queued, or -1. */
 int device_take_stall(struct device *device, struct schedmon_stall *stall);
 

@@ -160,7 +160,7 @@ static int start_listening(struct watch *watch)
 	watch->phase = LISTENING;
 	watch->listening_since_ns = watch->drained_ns = now_ns();
 	watch->overflow_ns = 0;
-	return device_set_threshold(watch->device, threshold_ns);
+	return device_set_threshold(watch->device, threshold_ns, BIT(SCHEDMON_STALL_WAIT));
 }
 
 static void report_skipped(struct watch *watch)
