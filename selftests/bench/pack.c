@@ -24,7 +24,7 @@ int main(int argc, char **argv)
 		if (input_peek(input, header.size, &payload) < header.size)
 			return -pr_err("%s is cut short", argv[1]);
 		if (header.type == CHUNK_RECORDS) {
-			if (!chunk_decode_batch(&reader, payload, header.size, &batch))
+			if (!chunk_decode_batch(&reader, payload, header.size, false, &batch))
 				return -pr_err("%s is damaged", argv[1]);
 			total_ns -= clock_ns(CLOCK_THREAD_CPUTIME_ID);
 			chunk_encode_batch(&writer, &batch);

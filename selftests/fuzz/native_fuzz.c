@@ -62,7 +62,7 @@ static void put_text(struct builder *builder, enum chunk_type type, struct span 
 {
 	char *text = memcpy(xzalloc(span_size(json) + 1), json.start, span_size(json));
 
-	chunk_encode_text(&coder, text);
+	chunk_encode_bytes(&coder, text, strlen(text));
 	put_chunk(builder, type);
 	free(text);
 }
@@ -137,7 +137,7 @@ int LLVMFuzzerTestOneInput(const u8 *data, size_t size)
 	header.crc = chunk_crc(&header, offsetof(struct file_header, crc));
 	put(&builder, &header, sizeof(header));
 	if (!span_starts(recipe, "S")) {
-		chunk_encode_text(&coder, GOOD_START);
+		chunk_encode_bytes(&coder, GOOD_START, strlen(GOOD_START));
 		put_chunk(&builder, CHUNK_START);
 	}
 	do {

@@ -39,7 +39,7 @@ def test_wrong_usage_gets_one_line_and_status_2():
     fails("summary", "--json=1", status=2, saying="--json takes no value")
     fails("summary", "--json", "--csv", status=2, saying="together")
     fails("summary", "--top", "1x", status=2, saying="not a whole number")
-    fails("timeline", "a", "b", status=2, saying="unexpected argument 'b'")
+    fails("diff", "a", "b", "c", status=2, saying="unexpected argument 'c'")
 
 
 def test_no_option_takes_junk_for_a_number_or_a_number_for_a_time():
@@ -77,7 +77,8 @@ def test_tab_completes_commands_options_and_choices():
     equal(completions("schedmon", "help", ""), commands())
     equal(completions("schedmon", "why", "--f"), ["--follow-wakers", "--from"])
     equal(completions("schedmon", "summary", "--by", "p"), ["process", "pool"])
-    equal(completions("schedmon", "export", "-f", ""), ["perfetto", "ftrace", "sqlite", "rt-app"])
+    equal(completions("schedmon", "export", "-f", ""),
+          ["perfetto", "ftrace", "sqlite", "rt-app", "schedmon"])
     equal(completions("schedmon-replay", "--rep"), ["--repeat"])
 
 

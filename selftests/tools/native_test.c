@@ -299,10 +299,11 @@ TEST(a_size_beyond_the_limits_is_refused_before_it_is_allocated)
 	struct chunk_coder coder = {};
 	struct batch batch = {};
 
-	ASSERT_FALSE(chunk_decode_batch(&coder, (u8 *)&payload, sizeof(payload), &batch));
+	ASSERT_FALSE(chunk_decode_batch(&coder, (u8 *)&payload, sizeof(payload), false, &batch));
 	payload.plain_size = U32_MAX - 15;
-	ASSERT_FALSE(chunk_decode_batch(&coder, (u8 *)&payload, sizeof(payload), &batch));
-	ASSERT_EQ(NULL, chunk_decode_text(&coder, (u8 *)&payload, sizeof(payload)));
+	ASSERT_FALSE(chunk_decode_batch(&coder, (u8 *)&payload, sizeof(payload), false, &batch));
+	ASSERT_EQ(NULL, chunk_decode_bytes(&coder, (u8 *)&payload, sizeof(payload),
+					   &(size_t){ 0 }));
 	ASSERT_EQ(1, batch.runs.capacity + batch.heads.capacity + coder.columns.capacity);
 	batch_free(&batch);
 	chunk_coder_free(&coder);

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include <ctype.h>
 #include <stdarg.h>
+#include <stdatomic.h>
 #include <stdio.h>
 #include <string.h>
 
@@ -8,7 +9,7 @@
 
 #define MESSAGE_SIZE	8192
 
-static bool warnings_muted;
+static atomic_bool warnings_muted;
 
 /* A message may quote a path or a piece of a file, and must still be one harmless line. */
 static void blank_controls(char *text)
@@ -69,9 +70,9 @@ int pr_missing_library(const char *what, const char *library)
 		      what, library);
 }
 
-void mute_warnings(bool mute)
+bool mute_warnings(bool mute)
 {
-	warnings_muted = mute;
+	return atomic_exchange(&warnings_muted, mute);
 }
 
 const char *errno_text(int errnum)

@@ -22,8 +22,8 @@ __printf(1, 2) void pr_info(const char *format, ...);
 /* Reports that @what needs a @library that this build was made without. Returns -1. */
 int pr_missing_library(const char *what, const char *library);
 
-/* For reading the same input again, which would repeat its warnings. */
-void mute_warnings(bool mute);
+/* For reading the same input again, which would repeat its warnings. Returns the last choice. */
+bool mute_warnings(bool mute);
 
 /* As strerror(), to follow a colon: "permission denied". Valid until the thread's next call. */
 const char *errno_text(int errnum);

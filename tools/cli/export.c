@@ -15,7 +15,7 @@ static int export_excerpt(struct reading *reading, struct excerpt *writer)
 	int ret;
 
 	reading->source = excerpt_attach(writer, reading->filter, reading->source);
-	ret = reading_run(reading);
+	ret = reading_run(reading) || writer->failed ? -1 : 0;
 	reading_close(reading);
 	excerpt_free(writer);
 	return ret;
@@ -28,6 +28,11 @@ static int export_excerpt(struct reading *reading, struct excerpt *writer)
 static int export_ftrace(struct reading *reading, struct outfile *out)
 {
 	return export_excerpt(reading, ftrace_writer(out->file));
+}
+
+static int export_native(struct reading *reading, struct outfile *out)
+{
+	return export_excerpt(reading, native_writer(fileno(out->file), out->name));
 }
 
 static int export_perfetto(struct reading *reading, struct outfile *out)
@@ -71,10 +76,15 @@ static int export_rt_app(struct reading *reading, struct outfile *out)
 	return ret;
 }
 
-enum { FORMAT_NONE = -1, FORMAT_PERFETTO, FORMAT_FTRACE, FORMAT_SQLITE, FORMAT_RT_APP };
+enum {
+	FORMAT_NONE = -1,
+	FORMAT_PERFETTO, FORMAT_FTRACE, FORMAT_SQLITE, FORMAT_RT_APP, FORMAT_NATIVE
+};
 
 /* In that order. */
-static const char *const format_names[] = { "perfetto", "ftrace", "sqlite", "rt-app", NULL };
+static const char *const format_names[] = {
+	"perfetto", "ftrace", "sqlite", "rt-app", "schedmon", NULL
+};
 
 static const struct {
 	int (*write)(struct reading *reading, struct outfile *out);
@@ -85,6 +95,7 @@ static const struct {
 	[FORMAT_FTRACE] = { export_ftrace, READ_CHOOSE_FIRST },
 	[FORMAT_SQLITE] = { export_sqlite, READ_CHOOSE_FIRST, true },
 	[FORMAT_RT_APP] = { export_rt_app },
+	[FORMAT_NATIVE] = { export_native, READ_CHOOSE_FIRST, true },
 };
 
 static int format = FORMAT_NONE;
@@ -137,10 +148,12 @@ const struct command export_command = {
 		"  perfetto  for Perfetto's viewer and trace processor\n"
 		"  ftrace    the kernel's text, which schedmon reads back with nothing missing\n"
 		"  sqlite    a database with the tables of 'schedmon query'\n"
-		"  rt-app    a workload for rt-app, of the tasks that a replay would run\n",
+		"  rt-app    a workload for rt-app, of the tasks that a replay would run\n"
+		"  schedmon  our own file: small, and with an index that makes --from fast\n",
 	.examples =
 		"schedmon export --format perfetto -o trace.pftrace\n"
 		"schedmon export --format ftrace -o stall.txt --from 4.5s --to 4.7s\n"
+		"schedmon export --format schedmon -o bug.data --from 14:02:11 --to 14:02:13\n"
 		"schedmon export --format sqlite -o trace.db\n",
 	.options = options,
 	.max_operands = 1,

@@ -6,6 +6,8 @@
 
 #include "base/error.h"
 #include "cli/command.h"
+#include "cli/common/chosen.h"
+#include "cli/common/progress.h"
 #include "io/outfile.h"
 
 /* Run as schedmon-NAME, the program is the command NAME. */
@@ -48,11 +50,19 @@ static int print_help(void)
 	return STATUS_DONE;
 }
 
+/* Its last operand is a trace, for which the user may give several pieces. */
+static bool takes_pieces(const struct command *command)
+{
+	const char *last = command->operands ? strrchr(command->operands, '[') : NULL;
+
+	return last && !strcmp(last, "[FILE]") && options_find(command->options, "from");
+}
+
 static int print_command_help(const struct command *command)
 {
-	printf("Usage: schedmon %s [OPTION]...%s%s\n\n%s\n", command->name,
+	printf("Usage: schedmon %s [OPTION]...%s%s%s\n\n%s\n", command->name,
 	       command->operands ? " " : "", command->operands ?: "",
-	       command->description ?: "");
+	       takes_pieces(command) ? "..." : "", command->description ?: "");
 	options_print_help(command->options);
 	if (command->examples)
 		print_examples(command->examples);
@@ -73,7 +83,7 @@ static int check_operands(const struct command *command, int argc, char **argv)
 	if (argc < command->min_operands)
 		return pr_err("%s needs %s (see 'schedmon %s --help')", command->name,
 			      command->operands, command->name);
-	if (argc > command->max_operands && !command->wraps_program)
+	if (argc > command->max_operands && !command->wraps_program && !takes_pieces(command))
 		return pr_err("unexpected argument '%s' (see 'schedmon %s --help')",
 			      argv[command->max_operands], command->name);
 	return 0;
@@ -100,6 +110,23 @@ static bool names_program(const struct command *command, int argc, char **argv)
 	return false;
 }
 
+static int run_reading_command(const struct command *command, int argc, char **argv)
+{
+	const struct cli_option *output = options_find(command->options, "output");
+	const char *out_path = output ? *(const char **)output->value : "-";
+
+	if (argc > command->max_operands) {
+		chosen_pieces = (const char *const *)argv + command->max_operands - 1;
+		argc = command->max_operands;
+	}
+	for (size_t i = 0; output && out_path && chosen_pieces && chosen_pieces[i]; i++) {
+		if (outfile_check_not_source(out_path, chosen_pieces[i]))
+			return STATUS_USAGE;
+	}
+	progress_enable(out_path && !strcmp(out_path, "-"));
+	return command->run(argc, argv);
+}
+
 static int run_command(const struct command *command, int argc, char **argv)
 {
 	int first, status;
@@ -112,7 +139,10 @@ static int run_command(const struct command *command, int argc, char **argv)
 		return print_command_help(command);
 	if (first < 0 || check_operands(command, argc - first, argv + first))
 		return names_program(command, argc, argv) ? STATUS_WRAPPER_FAILED : STATUS_USAGE;
-	status = command->run(argc - first, argv + first);
+	if (options_find(command->options, "from"))
+		status = run_reading_command(command, argc - first, argv + first);
+	else
+		status = command->run(argc - first, argv + first);
 	return status < 0 ? STATUS_FAILED : status;
 }
 

@@ -187,7 +187,7 @@ static void on_event(struct observer *observer, const struct event *event,
 	struct excerpt_event *next = &excerpt->next;
 	const struct filter *filter = excerpt->filter;
 
-	excerpt->nr_counted += event_is_counted(event);
+	excerpt->nr_skipped -= event_is_counted(event);
 	next->event = *event;
 	next->tasks = *tasks;
 	if (excerpt->begun && observer->model->now_ns <= filter->to_ns &&
@@ -209,7 +209,6 @@ static void on_end(struct observer *observer)
 		return;
 	if (filter->by_task || filter->by_place)
 		write_tick(excerpt, filter_end_ns(filter));
-	excerpt->nr_skipped = observer->model->events - excerpt->nr_counted;
 	excerpt->end(excerpt);
 }
 
@@ -219,6 +218,8 @@ static int excerpt_read(struct source *source, const struct event **events)
 	struct excerpt *excerpt = container_of(source, struct excerpt, source);
 	int nr = 0;
 
+	if (excerpt->failed)
+		return -1;
 	if (!excerpt->nr_held)
 		excerpt->nr_held = excerpt->whole->read(excerpt->whole, &excerpt->held);
 	if (excerpt->nr_held <= 0)
@@ -234,6 +235,8 @@ static int excerpt_read(struct source *source, const struct event **events)
 			begin_midway(excerpt);
 	}
 	nr = nr ?: excerpt->nr_held;
+	for (int i = 0; i < nr; i++)
+		excerpt->nr_skipped += event_is_counted(&excerpt->held[i]);
 	*events = excerpt->held;
 	excerpt->held += nr;
 	excerpt->nr_held -= nr;
@@ -262,6 +265,17 @@ struct source *excerpt_attach(struct excerpt *excerpt, const struct filter *filt
 	excerpt->source = (struct source){ excerpt_read, excerpt_close };
 	model_observe(filter->observer.model, &excerpt->observer);
 	return &excerpt->source;
+}
+
+struct trace_info excerpt_final_info(const struct excerpt *excerpt)
+{
+	const struct model *model = excerpt->observer.model;
+	struct trace_info info = *model->info;
+
+	info.out_of_order += excerpt->nr_skipped;
+	info.cost.probe_ns = max(info.cost.probe_ns, model->cost.probe_ns);
+	info.cost.reader_ns = max(info.cost.reader_ns, model->cost.reader_ns);
+	return info;
 }
 
 void excerpt_free(struct excerpt *excerpt)

@@ -35,14 +35,14 @@ struct excerpt {
 
 	struct observer observer;
 	const struct filter *filter;
-	u64 nr_skipped;			/* events that were out of order: final in end() */
+	bool failed;			/* the writer has reported an error */
 
 	/* The rest is private. */
 	struct source source, *whole;
 	const struct event *held;	/* from @whole, and not yet passed on */
 	int nr_held;
 	bool begun;
-	u64 nr_counted;
+	u64 nr_skipped;			/* events that the model found out of order */
 	struct excerpt_event next;
 	struct map stand_ins;		/* by CPU */
 };
@@ -53,11 +53,14 @@ struct excerpt {
  */
 struct source *excerpt_attach(struct excerpt *excerpt, const struct filter *filter,
 			      struct source *whole);
+/* For a writer's end(). */
+struct trace_info excerpt_final_info(const struct excerpt *excerpt);
 /* After the model has been freed, and that source closed. It frees the writer too. */
 void excerpt_free(struct excerpt *excerpt);
 
 /* The writers. Whoever owns @file checks it for errors. */
 struct excerpt *ftrace_writer(FILE *file);
 struct excerpt *perfetto_writer(FILE *file);
+struct excerpt *native_writer(int fd, const char *name);
 
 #endif

@@ -209,12 +209,8 @@ static void ftrace_begin(struct excerpt *excerpt, u64 start_ns)
 
 static void ftrace_end(struct excerpt *excerpt)
 {
-	const struct model *model = excerpt->observer.model;
-	struct trace_info info = *model->info;
+	struct trace_info info = excerpt_final_info(excerpt);
 
-	info.out_of_order = excerpt->nr_skipped;
-	info.cost.probe_ns = max(info.cost.probe_ns, model->cost.probe_ns);
-	info.cost.reader_ns = max(info.cost.reader_ns, model->cost.reader_ns);
 	annotate_end(file_of(excerpt), &info);
 }
 

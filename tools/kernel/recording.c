@@ -3,6 +3,7 @@
 #include <fcntl.h>
 #include <unistd.h>
 
+#include "base/date.h"
 #include "base/error.h"
 #include "base/owner.h"
 #include "kernel/recording.h"
@@ -26,6 +27,7 @@ static int open_file(struct recording *recording, struct device *device)
 		return -1;
 	if (recording->options->rotate_bytes && !out->temp_path)
 		return pr_err("cannot rotate %s, which is not a regular file", out->name);
+	device->info.wall_offset_ns = wall_clock_offset_ns();
 	return native_write_start(&recording->writer, fileno(out->file), out->name, &device->info,
 				  &device->settings);
 }

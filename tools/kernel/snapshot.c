@@ -4,6 +4,7 @@
  * but a snapshot learns that only later: from the dump of the living, and from the last records of
  * the dead. So the first reading gathers those, and the second writes the trace.
  */
+#include "base/date.h"
 #include "base/map.h"
 #include "io/outfile.h"
 #include "kernel/drain.h"
@@ -34,7 +35,7 @@ enum { FIRST_IN_AUTOGROUP = SCHEDMON_REC_USER, FIRST_PROCESS_MOVE, FIRST_PROCESS
 
 static u64 key_of(u8 type, u64 id)
 {
-	return (u64)type << 56 | (id & U64_MAX >> 8);
+	return (u64)type << 56 | (id & (U64_MAX >> 8));
 }
 
 static void keep_under(struct snapshot *snapshot, u64 key, const union whole_record *whole,
@@ -304,6 +305,7 @@ static int write_trace(struct snapshot *snapshot, int fd, const char *name)
 	u64 start_ns = time_of(snapshot, &snapshot->start);
 	struct drain *drain = &snapshot->drain;
 
+	info.wall_offset_ns = wall_clock_offset_ns();
 	drain->sink = write_batch;
 	drain->batch.watermark_ns = start_ns - 1;
 	if (native_write_start(&snapshot->writer, fd, name, &info, &snapshot->device->settings))

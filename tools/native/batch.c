@@ -87,6 +87,7 @@ void batch_rewind(struct batch *batch, const struct batch_mark *mark)
 void batch_clear(struct batch *batch)
 {
 	batch_rewind(batch, &(struct batch_mark){});
+	batch->order.nr = 0;
 	batch->tally = (struct tally){};
 }
 
@@ -95,4 +96,5 @@ void batch_free(struct batch *batch)
 	array_free(&batch->runs);
 	array_free(&batch->heads);
 	array_free(&batch->tails);
+	array_free(&batch->order);
 }

@@ -34,6 +34,7 @@ struct batch {
 	ARRAY(struct run) runs;
 	ARRAY(struct schedmon_record) heads;
 	ARRAY(struct slot) tails;
+	ARRAY(u16) order;	/* of events that are merged already: the run of each in turn */
 	u64 run_end_ns;		/* the time of the last run's last record */
 	u64 watermark_ns;	/* no later batch has a record before this */
 	struct tally tally;	/* kept by whoever reads the rings */

@@ -63,12 +63,26 @@ void chunk_encode_batch(struct chunk_coder *coder, const struct batch *batch)
 	for (int c = 0; c < NR_COLUMNS; c++)
 		put_stream(coder, coder->columns.items + c * count, count);
 	put_stream(coder, batch->tails.items, batch->tails.nr * sizeof(struct slot));
+	if (batch->order.nr)
+		put_stream(coder, batch->order.items, count * sizeof(u16));
 }
 
-void chunk_encode_text(struct chunk_coder *coder, const char *text)
+void chunk_encode_bytes(struct chunk_coder *coder, const void *bytes, size_t size)
 {
 	coder->payload.nr = 0;
-	put_stream(coder, text, strlen(text));
+	put_stream(coder, bytes, size);
+}
+
+void chunk_add_number(struct chunk_coder *coder, u64 number)
+{
+	struct {
+		struct stream_header header;
+		u64 number;
+	} stream = { { sizeof(number), sizeof(number) }, number };
+
+	array_reserve(&coder->payload, coder->payload.nr + sizeof(stream));
+	memcpy(coder->payload.items + coder->payload.nr, &stream, sizeof(stream));
+	coder->payload.nr += sizeof(stream);
 }
 
 /* The plain size of the next stream; more than any limit if there is no stream. */
@@ -150,8 +164,8 @@ static bool get_heads(struct chunk_coder *coder, struct unread *unread, struct b
 	return true;
 }
 
-/* Streams after the tails are for later versions to add. */
-bool chunk_decode_batch(struct chunk_coder *coder, const u8 *payload, size_t size,
+/* Streams after these are for later versions to add. */
+bool chunk_decode_batch(struct chunk_coder *coder, const u8 *payload, size_t size, bool ordered,
 			struct batch *batch)
 {
 	struct unread unread = { payload, size };
@@ -173,21 +187,25 @@ bool chunk_decode_batch(struct chunk_coder *coder, const u8 *payload, size_t siz
 		return false;
 	array_reserve(&batch->tails, nr_tails);
 	batch->tails.nr = nr_tails;
-	return get_stream(coder, &unread, batch->tails.items, nr_tails * sizeof(struct slot));
+	array_reserve(&batch->order, ordered ? batch->heads.nr : 0);
+	batch->order.nr = ordered ? batch->heads.nr : 0;
+	return get_stream(coder, &unread, batch->tails.items, nr_tails * sizeof(struct slot)) &&
+	       (!ordered ||
+		get_stream(coder, &unread, batch->order.items, batch->order.nr * sizeof(u16)));
 }
 
-char *chunk_decode_text(struct chunk_coder *coder, const u8 *payload, size_t size)
+void *chunk_decode_bytes(struct chunk_coder *coder, const u8 *payload, size_t size, size_t *length)
 {
 	struct unread unread = { payload, size };
-	size_t length = next_size(&unread);
-	char *text;
+	void *bytes;
 
-	if (length > CHUNK_MAX_BYTES)
+	*length = next_size(&unread);
+	if (*length > CHUNK_MAX_BYTES)
 		return NULL;
-	text = xzalloc(length + 1);
-	if (get_stream(coder, &unread, text, length))
-		return text;
-	free(text);
+	bytes = xzalloc(*length + 1);
+	if (get_stream(coder, &unread, bytes, *length))
+		return bytes;
+	free(bytes);
 	return NULL;
 }
 

@@ -13,7 +13,9 @@
 
 #define FILE_MAGIC		"\x89schedmon\r\n\x1a"
 #define FILE_VERSION		1
-#define FILE_KNOWN_INCOMPATIBLE	0
+/* It has chunks of events, and not of records. */
+#define FILE_EXPORTED		BIT(0)
+#define FILE_KNOWN_INCOMPATIBLE	FILE_EXPORTED
 
 #define CHUNK_MAGIC		"CHNK"
 #define CHUNK_MAX_BYTES		(32 << 20)	/* stored, and also of the JSON or tails within */
@@ -31,7 +33,16 @@ enum chunk_type {
 	CHUNK_START = 1,
 	CHUNK_RECORDS = 2,
 	CHUNK_END = 3,
+	CHUNK_EVENTS = 4,
+	CHUNK_CHECKPOINT = 5,
+	CHUNK_INDEX = 6,
 };
+
+/* No event is lost with one of these, so it takes no number: it has that of the next chunk. */
+static inline bool chunk_is_optional(u32 type)
+{
+	return type == CHUNK_CHECKPOINT || type == CHUNK_INDEX;
+}
 
 struct chunk_header {
 	char magic[4];
@@ -55,12 +66,15 @@ u32 chunk_crc(const void *data, size_t size);
 
 /* Each leaves its result in @coder->payload. */
 void chunk_encode_batch(struct chunk_coder *coder, const struct batch *batch);
-void chunk_encode_text(struct chunk_coder *coder, const char *text);
+void chunk_encode_bytes(struct chunk_coder *coder, const void *bytes, size_t size);
+/* Adds a stream that is never compressed, so that the payload ends in @number. */
+void chunk_add_number(struct chunk_coder *coder, u64 number);
 
 /* These take any bytes. They give false or NULL for bad ones, and report nothing. */
-bool chunk_decode_batch(struct chunk_coder *coder, const u8 *payload, size_t size,
+bool chunk_decode_batch(struct chunk_coder *coder, const u8 *payload, size_t size, bool ordered,
 			struct batch *batch);
-char *chunk_decode_text(struct chunk_coder *coder, const u8 *payload, size_t size);
+/* The caller frees them. A NUL follows their @length. */
+void *chunk_decode_bytes(struct chunk_coder *coder, const u8 *payload, size_t size, size_t *length);
 
 void chunk_coder_free(struct chunk_coder *coder);
 

@@ -361,6 +361,44 @@ void decode_batch_in(const struct batch *batch, u32 pid_namespace, struct merge 
 	}
 }
 
+bool decode_in_order(const struct batch *batch, struct decoded *decoded)
+{
+	size_t nr_heads = 0, nr_tails = 0;
+
+	arena_free(&decoded->details);
+	decoded->runs.nr = 0;
+	array_reserve(&decoded->by_run, batch->heads.nr);
+	array_reserve(&decoded->events, batch->heads.nr);
+	array_for_each(run, &batch->runs) {
+		array_push(&decoded->runs, { nr_heads, nr_heads + run->nr_records });
+		if (!run->nr_records)
+			continue;
+		nr_tails += decode_run(run, batch->heads.items + nr_heads,
+				       batch->tails.nr ? batch->tails.items + nr_tails : NULL, 0,
+				       decoded->by_run.items + nr_heads, &decoded->details);
+		nr_heads += run->nr_records;
+	}
+	decoded->events.nr = 0;
+	for (size_t i = 0; i < nr_heads; i++) {
+		size_t run = batch->order.items[i];
+
+		if (run >= decoded->runs.nr ||
+		    decoded->runs.items[run].next == decoded->runs.items[run].end)
+			return false;
+		decoded->events.items[i] = decoded->by_run.items[decoded->runs.items[run].next++];
+	}
+	decoded->events.nr = nr_heads;
+	return true;
+}
+
+void decoded_free(struct decoded *decoded)
+{
+	array_free(&decoded->events);
+	array_free(&decoded->by_run);
+	array_free(&decoded->runs);
+	arena_free(&decoded->details);
+}
+
 void decode_batch(const struct batch *batch, struct merge *merge)
 {
 	decode_batch_in(batch, 0, merge);

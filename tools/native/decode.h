@@ -21,6 +21,18 @@ void decode_batch(const struct batch *batch, struct merge *merge);
 /* The same, and gives tasks the numbers that they have in the pid namespace of that inode. */
 void decode_batch_in(const struct batch *batch, u32 pid_namespace, struct merge *merge);
 
+/* The events of a batch that has an order. All zeroes is none. */
+struct decoded {
+	ARRAY(struct event) events;
+	struct arena details;
+	ARRAY(struct event) by_run;
+	ARRAY(struct { u32 next; u32 end; }) runs;
+};
+
+/* Replaces what @decoded held. Returns false if the order is not one of the batch's records. */
+bool decode_in_order(const struct batch *batch, struct decoded *decoded);
+void decoded_free(struct decoded *decoded);
+
 /* The inode of the initial pid namespace, which is the same on every Linux. */
 #define INITIAL_PID_NAMESPACE	0xeffffffcU
 

@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include "native/encode.h"
+#include "native/write.h"
 #include "trace/table.h"
 
 /* Most events are switches and wakeups that the module's record of one slot can hold. */
@@ -66,4 +67,53 @@ void encode_event(struct batch *batch, const struct event *event)
 	whole.record.head.slots = DIV_ROUND_UP(size, SCHEDMON_SLOT_SIZE);
 	memset(whole.bytes + size, 0, -size % SCHEDMON_SLOT_SIZE);
 	batch_add(batch, event->cpu, event->time_ns, &whole.record.head);
+}
+
+_Static_assert(CHUNK_GOOD_RECORDS <= UINT16_MAX, "an order has 16 bits for each event's run");
+
+bool encoder_add(struct encoder *encoder, const struct event *event)
+{
+	u16 index = event->cpu < MAX_CPUS ? event->cpu + 1 : 0;
+	struct batch *lane;
+
+	while (encoder->lanes.nr <= index)
+		array_add(&encoder->lanes);
+	lane = &encoder->lanes.items[index];
+	encode_event(lane, event);
+	array_push(&encoder->order, { index, lane->runs.nr - 1 });
+	encoder->nr_slots += array_last(&lane->heads)->slots;
+	return encoder->nr_slots >= CHUNK_GOOD_RECORDS;
+}
+
+#define append(to, from) do {								\
+	array_reserve(to, (to)->nr + (from)->nr + 1);					\
+	if ((from)->nr)									\
+		memcpy((to)->items + (to)->nr, (from)->items, (from)->nr * sizeof(*(to)->items)); \
+	(to)->nr += (from)->nr;								\
+} while (0)
+
+void encoder_flush(struct encoder *encoder, struct batch *batch)
+{
+	ARRAY(u16) first_runs = {};
+
+	array_for_each(lane, &encoder->lanes) {
+		array_push(&first_runs, batch->runs.nr);
+		append(&batch->runs, &lane->runs);
+		append(&batch->heads, &lane->heads);
+		append(&batch->tails, &lane->tails);
+		batch_clear(lane);
+	}
+	array_for_each(place, &encoder->order)
+		array_push(&batch->order, first_runs.items[place->lane] + place->run);
+	array_free(&first_runs);
+	encoder->order.nr = 0;
+	encoder->nr_slots = 0;
+}
+
+void encoder_free(struct encoder *encoder)
+{
+	array_for_each(lane, &encoder->lanes)
+		batch_free(lane);
+	array_free(&encoder->lanes);
+	array_free(&encoder->order);
 }

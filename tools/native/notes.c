@@ -2,13 +2,13 @@
 #include "base/alloc.h"
 #include "native/decode.h"
 #include "native/notes.h"
+#include "trace/table.h"
 
-#define TEXT(member)	{ #member, offsetof(struct trace_info, member) }
-
-static const struct {
-	const char *key;
-	size_t offset;
-} texts[] = { TEXT(kernel), TEXT(machine), TEXT(hostname), TEXT(clock), TEXT(command) };
+static const struct field setting_fields[] = {
+	FIELD(trace_settings, pid_namespace), FIELD(trace_settings, version),
+	FIELD(trace_settings, buffer_kb), FIELD(trace_settings, cost_sample),
+	FIELD(trace_settings, budget_ppm), FIELD(trace_settings, cycles_khz), {}
+};
 
 static void put(struct json_object *parent, const char *key, struct json_object *value)
 {
@@ -26,6 +26,20 @@ static void put_text(struct json_object *parent, const char *key, const char *te
 {
 	if (text)
 		put(parent, key, xcheck(json_object_new_string(text)));
+}
+
+static void put_fields(struct json_object *parent, const struct field *fields, const void *object)
+{
+	bool keyed = json_object_is_type(parent, json_type_object);
+
+	for_each_field(field, fields) {
+		const char *key = keyed ? field->key : NULL;
+
+		if (field->kind == FIELD_STRING)
+			put_text(parent, key, field_string(field, object));
+		else
+			put_number(parent, key, field_load(field, object));
+	}
 }
 
 static struct json_object *put_array(struct json_object *parent, const char *key)
@@ -48,18 +62,10 @@ char *notes_format_start(const struct trace_info *info, const struct trace_setti
 {
 	struct json_object *start = xcheck(json_object_new_object()), *cpus;
 
-	for (size_t i = 0; i < ARRAY_SIZE(texts); i++)
-		put_text(start, texts[i].key, *(const char **)((void *)info + texts[i].offset));
-	put_number(start, "command_tid", info->command_tid);
-	put_number(start, "recorder_tid", info->recorder_tid);
-	put_number(start, "throttling", !!(info->has & TRACE_HAS_THROTTLING));
-	put_number(start, "settings", !!(info->has & TRACE_HAS_SETTINGS));
-	put_number(start, "pid_namespace", settings->pid_namespace);
-	put_text(start, "version", settings->version);
-	put_number(start, "buffer_kb", settings->buffer_kb);
-	put_number(start, "cost_sample", settings->cost_sample);
-	put_number(start, "budget_ppm", settings->budget_ppm);
-	put_number(start, "cycles_khz", settings->cycles_khz);
+	put_fields(start, start_fields, info);
+	put_fields(start, setting_fields, settings);
+	put_text(start, "clock", info->clock);
+	put_number(start, "throttling", info_has(info, TRACE_HAS_THROTTLING));
 
 	cpus = put_array(start, "cpus");
 	for (u32 cpu = 0; cpu < info->nr_cpus; cpu++) {
@@ -78,19 +84,10 @@ char *notes_format_end(const struct trace_info *info, u64 events, u64 lost)
 
 	put_number(end, "events", events);
 	put_number(end, "lost", lost);
-	put_number(end, "probe_ns", info->cost.probe_ns);
-	put_number(end, "reader_ns", info->cost.reader_ns);
+	put_fields(end, end_fields, info);
 	costs = put_array(end, "probes");
-	for (size_t i = 0; i < info->nr_probe_costs; i++) {
-		const struct probe_cost *cost = &info->probe_costs[i];
-		struct json_object *row = put_array(costs, NULL);
-
-		put_text(row, NULL, cost->probe);
-		put_number(row, NULL, cost->cpu);
-		put_number(row, NULL, cost->calls);
-		put_number(row, NULL, cost->cycles);
-		put_number(row, NULL, cost->ns);
-	}
+	for (size_t i = 0; i < info->nr_probe_costs; i++)
+		put_fields(put_array(costs, NULL), probe_fields, &info->probe_costs[i]);
 	return finish_text(end);
 }
 
@@ -115,20 +112,33 @@ static const char *text_of(struct json_object *value)
 	return json_object_is_type(value, json_type_string) ? json_object_get_string(value) : NULL;
 }
 
+/* Returns false if one is out of range. */
+static bool get_fields(struct json_object *parent, const struct field *fields, void *object)
+{
+	for_each_field(field, fields) {
+		struct json_object *value = length_of(parent) ? item_of(parent, field - fields) :
+					    json_object_object_get(parent, field->key);
+
+		if (field->kind == FIELD_STRING)
+			field_string(field, object) = text_of(value);
+		else if (!field_store(field, object, number_of(value)))
+			return false;
+	}
+	return true;
+}
+
 bool notes_parse_start(struct notes *notes, const char *text, struct trace_info *info)
 {
 	struct json_object *start = json_tokener_parse(text);
 	struct json_object *cpus = json_object_object_get(start, "cpus");
 
 	notes->start = start;
-	if (!length_of(cpus) || length_of(cpus) > MAX_CPUS)
+	if (!cpus || length_of(cpus) > MAX_CPUS || !get_fields(start, start_fields, info))
 		return false;
-	for (size_t i = 0; i < ARRAY_SIZE(texts); i++)
-		*(const char **)((void *)info + texts[i].offset) =
-			text_of(json_object_object_get(start, texts[i].key));
-	info->command_tid = number_of(json_object_object_get(start, "command_tid"));
-	info->recorder_tid = number_of(json_object_object_get(start, "recorder_tid"));
-	info->has = RECORDS_HAVE;
+	info->clock = text_of(json_object_object_get(start, "clock"));
+	/* The first recorders wrote these two in place of "has". */
+	if (info->is_piece && !info->has)
+		info->has = RECORDS_HAVE;
 	if (number_of(json_object_object_get(start, "throttling")))
 		info->has |= TRACE_HAS_THROTTLING;
 	if (number_of(json_object_object_get(start, "settings")))
@@ -138,7 +148,7 @@ bool notes_parse_start(struct notes *notes, const char *text, struct trace_info 
 		info->has |= TRACE_HAS_LOCAL_IDS;
 
 	info->nr_cpus = length_of(cpus);
-	notes->topology = xcalloc(info->nr_cpus, sizeof(*notes->topology));
+	notes->topology = xcalloc(info->nr_cpus + 1, sizeof(*notes->topology));
 	for (u32 cpu = 0; cpu < info->nr_cpus; cpu++) {
 		struct json_object *row = item_of(cpus, cpu);
 
@@ -161,21 +171,13 @@ bool notes_parse_end(struct notes *notes, const char *text, struct trace_info *i
 		return false;
 	notes->probe_costs = xcalloc(length_of(costs) + 1, sizeof(*notes->probe_costs));
 	for (size_t i = 0; i < length_of(costs); i++) {
-		struct json_object *row = item_of(costs, i);
-
-		notes->probe_costs[i] = (struct probe_cost){
-			text_of(item_of(row, 0)), number_of(item_of(row, 1)),
-			number_of(item_of(row, 2)), number_of(item_of(row, 3)),
-			number_of(item_of(row, 4)),
-		};
-		if (!notes->probe_costs[i].probe || notes->probe_costs[i].cpu >= MAX_CPUS)
+		if (!get_fields(item_of(costs, i), probe_fields, &notes->probe_costs[i]) ||
+		    !notes->probe_costs[i].probe)
 			return false;
 	}
 	info->probe_costs = notes->probe_costs;
 	info->nr_probe_costs = length_of(costs);
-	info->cost.probe_ns = number_of(json_object_object_get(end, "probe_ns"));
-	info->cost.reader_ns = number_of(json_object_object_get(end, "reader_ns"));
-	return true;
+	return get_fields(end, end_fields, info);
 }
 
 void notes_free(struct notes *notes)

@@ -5,6 +5,7 @@
 #include "native/decode.h"
 #include "native/notes.h"
 #include "native/read.h"
+#include "trace/chain.h"
 
 struct native {
 	struct source source;
@@ -12,11 +13,14 @@ struct native {
 	struct chunk_coder coder;
 	struct batch batch;
 	struct merge *merge;
+	struct decoded decoded;	/* not yet yielded */
 	struct notes notes;
 	u32 next_number;
 	u64 watermark_ns;
 	bool in_damage;		/* since the last good chunk */
+	bool has_rubbish;
 	bool ended;
+	bool followed;		/* by another file's header, at which the input now is */
 	bool cpu_seen[MAX_CPUS];
 };
 
@@ -40,6 +44,15 @@ static void note_damage(struct native *native)
 	native->in_damage = true;
 }
 
+/* In an exported file it may have been a checkpoint. If not, the next chunk's number will tell. */
+static void note_rubbish(struct native *native)
+{
+	if (native->source.info.is_piece)
+		note_damage(native);
+	else
+		native->has_rubbish = true;
+}
+
 static bool header_is_sound(const struct chunk_header *header)
 {
 	return !memcmp(header->magic, CHUNK_MAGIC, sizeof(header->magic)) &&
@@ -47,38 +60,71 @@ static bool header_is_sound(const struct chunk_header *header)
 	       header->size <= CHUNK_MAX_BYTES && header->watermark_ns <= TRACE_MAX_TIME_NS;
 }
 
+static bool starts_file(const u8 *bytes, ssize_t size)
+{
+	struct file_header header;
+
+	if (size < (ssize_t)sizeof(header))
+		return false;
+	memcpy(&header, bytes, sizeof(header));
+	return !memcmp(header.magic, FILE_MAGIC, sizeof(header.magic)) &&
+	       header.crc == chunk_crc(&header, offsetof(struct file_header, crc));
+}
+
+/* How many of @size bytes, and at least one, can be the start of neither a chunk nor a file. */
+static size_t count_rubbish(const u8 *bytes, size_t size)
+{
+	const u8 *chunk = memmem(bytes + 1, size - 1, CHUNK_MAGIC, strlen(CHUNK_MAGIC));
+	const u8 *end = chunk ?: bytes + size;
+	const u8 *file = memmem(bytes + 1, end - bytes - 1, FILE_MAGIC, strlen(FILE_MAGIC));
+
+	return file ? (size_t)(file - bytes) : chunk ? (size_t)(chunk - bytes) :
+	       size - strlen(FILE_MAGIC);
+}
+
 /* Finds and takes the next chunk whose checksums are right. @payload lasts until the next call. */
 static enum chunk_status next_chunk(struct native *native, struct chunk_header *header,
 				    const u8 **payload)
 {
 	for (;;) {
-		const u8 *bytes, *magic;
-		ssize_t size = input_peek(native->input, sizeof(*header), &bytes);
-		bool sound;
+		const u8 *bytes, *file;
+		ssize_t size = input_peek(native->input, sizeof(*header), &bytes), whole;
 
 		if (size < (ssize_t)sizeof(*header))
 			return size < 0 ? CHUNK_FAILED : CHUNK_NONE;
 		memcpy(header, bytes, sizeof(*header));
 		if (!header_is_sound(header)) {
-			note_damage(native);
-			magic = memmem(bytes + 1, size - 1, CHUNK_MAGIC, sizeof(header->magic));
-			input_skip(native->input,
-				   magic ? magic - bytes : size - (ssize_t)sizeof(header->magic));
+			native->followed = starts_file(bytes, size);
+			if (native->followed)
+				return CHUNK_NONE;
+			note_rubbish(native);
+			input_skip(native->input, count_rubbish(bytes, size));
 			continue;
 		}
 
-		size = input_peek(native->input, sizeof(*header) + header->size, &bytes);
-		if (size < (ssize_t)(sizeof(*header) + header->size))
-			return size < 0 ? CHUNK_FAILED : CHUNK_NONE;
+		whole = sizeof(*header) + header->size;
+		size = input_peek(native->input, whole, &bytes);
+		if (size < 0)
+			return CHUNK_FAILED;
 		*payload = bytes + sizeof(*header);
-		sound = header->payload_crc == chunk_crc(*payload, header->size);
-		if (!sound || header->number != native->next_number)
-			note_damage(native);
-		input_skip(native->input, sizeof(*header) + header->size);
-		if (sound && header->number >= native->next_number) {
-			native->next_number = header->number + 1;
+		if (size >= whole && header->payload_crc == chunk_crc(*payload, header->size)) {
+			if (header->number != native->next_number)
+				note_damage(native);
+			input_skip(native->input, whole);
+			if (header->number < native->next_number)
+				continue;
+			native->next_number = header->number + !chunk_is_optional(header->type);
 			return CHUNK_READ;
 		}
+
+		/* A piece that was cut short within a chunk may have another joined to it. */
+		file = memmem(bytes, min(size, whole + (ssize_t)strlen(FILE_MAGIC)), FILE_MAGIC,
+			      strlen(FILE_MAGIC));
+		if (!file && size < whole)
+			return CHUNK_NONE;
+		if (!file)
+			note_rubbish(native);
+		input_skip(native->input, file ? file - bytes : whole);
 	}
 }
 
@@ -103,9 +149,11 @@ static void stop_at_watermark(struct native *native, bool gap_follows)
 
 static int take_records(struct native *native, const struct chunk_header *header, const u8 *payload)
 {
+	bool ordered = header->type == CHUNK_EVENTS;
 	u64 earliest_ns = header->watermark_ns;
 
-	if (!chunk_decode_batch(&native->coder, payload, header->size, &native->batch)) {
+	if (!chunk_decode_batch(&native->coder, payload, header->size, ordered, &native->batch) ||
+	    (ordered && !decode_in_order(&native->batch, &native->decoded))) {
 		note_damage(native);
 		return 0;
 	}
@@ -122,25 +170,34 @@ static int take_records(struct native *native, const struct chunk_header *header
 	if (merge_pending(native->merge) + native->batch.heads.nr > NATIVE_MAX_PENDING)
 		return pr_err("%s has over %s events with no watermark among them",
 			      native->source.info.name, count_text(NATIVE_MAX_PENDING));
-	decode_batch_in(&native->batch, native->notes.pid_namespace, native->merge);
+	if (!ordered)
+		decode_batch_in(&native->batch, native->notes.pid_namespace, native->merge);
 	native->watermark_ns = max(native->watermark_ns, header->watermark_ns);
 	return 0;
 }
 
 static int take_end(struct native *native, const struct chunk_header *header, const u8 *payload)
 {
-	char *text = chunk_decode_text(&native->coder, payload, header->size);
+	char *text = chunk_decode_bytes(&native->coder, payload, header->size, &(size_t){ 0 });
+	struct trace_info *info = &native->source.info;
+	bool warned = info->incomplete;
+	bool parsed = text && notes_parse_end(&native->notes, text, info);
 	ssize_t more;
 
-	if (!text || !notes_parse_end(&native->notes, text, &native->source.info))
-		note_damage(native);
 	free(text);
+	if (native->has_rubbish && !warned)
+		pr_warn("the index of %s is damaged, but none of its events (export it again)",
+			info->name);
+	info->incomplete |= warned;
+	if (!parsed)
+		note_damage(native);
 	native->ended = true;
 	if (native->in_damage)
 		stop_at_watermark(native, false);
 	native->watermark_ns = U64_MAX;
-	more = input_peek(native->input, 1, &payload);
-	if (more > 0)
+	more = input_peek(native->input, sizeof(struct file_header), &payload);
+	native->followed = starts_file(payload, more);
+	if (more > 0 && !native->followed)
 		warn_once(native, "has more after its end", "that is ignored");
 	return more < 0 ? -1 : 0;
 }
@@ -159,7 +216,7 @@ static int take_chunk(struct native *native)
 		native->ended = true;
 		return 0;
 	}
-	if (header.type == CHUNK_RECORDS)
+	if (header.type == CHUNK_RECORDS || header.type == CHUNK_EVENTS)
 		return take_records(native, &header, payload);
 	return header.type == CHUNK_END ? take_end(native, &header, payload) : 0;
 }
@@ -179,6 +236,12 @@ static int native_read(struct source *source, const struct event **events)
 	for (;;) {
 		int count = merge_read(native->merge, native->watermark_ns, events);
 
+		/* With those, the merge has only the marks of a gap that came before them. */
+		if (!count && native->decoded.events.nr) {
+			*events = native->decoded.events.items;
+			count = native->decoded.events.nr;
+			native->decoded.events.nr = 0;
+		}
 		if (count && !native->notes.end)
 			keep_cost(native, *events, count);
 		if (count || native->ended)
@@ -188,24 +251,19 @@ static int native_read(struct source *source, const struct event **events)
 	}
 }
 
-static void native_free(struct native *native)
-{
-	chunk_coder_free(&native->coder);
-	batch_free(&native->batch);
-	merge_free(native->merge);
-	notes_free(&native->notes);
-	free(native);
-}
-
 static void native_close(struct source *source)
 {
 	struct native *native = container_of(source, struct native, source);
 
-	input_close(native->input);
-	native_free(native);
+	chunk_coder_free(&native->coder);
+	batch_free(&native->batch);
+	merge_free(native->merge);
+	decoded_free(&native->decoded);
+	notes_free(&native->notes);
+	free(native);
 }
 
-static int read_file_header(struct input *input)
+static int read_file_header(struct input *input, struct trace_info *info)
 {
 	struct file_header header;
 	ssize_t size = input_read(input, &header, sizeof(header));
@@ -222,6 +280,7 @@ static int read_file_header(struct input *input)
 	if (header.incompatible & ~FILE_KNOWN_INCOMPATIBLE)
 		return pr_err("%s needs features (%#x) that this schedmon lacks (upgrade it)",
 			      input_name(input), header.incompatible & ~FILE_KNOWN_INCOMPATIBLE);
+	info->is_piece = !(header.incompatible & FILE_EXPORTED);
 	return 0;
 }
 
@@ -240,14 +299,15 @@ static int read_start(struct native *native)
 	if (status == CHUNK_FAILED)
 		return -1;
 	if (status == CHUNK_READ && header.type == CHUNK_START && !native->in_damage)
-		text = chunk_decode_text(&native->coder, payload, header.size);
+		text = chunk_decode_bytes(&native->coder, payload, header.size, &(size_t){ 0 });
 	parsed = text && notes_parse_start(&native->notes, text, &native->source.info);
 	free(text);
 	return parsed ? 0 : pr_err("the header of %s is damaged or cut short",
 				   native->source.info.name);
 }
 
-struct source *native_open(struct input *input)
+/* Leaves @input to the caller. */
+static struct source *open_piece(struct input *input)
 {
 	struct native *native = xzalloc(sizeof(*native));
 
@@ -257,8 +317,40 @@ struct source *native_open(struct input *input)
 	native->source.info.format = "schedmon";
 	native->input = input;
 	native->merge = merge_new();
-	if (!read_file_header(input) && !read_start(native))
+	if (!read_file_header(input, &native->source.info) && !read_start(native))
 		return &native->source;
-	native_free(native);
+	native_close(&native->source);
 	return NULL;
+}
+
+/* Files that have been joined end to end. */
+struct joined {
+	struct piece_supply supply;
+	struct input *input;
+};
+
+static int open_next(struct piece_supply *supply, struct source *last, struct source **next)
+{
+	struct native *native = container_of(last, struct native, source);
+
+	if (!native->followed)
+		return 0;
+	*next = open_piece(native->input);
+	return *next ? 1 : -1;
+}
+
+static void release(struct piece_supply *supply)
+{
+	struct joined *joined = container_of(supply, struct joined, supply);
+
+	input_close(joined->input);
+	free(joined);
+}
+
+struct source *native_open(struct input *input)
+{
+	struct source *first = open_piece(input);
+	struct joined joined = { { open_next, release }, input };
+
+	return first ? chain_open(first, xmemdup(&joined, sizeof(joined))) : NULL;
 }

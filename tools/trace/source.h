@@ -52,10 +52,13 @@ struct trace_info {
 	const char *clock;		/* what the module read: "counter" or "monotonic" */
 	const char *command;		/* the COMMAND of record, joined with spaces */
 	s64 wall_offset_ns;		/* from the epoch to the trace's time 0; 0 if not known */
+	bool is_piece;			/* as the recorder wrote it, so another may follow it */
 	u32 command_tid;
 	u32 recorder_tid;
 	u32 nr_cpus;			/* the highest CPU's number plus one; 0 if not known */
 	const struct cpu_topology *topology;	/* nr_cpus of them */
+
+	double share_read;		/* of the file so far, for people; 0 if not known */
 
 	/* Final once read() has returned 0. */
 	u64 skipped_lines;

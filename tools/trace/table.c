@@ -132,6 +132,15 @@ void *event_add_detail(struct event *event, const void *array, size_t size, stru
 	return event->detail;
 }
 
+void event_copy_detail(struct event *event, struct arena *arena)
+{
+	const struct event_kind *kind = &event_kinds[event->type];
+	size_t size = kind->array.key ? kind->array.offset + event_array_size(event) : kind->size;
+
+	event->detail = memcpy(arena_alloc(arena, max(size, (size_t)kind->size) + 1), event->detail,
+			       size);
+}
+
 static bool are_sound(const struct field *fields, const void *object)
 {
 	for_each_field(field, fields) {

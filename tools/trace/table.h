@@ -46,6 +46,9 @@ size_t event_array_size(const struct event *event);
 /* Gives @event a detail of zeroes, which ends in a copy of @array, and returns it. */
 void *event_add_detail(struct event *event, const void *array, size_t size, struct arena *arena);
 
+/* Points @event at a copy of its detail. */
+void event_copy_detail(struct event *event, struct arena *arena);
+
 /* Whether each member of an event that came from outside, and of its detail, is in range. */
 bool event_is_sound(const struct event *event);
 

@@ -5,6 +5,8 @@
 
 struct filter_spec chosen_filter;
 enum output_format chosen_format;
+struct date chosen_dates[2];
+const char *const *chosen_pieces;
 
 int option_format(const struct cli_option *option, const char *what, const char *text)
 {
@@ -63,12 +65,17 @@ static int option_time(const struct cli_option *option, const char *what, const 
 {
 	const struct filter_time *from = &chosen_filter.from, *to = &chosen_filter.to;
 	struct filter_time *time = option->value;
+	struct date *date = &chosen_dates[time == to];
 
-	time->given = true;
+	*time = (struct filter_time){ .given = true };
+	date->text = NULL;
+	if (looks_like_date(text))
+		return parse_date(what, text, date);
 	time->absolute = *text == '@';
 	if (parse_duration(what, text + (*text == '@' || *text == '+'), &time->ns))
 		return -1;
-	if (from->given && to->given && from->absolute == to->absolute && from->ns >= to->ns)
+	if (from->given && to->given && from->absolute == to->absolute && from->ns >= to->ns &&
+	    !chosen_dates[time != to].text)
 		return pr_err("--from must be earlier than --to");
 	return 0;
 }
@@ -92,7 +99,9 @@ const struct cli_option live_filter_options[] = {
 
 const struct cli_option filter_options[] = {
 	OPT_GROUP(NULL, live_filter_options),
-	OPT_CALLBACK(0, "from", "TIME", "start this long into the trace, or at @TIME on its clock",
+	OPT_CALLBACK(0, "from", "TIME",
+		     "start this long into the trace, at @TIME on its clock,\n"
+		     "or at a date or time of day, such as 14:02:11.25",
 		     option_time, &chosen_filter.from),
 	OPT_CALLBACK(0, "to", "TIME", "stop there, in the same way", option_time,
 		     &chosen_filter.to),

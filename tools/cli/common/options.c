@@ -189,6 +189,19 @@ int options_parse(const struct cli_option *table, int argc, char **argv, bool st
 	return ret;
 }
 
+const struct cli_option *options_find(const struct cli_option *table, const char *name)
+{
+	const struct cli_option *found = NULL;
+
+	for (; !found && table && (table->name || table->group); table++) {
+		if (table->group)
+			found = options_find(table->group, name);
+		else if (!strcmp(table->name, name))
+			found = table;
+	}
+	return found;
+}
+
 static void print_option(const struct cli_option *option)
 {
 	int width = option->letter ? printf("  -%c, ", option->letter) : printf("      ");

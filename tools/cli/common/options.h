@@ -53,6 +53,8 @@ int option_choice(const struct cli_option *option, const char *what, const char 
  * OPTIONS_HELP for --help, or -1. Options may follow operands, unless @stop_at_operand.
  */
 int options_parse(const struct cli_option *table, int argc, char **argv, bool stop_at_operand);
+/* By its long name; NULL if @table and its groups have none. */
+const struct cli_option *options_find(const struct cli_option *table, const char *name);
 void options_print_help(const struct cli_option *table);
 
 #endif

@@ -4,13 +4,17 @@
 #include "analysis/no_match.h"
 #include "base/error.h"
 #include "cli/command.h"
+#include "cli/common/dates.h"
+#include "cli/common/progress.h"
 #include "cli/common/reading.h"
 #include "import/open.h"
+#include "import/pieces.h"
+#include "trace/ahead.h"
 
-/* Takes over @input. */
+/* Takes over @input, which is NULL for several pieces. */
 static int start(struct reading *reading, struct input *input, bool keep_twin)
 {
-	if (keep_twin) {
+	if (input && keep_twin) {
 		reading->twin = input_twin(input);
 		if (!reading->twin) {
 			input_close(input);
@@ -18,11 +22,12 @@ static int start(struct reading *reading, struct input *input, bool keep_twin)
 		}
 	}
 	mute_warnings(reading->earlier);
-	reading->source = format_open(input);
+	reading->source = input ? format_open(input) : pieces_open(chosen_pieces);
 	mute_warnings(false);
 	if (!reading->source)
 		return -1;
 
+	reading->source = read_ahead(reading->source);
 	reading->info = &reading->source->info;
 	reading->model = model_new(reading->info);
 	reading->filter = xmalloc(sizeof(*reading->filter));
@@ -45,15 +50,18 @@ int reading_open_filtered(struct reading *reading, const char *path, unsigned in
 			  const struct filter_spec *spec)
 {
 	bool by_task = spec->tids.nr || spec->pids.nr || spec->comms.nr || spec->cgroups.nr;
-	bool preview = flags & READ_PREVIEW || (flags & READ_CHOOSE_FIRST && by_task);
-	struct input *input = open_input(path);
+	/* Such a command prints as it reads, and must first know that its filter is good. */
+	bool by_date = chosen_dates[0].text || chosen_dates[1].text;
+	bool preview = flags & READ_PREVIEW || (flags & READ_CHOOSE_FIRST && (by_task || by_date));
+	struct input *input = chosen_pieces ? NULL : open_input(path);
 
 	*reading = (struct reading){
 		.output = { stdout, chosen_format },
-		.spec = spec,
+		.spec = xmemdup(spec, sizeof(*spec)),
 		.flags = flags,
 	};
-	if (!input || start(reading, input, preview || flags & READ_AGAIN))
+	if ((!input && !chosen_pieces) ||
+	    start(reading, input, preview || flags & READ_AGAIN))
 		return -1;
 	return preview && (reading_run(reading) || reading_rewind(reading)) ? -1 : 0;
 }
@@ -67,12 +75,29 @@ static bool has_scheduling(const struct model *model)
 	return false;
 }
 
+static int feed_model(struct reading *reading)
+{
+	struct model *model = reading->model;
+	const struct event *events;
+	int nr;
+
+	while ((nr = reading->source->read(reading->source, &events)) > 0) {
+		if (!model->started && dates_resolve(reading->spec, reading->info, events->time_ns))
+			return -1;
+		model_feed(model, events, nr);
+		if (progress_update(reading->info->name, model->events, reading->info->share_read))
+			return -1;
+	}
+	return nr;
+}
+
 int reading_run(struct reading *reading)
 {
 	int ret;
 
 	mute_warnings(reading->earlier);
-	ret = model_read(reading->model, reading->source);
+	ret = feed_model(reading);
+	progress_end();
 	mute_warnings(false);
 	if (ret)
 		return -1;
@@ -80,7 +105,8 @@ int reading_run(struct reading *reading)
 		return pr_err("%s has no scheduler events (record them with 'schedmon record', "
 			      "'trace-cmd record -e sched' or 'perf sched record')",
 			      reading->info->name);
-	if (!reading->earlier && check_filter_matches(reading->filter))
+	if (!reading->earlier &&
+	    (dates_check(reading->model) || check_filter_matches(reading->filter)))
 		return -1;
 	model_finish(reading->model);
 	return 0;
@@ -110,6 +136,8 @@ void reading_close(struct reading *reading)
 	input_close(reading->twin);
 	if (reading->earlier)
 		reading_close(reading->earlier);
+	else
+		free(reading->spec);
 	free(reading->earlier);
 	*reading = (struct reading){};
 }

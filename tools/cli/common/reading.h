@@ -30,7 +30,7 @@ struct reading {
 	/* The finished reading before this one, or NULL. Its tasks have the same utids. */
 	struct reading *earlier;
 
-	const struct filter_spec *spec;
+	struct filter_spec *spec;	/* a copy, which the first reading owns */
 	struct source *source;
 	struct input *twin;
 	unsigned int flags;

@@ -125,6 +125,10 @@ static int annotated_read(struct source *source, const struct event **events)
 
 		if (ret < 0)
 			return -1;
+		if (ret && span_starts(line, ANNOTATION_FIRST))
+			return pr_err("%s holds several traces: another starts at line %llu "
+				      "(export the pieces of a recording together)",
+				      source->info.name, reader->lines.number);
 		if (!ret)
 			finish(reader);
 		else if (!take_line(reader, line) && !reader->nr_bad_lines++)
