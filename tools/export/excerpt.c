@@ -99,12 +99,27 @@ static bool is_on_chosen_cpu(const struct filter *filter, const struct event *ev
 	return !(flags & KIND_OF_CPU) || filter_cpu(filter, event->cpu);
 }
 
+static void note_waiters(struct excerpt *excerpt, const struct excerpt_event *out)
+{
+	const struct task *task = out->tasks.task, *current = out->tasks.current;
+	bool is_switch = out->event.type == EVENT_SWITCH;
+
+	if (task && (is_wakeup_type(out->event.type) || out->event.type == EVENT_FORK))
+		map_put(&excerpt->shown_waiting, task->utid, excerpt);
+	else if (task && is_switch)
+		map_remove(&excerpt->shown_waiting, task->utid);
+	if (current && is_switch && current->status == TASK_WAITING)
+		map_put(&excerpt->shown_waiting, current->utid, excerpt);
+}
+
 static bool write_if_chosen(struct excerpt *excerpt, struct excerpt_event *out)
 {
 	if (!is_on_chosen_cpu(excerpt->filter, &out->event) ||
 	    (excerpt->filter->by_task && !hide_tasks(excerpt, out)))
 		return false;
 	excerpt->write(excerpt, out);
+	if (excerpt->filter->by_place)
+		note_waiters(excerpt, out);
 	return true;
 }
 
@@ -165,6 +180,15 @@ static void lose_sight(struct excerpt *excerpt, u64 time_ns, struct task *task)
 	excerpt->write(excerpt, &made);
 }
 
+/* No migration need say that a waiter has gone to a CPU that was not chosen. */
+static void check_in_sight(struct excerpt *excerpt, u64 time_ns, struct task *task)
+{
+	if (task && !task->idle && task->status != TASK_DEAD && task->cpu < MAX_CPUS &&
+	    !filter_cpu(excerpt->filter, task->cpu) && !is_hidden(excerpt, task) &&
+	    map_remove(&excerpt->shown_waiting, task->utid))
+		lose_sight(excerpt, time_ns, task);
+}
+
 /* The event is left out with its task, but may have changed others that were chosen. */
 static void state_shared_change(struct excerpt *excerpt, const struct event *event,
 				const struct task *changed)
@@ -190,12 +214,11 @@ static void on_event(struct observer *observer, const struct event *event,
 	excerpt->nr_skipped -= event_is_counted(event);
 	next->event = *event;
 	next->tasks = *tasks;
-	if (excerpt->begun && observer->model->now_ns <= filter->to_ns &&
-	    write_if_chosen(excerpt, next) && event->type == EVENT_MIGRATE && tasks->task &&
-	    tasks->task->status == TASK_WAITING && !filter_cpu(filter, tasks->task->cpu))
-		lose_sight(excerpt, event->time_ns, tasks->task);
-	if (excerpt->begun && observer->model->now_ns <= filter->to_ns)
+	if (excerpt->begun && observer->model->now_ns <= filter->to_ns) {
+		write_if_chosen(excerpt, next);
+		check_in_sight(excerpt, event->time_ns, tasks->task);
 		state_shared_change(excerpt, event, tasks->task);
+	}
 	next->changed = 0;
 	next->wakes = false;
 }
@@ -281,5 +304,6 @@ struct trace_info excerpt_final_info(const struct excerpt *excerpt)
 void excerpt_free(struct excerpt *excerpt)
 {
 	map_free_values(&excerpt->stand_ins);
+	map_free(&excerpt->shown_waiting);
 	excerpt->free(excerpt);
 }
