@@ -36,11 +36,11 @@ static int option_ids(const struct cli_option *option, const char *what, const c
 
 static int option_comm(const struct cli_option *option, const char *what, const char *text)
 {
-	array_push(&chosen_filter.comms, text);
+	array_push((struct globs *)option->value, text);
 	return 0;
 }
 
-/* Takes a cgroup's directory too, and a path without its first slash. */
+/* Takes a cgroup's directory too. */
 static int option_cgroup(const struct cli_option *option, const char *what, const char *text)
 {
 	static const char mount[] = "/sys/fs/cgroup";
@@ -50,8 +50,7 @@ static int option_cgroup(const struct cli_option *option, const char *what, cons
 		return pr_err("%s: the path is empty", what);
 	if (!strncmp(text, mount, length) && (!text[length] || text[length] == '/'))
 		text += length;
-	array_push(&chosen_filter.cgroups,
-		   xasprintf("%s%s", *text == '/' || *text == '*' ? "" : "/", text));
+	array_push((struct globs *)option->value, xstrdup(*text ? text : "/"));
 	return 0;
 }
 
@@ -85,9 +84,15 @@ const struct cli_option task_filter_options[] = {
 	OPT_CALLBACK(0, "pid", "PID,...", "only the threads of these processes", option_ids,
 		     &chosen_filter.pids),
 	OPT_CALLBACK(0, "comm", "GLOB", "only threads that had such a name at some time",
-		     option_comm, NULL),
+		     option_comm, &chosen_filter.comms),
+	OPT_CALLBACK(0, "process", "GLOB", "only the threads of processes with such a name",
+		     option_comm, &chosen_filter.processes),
 	OPT_CALLBACK(0, "cgroup", "PATH", "only threads in this cgroup or below it", option_cgroup,
-		     NULL),
+		     &chosen_filter.cgroups),
+	OPT_CALLBACK(0, "not-comm", "GLOB", "leave out threads with such a name", option_comm,
+		     &chosen_filter.not_comms),
+	OPT_CALLBACK(0, "not-cgroup", "PATH", "leave out threads in this cgroup or below it",
+		     option_cgroup, &chosen_filter.not_cgroups),
 	OPT_END
 };
 

@@ -49,8 +49,8 @@ static struct input *open_input(const char *path)
 int reading_open_filtered(struct reading *reading, const char *path, unsigned int flags,
 			  const struct filter_spec *spec)
 {
-	bool by_task = spec->tids.nr || spec->pids.nr || spec->comms.nr || spec->cgroups.nr;
-	/* Such a command prints as it reads, and must first know that its filter is good. */
+	bool by_task = filter_parts(spec);
+	/* A command that prints as it reads must first know that a date is within the trace. */
 	bool by_date = chosen_dates[0].text || chosen_dates[1].text;
 	bool preview = flags & READ_PREVIEW || (flags & READ_CHOOSE_FIRST && (by_task || by_date));
 	struct input *input = chosen_pieces ? NULL : open_input(path);

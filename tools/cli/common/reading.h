@@ -19,7 +19,10 @@
 #define READ_AGAIN		BIT(0)
 /* Read the trace once in reading_open(), so that reading.earlier knows how everything ends. */
 #define READ_PREVIEW		BIT(1)
-/* The same, but only if that is needed to make filter_task() final from the first event. */
+/*
+ * The same, but only if that is needed to make filter_task() final from the first event,
+ * or to check a date.
+ */
 #define READ_CHOOSE_FIRST	BIT(2)
 
 struct reading {
