@@ -105,6 +105,10 @@ void interrupt_cpu(struct model *model, struct cpu *cpu, struct task *interrupt,
 		   u64 ns);
 void set_reclaiming(struct model *model, struct task *task, bool reclaiming);
 
+/* wakeups.c: whether @current made a wakeup of @task that is not in CONTEXT_TASK. Ask once. */
+bool deduce_waker(const struct model *model, struct task *current, struct task *task,
+		  const struct event *event);
+
 /* names.c: the model's one copy of these bytes, with a NUL after it. */
 void *intern(struct model *model, const void *data, size_t size);
 

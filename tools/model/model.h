@@ -53,6 +53,7 @@ struct wakeup {
 	struct task *current;		/* on @cpu then, perhaps only interrupted; or NULL */
 	u16 cpu;
 	u8 context;			/* enum wake_context */
+	bool by_current;		/* ask wakeup_waker() */
 };
 
 /* In place of the reason of a limit, for a waiter that none holds. */
@@ -121,6 +122,10 @@ struct task {
 
 	u64 missed_ns, late_ns;		/* when and where a wakeup was missed, and how late it is */
 	u16 missed_cpu;
+	struct {
+		u32 from, to;		/* the utids on the other side of its latest softirq wakeups */
+		u8 doubts;
+	} packets;
 
 	/* Who it is. */
 	u32 utid;			/* from 1, in order of appearance */
@@ -450,9 +455,15 @@ static inline bool task_may_run_on(const struct task *task, u32 cpu)
 /* The task that made the wakeup; NULL if an interrupt did, or if that is not known. */
 static inline struct task *wakeup_waker(const struct wakeup *wakeup)
 {
-	if (!wakeup || wakeup->context != CONTEXT_TASK || !wakeup->current)
-		return NULL;
-	return wakeup->current->idle ? NULL : wakeup->current;
+	return wakeup && wakeup->by_current ? wakeup->current : NULL;
+}
+
+/* An idle CPU can wake a task from nothing but an interrupt, whatever the trace leaves out. */
+static inline bool wakeup_by_interrupt(const struct wakeup *wakeup)
+{
+	return wakeup && !wakeup->by_current &&
+	       (wakeup->context == CONTEXT_SOFTIRQ || wakeup->context == CONTEXT_HARDIRQ ||
+		(wakeup->current && wakeup->current->idle));
 }
 
 /* For @index below nr_legs. The legs tile the wait; clipping it can leave some of them empty. */

@@ -423,9 +423,9 @@ void task_leaves(struct model *model, struct task *task, struct cpu *cpu, enum t
 }
 
 static inline struct wakeup wakeup_of(const struct model *model, const struct event *event,
-				      struct task *current)
+				      struct task *current, bool by_current)
 {
-	return (struct wakeup){ model->now_ns, current, event->cpu, event->context };
+	return (struct wakeup){ model->now_ns, current, event->cpu, event->context, by_current };
 }
 
 static void move_wait(struct model *model, struct task *task, struct cpu *to)
@@ -518,13 +518,16 @@ void task_woken(struct model *model, struct task *task, const struct event *even
 {
 	bool second_half = event->type == EVENT_WAKEUP && task->waking_unpaired;
 	struct cpu *cpu;
+	bool by_current;
 
 	task->seen = true;
 	task->waking_unpaired = event->type == EVENT_WAKING;
 	if (second_half && !wakeup_was_late(model, task))
 		return finish_wakeup(model, task, event);
+	by_current = current && (likely(event->context == CONTEXT_TASK) ? !current->idle :
+				 deduce_waker(model, current, task, event));
 	if (has_listeners(model, wakeup)) {
-		struct wakeup wakeup = wakeup_of(model, event, current);
+		struct wakeup wakeup = wakeup_of(model, event, current, by_current);
 
 		notify(model, wakeup, task, &wakeup, event);
 	}
@@ -551,7 +554,7 @@ void task_woken(struct model *model, struct task *task, const struct event *even
 	check_wakeup(model, task, event);
 
 	/* Not copied from the stack: a wide load would stall behind all the earlier stores. */
-	task->wakeup = wakeup_of(model, event, current);
+	task->wakeup = wakeup_of(model, event, current, by_current);
 	if (task->status == TASK_RUNNING || (task == current && task->status == TASK_UNKNOWN)) {
 		task->woken_on_cpu = true;
 		return;

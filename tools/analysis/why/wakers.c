@@ -58,13 +58,6 @@ static struct trail *trail_of(struct window *window, const struct task *task)
 	return trail;
 }
 
-/* An idle CPU can wake a task from nothing but an interrupt, whatever the trace leaves out. */
-static bool by_interrupt(const struct wakeup *wakeup)
-{
-	return wakeup->context == CONTEXT_SOFTIRQ || wakeup->context == CONTEXT_HARDIRQ ||
-	       (wakeup->current && wakeup->current->idle);
-}
-
 /* What led to @wakeup, which is being made now. */
 static struct chain follow(const struct model *model, struct window *window,
 			   const struct wakeup *wakeup)
@@ -75,7 +68,7 @@ static struct chain follow(const struct model *model, struct window *window,
 	struct link *link = chain.links;
 
 	if (!waker) {
-		if (by_interrupt(wakeup))
+		if (wakeup_by_interrupt(wakeup))
 			chain.origin = ORIGIN_INTERRUPT;
 		return chain;
 	}
@@ -157,7 +150,7 @@ static void count_sleep(struct wakers *wakers, const struct sleep *sleep)
 {
 	const struct task *waker = wakeup_waker(sleep->wakeup);
 	struct why *why = wakers->why;
-	struct share *share = by_interrupt(sleep->wakeup) ? &why->by_interrupt : &why->by_unknown;
+	struct share *share = wakeup_by_interrupt(sleep->wakeup) ? &why->by_interrupt : &why->by_unknown;
 
 	if (!filter_cpu(why->filter, sleep->cpu) || !filter_time(why->filter, sleep->end_ns))
 		return;
