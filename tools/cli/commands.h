@@ -11,6 +11,7 @@ COMMAND(config)
 
 /* Explaining */
 COMMAND(why)
+COMMAND(path)
 COMMAND(summary)
 
 /* Looking closer */

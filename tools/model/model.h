@@ -123,7 +123,7 @@ struct task {
 	u64 missed_ns, late_ns;		/* when and where a wakeup was missed, and how late it is */
 	u16 missed_cpu;
 	struct {
-		u32 from, to;		/* the utids on the other side of its latest softirq wakeups */
+		u32 from, to;		/* utids: who it last dealt with in a softirq */
 		u8 doubts;
 	} packets;
 
