@@ -52,6 +52,8 @@ static void start_trial(struct trial *trial, u64 seed)
 		.whole = { script->events.items->time_ns, array_last(&script->events)->time_ns },
 	};
 	model_observe(trial->model, &trial->observer);
+	graph_keep(&trial->plain, 0, U64_MAX);
+	graph_keep(&trial->with_jobs, 0, U64_MAX);
 	graph_attach(&trial->plain, trial->model);
 	graph_attach(&trial->with_jobs, trial->model);
 	holdups_attach(&trial->moments, trial->model, trial->whole, simulation.nr_tasks);

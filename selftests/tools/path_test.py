@@ -184,6 +184,18 @@ def test_a_chain_may_have_any_depth():
     equal([step["tid"] for step in path["steps"]], list(range(1, nr + 1)))
 
 
+def test_why_follows_a_waker_across_its_own_timer():
+    s = on_own_cpus("shell", "fetch")
+    sleep(s, 1, A)
+    sleep(s, 5, B)
+    wake(s, 35, B, B, "hardirq")
+    wake(s, 36, B, A)
+    longest, = run_json("why", "--tid", A, "--follow-wakers", s.save(37))["sleeps"]
+    link, = longest["chain"]
+    equal([link["name"], link["run_ns"], link["sleep_ns"]], ["fetch", 5 * MS, 30 * MS])
+    equal(longest["origin"], "awake")
+
+
 def test_what_has_no_path_is_refused():
     trace = through_a_lock_to_the_disk()
     fails("path", trace, saying="choose a thread")

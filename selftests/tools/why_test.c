@@ -340,12 +340,12 @@ TEST_F(why, a_chain_leads_back_to_the_interrupt)
 	}
 }
 
-TEST_F(why, a_chain_that_is_cut_says_so)
+TEST_F(why, a_chain_may_have_any_length)
 {
-	const struct chain *chain = relay(WHY_MAX_LINKS + 3);
+	const struct chain *chain = relay(40);
 
-	EXPECT_EQ(WHY_MAX_LINKS, chain->nr_links);
-	EXPECT_EQ(ORIGIN_TOO_FAR, chain->origin);
+	EXPECT_EQ(40, chain->nr_links);
+	EXPECT_EQ(ORIGIN_INTERRUPT, chain->origin);
 }
 
 TEST_F(why, a_task_that_never_runs_again_is_starved)

@@ -98,19 +98,15 @@ static void on_segment(struct observer *observer, const struct segment *segment)
 {
 	struct graph *graph = graph_of(observer);
 	struct graph_task *own = graph_task(graph, segment->task);
+	const struct window *windows = graph->windows.items;
+	size_t next;
 
 	if (segment->end_ns <= own->skip_until_ns || segment->task->idle)
 		return;
-	if (graph->windows.nr) {
-		const struct window *windows = graph->windows.items;
-		size_t next = count_while(i, graph->windows.nr,
-					  windows[i].end_ns <= segment->start_ns);
-
-		own->skip_until_ns = next < graph->windows.nr ? windows[next].start_ns : U64_MAX;
-		if (segment->end_ns <= own->skip_until_ns)
-			return;
-	}
-	add_node(graph, own, segment);
+	next = count_while(i, graph->windows.nr, windows[i].end_ns <= segment->start_ns);
+	own->skip_until_ns = next < graph->windows.nr ? windows[next].start_ns : U64_MAX;
+	if (segment->end_ns > own->skip_until_ns)
+		add_node(graph, own, segment);
 }
 
 bool graph_next(const struct graph *graph, struct graph_cursor *cursor, struct node *node)
@@ -246,6 +242,24 @@ void graph_attach(struct graph *graph, struct model *model)
 		.task_data_size = sizeof(struct graph_task),
 	};
 	model_observe(model, &graph->observer);
+}
+
+void graph_keep(struct graph *graph, u64 start_ns, u64 end_ns)
+{
+	size_t nr = graph->windows.nr, first, end;
+	struct window *windows;
+
+	array_reserve(&graph->windows, nr + 1);
+	windows = graph->windows.items;
+	first = count_while(i, nr, windows[i].end_ns <= start_ns);
+	end = max(first, count_while(j, nr, windows[j].start_ns < end_ns));
+	if (first < end) {
+		start_ns = min(start_ns, windows[first].start_ns);
+		end_ns = max(end_ns, windows[end - 1].end_ns);
+	}
+	memmove(windows + first + 1, windows + end, (nr - end) * sizeof(*windows));
+	windows[first] = (struct window){ start_ns, end_ns };
+	graph->windows.nr = first + 1 + nr - end;
 }
 
 void graph_free(struct graph *graph)

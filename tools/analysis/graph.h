@@ -62,16 +62,17 @@ struct graph_task {
 
 struct graph {
 	struct observer observer;
-	/* In order and apart. Set them before the first segment; with none, all is kept. */
-	ARRAY(struct window) windows;
+	ARRAY(struct window) windows;	/* in order, and apart */
 	bool with_jobs;
 
 	ARRAY(const void *) places;	/* sites and cgroups */
 	struct map place_numbers;
 };
 
-/* @graph starts as zeroes but for its settings. It is whole once the model is finished. */
+/* @graph starts as zeroes but for @with_jobs. It is whole once the model is finished. */
 void graph_attach(struct graph *graph, struct model *model);
+/* Adds a window. Do so before the first segment. */
+void graph_keep(struct graph *graph, u64 start_ns, u64 end_ns);
 /* Before or after the model, which frees what the graph has of each task. */
 void graph_free(struct graph *graph);
 

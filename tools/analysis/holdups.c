@@ -33,7 +33,7 @@ void holdups_attach(struct graph *graph, struct model *model, struct window wind
 		double phase = (i * i * 0x9e3779b97f4a7c15ULL >> 32) / (U32_MAX + 1.0);
 		u64 time_ns = window.start_ns + i * (ns / nr) + (u64)(phase * (ns / nr));
 
-		array_push(&graph->windows, { time_ns, time_ns + 1 });
+		graph_keep(graph, time_ns, time_ns + 1);
 	}
 	graph_attach(graph, model);
 }

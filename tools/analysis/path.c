@@ -10,7 +10,7 @@ static void on_begin(struct observer *observer)
 {
 	struct path *path = container_of(observer, struct path, observer);
 
-	array_push(&path->graph.windows, { path->filter->from_ns, path->filter->to_ns });
+	graph_keep(&path->graph, path->filter->from_ns, path->filter->to_ns);
 }
 
 void path_attach(struct path *path, const struct filter *filter)

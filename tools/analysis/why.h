@@ -24,7 +24,6 @@
 #include "model/history.h"
 
 #define WHY_MAX_SUBJECTS	3
-#define WHY_MAX_LINKS		8
 
 /* All zeroes gives the defaults. */
 struct why_options {
@@ -146,20 +145,21 @@ struct advice {
 	char *check;			/* options of replay that test it, for a shell; or NULL */
 };
 
-/* A task's part in ending a sleep: from its wakeup, or the sleep's start, to the one it made. */
+/* A task's part in ending a sleep: a stretch of the sleep's critical path. */
 struct link {
 	const struct task *task;
 	u64 start_ns, end_ns;
 	u64 run_ns;
 	struct causes causes;		/* of its waits */
 	const struct task *culprit;	/* who took most of the longest of them, or NULL */
+	u64 sleep_ns;			/* in sleeps that no task ended */
+	u8 sleep_reason;		/* of the longest of those */
 };
 
 enum chain_origin {
 	ORIGIN_AWAKE,			/* the last link's task was awake when the sleep began */
 	ORIGIN_INTERRUPT,
 	ORIGIN_UNKNOWN,
-	ORIGIN_TOO_FAR,			/* there were more than WHY_MAX_LINKS */
 };
 
 struct chain {
@@ -167,8 +167,9 @@ struct chain {
 	u64 start_ns, end_ns;
 	u8 state;			/* enum task_state */
 	u8 origin;			/* enum chain_origin */
-	u32 nr_links;
-	struct link links[WHY_MAX_LINKS];	/* who woke it, who woke that one... */
+	u8 origin_reason;		/* of the time before the last link */
+	size_t nr_links;
+	struct link *links;		/* who woke it, who woke that one... */
 };
 
 struct why {

@@ -8,13 +8,6 @@ static const struct column blame_columns[] = {
 	{ "utid" }, { "tid" }, { "pid" }, { "name" }, { "cgroup" }, { "ns" }, { "whose" },
 };
 
-static const char *const origin_names[] = {
-	[ORIGIN_AWAKE] = "awake",
-	[ORIGIN_INTERRUPT] = "interrupt",
-	[ORIGIN_UNKNOWN] = "unknown",
-	[ORIGIN_TOO_FAR] = "too_far",
-};
-
 void why_print_blame(struct output *out, const struct shares *blame)
 {
 	struct table *table = table_open(out, "blame", blame_columns, ARRAY_SIZE(blame_columns), 0);
@@ -217,56 +210,6 @@ void why_print_advice(struct output *out, const struct why *why, const char *pat
 	json_end(out);
 }
 
-static void write_chain(struct output *out, const struct why *why, const struct chain *chain)
-{
-	json_begin_object(out, NULL);
-	json_write(out, "tid", json_u64(chain->task->tid));
-	json_write(out, "start_ns", json_u64(chain->start_ns));
-	json_write(out, "sleep_ns", json_u64(chain->end_ns - chain->start_ns));
-	json_write(out, "state", json_text(state_info[chain->state].letters));
-	json_begin_array(out, "chain");
-	for (u32 i = 0; i < chain->nr_links; i++) {
-		const struct link *link = &chain->links[i];
-		struct json_object *object = new_task(link->task);
-
-		json_set(object, "start_ns", json_u64(link->start_ns));
-		json_set(object, "end_ns", json_u64(link->end_ns));
-		json_set(object, "run_ns", json_u64(link->run_ns));
-		json_set(object, "wait_ns", json_u64(causes_sum(&link->causes)));
-		json_set(object, "causes", new_causes(why, &link->causes));
-		json_set(object, "culprit_tid", new_tid(link->culprit));
-		json_write(out, NULL, object);
-	}
-	json_end(out);
-	json_write(out, "origin", json_text(origin_names[chain->origin]));
-	json_end(out);
-}
-
-static void write_waker(struct output *out, struct json_object *object, const char *kind,
-			const struct share *share)
-{
-	json_set(object, "kind", json_text(kind));
-	json_set(object, "sleeps", json_u64(share->count));
-	json_set(object, "sleep_ns", json_u64(share->ns));
-	json_write(out, NULL, object);
-}
-
-static void write_wakers(struct output *out, const struct why *why)
-{
-	json_begin_array(out, "wakers");
-	array_for_each(share, &why->wakers.tasks)
-		write_waker(out, new_task(share->task), "task", share);
-	if (why->by_interrupt.count)
-		write_waker(out, json_new_object(), "interrupt", &why->by_interrupt);
-	if (why->by_unknown.count)
-		write_waker(out, json_new_object(), "unknown", &why->by_unknown);
-	json_end(out);
-	json_begin_array(out, "sleeps");
-	array_for_each(chain, &why->chains)
-		write_chain(out, why, chain);
-	json_end(out);
-}
-
 void why_print_json(struct output *out, const struct why *why, const char *path)
 {
 	const struct model *model = why->filter->observer.model;
@@ -291,6 +234,6 @@ void why_print_json(struct output *out, const struct why *why, const char *path)
 	}
 	json_end(out);
 	if (why->options.follow_wakers)
-		write_wakers(out, why);
+		why_print_wakers(out, why);
 	json_end(out);
 }

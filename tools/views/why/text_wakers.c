@@ -5,6 +5,10 @@
 #include "output/table.h"
 #include "views/why/text.h"
 
+/* A longer chain shows only the links that took at least this part of the sleep. */
+#define MAX_LINKS	12
+#define LEAST_SHARE	0.04
+
 static void print_link(const struct page *page, const struct link *link)
 {
 	u64 throttled_ns = link->causes.ns[CAUSE_THROTTLED], wait_ns = causes_sum(&link->causes);
@@ -17,7 +21,36 @@ static void print_link(const struct page *page, const struct link *link)
 		fputs(", mostly throttled", page->file);
 	else if (link->causes.ns[CAUSE_CONTENDED] > wait_ns / 2)
 		fprintf(page->file, ", longest behind %s", printable(task_text(link->culprit)));
+	if (link->sleep_ns)
+		fprintf(page->file, ", and slept %s", duration_text(link->sleep_ns));
+	if (link->sleep_ns && link->sleep_reason != REASON_ASLEEP)
+		fprintf(page->file, " (%s)", reason_info[link->sleep_reason].label);
 	fputc('\n', page->file);
+}
+
+static bool is_shown(const struct chain *chain, size_t index)
+{
+	const struct link *link = &chain->links[index];
+
+	return !index || chain->nr_links <= MAX_LINKS ||
+	       link->end_ns - link->start_ns >= LEAST_SHARE * (chain->end_ns - chain->start_ns);
+}
+
+static void print_links(const struct page *page, const struct chain *chain)
+{
+	for (size_t i = 0, end; i < chain->nr_links; i = end) {
+		for (end = i; end < chain->nr_links && !is_shown(chain, end);)
+			end++;
+		if (end > i + 1) {
+			fprintf(page->file, "    woken through %s shorter links, in %s\n",
+				count_text(end - i),
+				duration_text(chain->links[i].end_ns -
+					      chain->links[end - 1].start_ns));
+		} else {
+			print_link(page, &chain->links[i]);
+			end = i + 1;
+		}
+	}
 }
 
 static void print_chain(const struct page *page, const struct chain *chain)
@@ -25,7 +58,6 @@ static void print_chain(const struct page *page, const struct chain *chain)
 	static const char *const origins[] = {
 		[ORIGIN_INTERRUPT] = "woken by an interrupt, such as a timer or I/O,",
 		[ORIGIN_UNKNOWN] = "woken by something that the trace does not show,",
-		[ORIGIN_TOO_FAR] = "woken through yet more tasks,",
 	};
 	u64 first_ns = chain->nr_links ? chain->links[chain->nr_links - 1].start_ns : chain->end_ns;
 
@@ -33,11 +65,14 @@ static void print_chain(const struct page *page, const struct chain *chain)
 	fprintf(page->file, "%s %s for %s\n", printable(task_text(chain->task)),
 		state_info[chain->state].kind == SWITCH_BLOCKED ? "was blocked" : "slept",
 		duration_text(chain->end_ns - chain->start_ns));
-	for (u32 i = 0; i < chain->nr_links; i++)
-		print_link(page, &chain->links[i]);
-	if (origins[chain->origin])
-		fprintf(page->file, "    %s %s into the sleep\n", origins[chain->origin],
-			duration_text(first_ns - chain->start_ns));
+	print_links(page, chain);
+	if (!origins[chain->origin])
+		return;
+	fprintf(page->file, "    %s %s into the sleep", origins[chain->origin],
+		duration_text(first_ns - chain->start_ns));
+	if (chain->origin_reason != REASON_ASLEEP && chain->origin_reason != REASON_UNKNOWN)
+		fprintf(page->file, " (%s)", reason_info[chain->origin_reason].label);
+	fputc('\n', page->file);
 }
 
 static void put_waker(struct table *table, const char *who, u64 sleeps, u64 ns)

@@ -11,6 +11,7 @@ void why_print_text(FILE *file, const struct why *why, const char *path);
 void why_print_json(struct output *out, const struct why *why, const char *path);
 
 /* Only the member "advice", of an object that is open. */
+void why_print_wakers(struct output *out, const struct why *why);
 void why_print_advice(struct output *out, const struct why *why, const char *path);
 
 /* Two labelled and indented lines: the verdict, and what the worst wait was made of. */
