@@ -4,6 +4,7 @@
  * then what those bits announce.
  */
 #include "analysis/graph.h"
+#include "analysis/shares.h"
 
 #define HAS_GAP		BIT(0)		/* the time since the node before */
 #define HAS_OTHER	BIT(1)		/* a utid, or 0, and the ending */
@@ -51,10 +52,15 @@ static size_t place_number(struct graph *graph, const void *place)
 	return number - 1;
 }
 
+bool is_idling(const struct model *model, const struct segment *segment)
+{
+	return reason_info[segment->reason].status == TASK_SLEEPING &&
+	       segment->task->state != STATE_BLOCKED && segment->reason != REASON_DISK &&
+	       is_kernel_thread(model, segment->task);
+}
+
 static enum ending ending_of(const struct model *model, const struct segment *segment)
 {
-	const struct task *task = segment->task;
-
 	if (!segment->wakeup)
 		return ENDED_UNSEEN;
 	/* The thread that runs timers was late too, but did not set the time. */
@@ -62,17 +68,46 @@ static enum ending ending_of(const struct model *model, const struct segment *se
 		return ENDED_BY_INTERRUPT;
 	if (wakeup_waker(segment->wakeup))
 		return ENDED_BY_TASK;
-	if (task->state != STATE_BLOCKED && segment->reason != REASON_DISK &&
-	    is_kernel_thread(model, task))
+	if (is_idling(model, segment))
 		return ENDED_IDLING;
 	return wakeup_by_interrupt(segment->wakeup) ? ENDED_BY_INTERRUPT : ENDED_UNSEEN;
 }
 
-static void add_node(struct graph *graph, struct graph_task *own, const struct segment *segment)
+static void vote_for_culprit(void *leader, const struct slice *part)
 {
-	enum ending ending = ending_of(graph->observer.model, segment);
+	struct share *share = leader;
+	u64 ns = part->end_ns - part->start_ns;
+
+	if (share->task == part->task)
+		share->ns += ns;
+	else if (share->ns >= ns)
+		share->ns -= ns;
+	else
+		*share = (struct share){ part->task, ns - share->ns };
+}
+
+const struct task *main_culprit(const struct model *model, const struct segment *segment,
+				struct window window)
+{
+	struct share leader = {};
+	struct wait part;
+
+	if (segment->culprit || reason_info[segment->reason].cause != CAUSE_CONTENDED)
+		return segment->culprit;
+	part = *segment->wait;
+	wait_clip(&part, max(segment->start_ns, window.start_ns),
+		  min(segment->end_ns, window.end_ns));
+	wait_sample(model, &part, false, vote_for_culprit, &leader);
+	return leader.task;
+}
+
+static void add_node(struct graph *graph, struct graph_task *own, const struct segment *segment,
+		     struct window window)
+{
+	const struct model *model = graph->observer.model;
+	enum ending ending = ending_of(model, segment);
 	const struct task *other = ending == ENDED_BY_TASK ? wakeup_waker(segment->wakeup) :
-							     segment->culprit;
+							     main_culprit(model, segment, window);
 	const void *place = segment->reason == REASON_QUOTA ? (const void *)segment->cgroup :
 							      segment->site;
 	u64 gap_ns = segment->start_ns - own->end_ns;
@@ -106,7 +141,7 @@ static void on_segment(struct observer *observer, const struct segment *segment)
 	next = count_while(i, graph->windows.nr, windows[i].end_ns <= segment->start_ns);
 	own->skip_until_ns = next < graph->windows.nr ? windows[next].start_ns : U64_MAX;
 	if (segment->end_ns > own->skip_until_ns)
-		add_node(graph, own, segment);
+		add_node(graph, own, segment, windows[next]);
 }
 
 bool graph_next(const struct graph *graph, struct graph_cursor *cursor, struct node *node)

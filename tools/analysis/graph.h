@@ -81,6 +81,12 @@ static inline struct graph_task *graph_task(const struct graph *graph, const str
 	return task_data(&graph->observer, task);
 }
 
+/* In a segment callback: whether it is the sleep of a kernel thread with nothing to do. */
+bool is_idling(const struct model *model, const struct segment *segment);
+/* Likewise: who took most of its part in @window, by an estimate; or NULL. */
+const struct task *main_culprit(const struct model *model, const struct segment *segment,
+				struct window window);
+
 /* Reads one task's nodes in order. */
 struct graph_cursor {
 	const struct task *task;

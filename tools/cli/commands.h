@@ -12,6 +12,7 @@ COMMAND(config)
 /* Explaining */
 COMMAND(why)
 COMMAND(path)
+COMMAND(stacks)
 COMMAND(summary)
 
 /* Looking closer */

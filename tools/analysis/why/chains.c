@@ -26,7 +26,8 @@ static void count_sleep(struct wakers *wakers, const struct sleep *sleep)
 {
 	const struct task *waker = wakeup_waker(sleep->wakeup);
 	struct why *why = wakers->why;
-	struct share *share = wakeup_by_interrupt(sleep->wakeup) ? &why->by_interrupt : &why->by_unknown;
+	struct share *share = wakeup_by_interrupt(sleep->wakeup) ? &why->by_interrupt :
+								   &why->by_unknown;
 
 	if (!filter_cpu(why->filter, sleep->cpu) || !filter_time(why->filter, sleep->end_ns))
 		return;
