@@ -9,8 +9,9 @@ struct cpu_interval {
 
 static void add_turn(struct occupancy *occupancy, struct cpu_turn turn)
 {
-	turn.order = occupancy->list.nr;
-	array_push(&occupancy->list, turn);
+	if (turn.task)
+		*(bool *)task_data(&occupancy->observer, turn.task) = true;
+	*(struct cpu_turn *)spool_add(&occupancy->turns) = turn;
 }
 
 static void end_interval(struct occupancy *occupancy, struct cpu_interval *interval)
@@ -73,15 +74,7 @@ static void on_slice(struct observer *observer, const struct slice *whole)
 		divide_slice(occupancy, &slice);
 	else
 		add_turn(occupancy,
-			   (struct cpu_turn){ slice.start_ns, ns, ns, slice.task, slice.cpu });
-}
-
-static int compare_turns(const void *left, const void *right)
-{
-	const struct cpu_turn *a = left, *b = right;
-
-	return compare_numbers(a->start_ns, b->start_ns) ?: compare_numbers(a->cpu, b->cpu) ?:
-	       compare_numbers(a->order, b->order);
+			   (struct cpu_turn){ slice.start_ns, slice.cpu, ns, ns, slice.task });
 }
 
 static void on_end(struct observer *observer)
@@ -90,13 +83,13 @@ static void on_end(struct observer *observer)
 
 	for (u32 cpu = 0; occupancy->intervals && cpu < observer->model->nr_cpus; cpu++)
 		end_interval(occupancy, &occupancy->intervals[cpu]);
-	array_sort(&occupancy->list, compare_turns);
 }
 
 void occupancy_attach(struct occupancy *occupancy, const struct filter *filter, u64 interval_ns)
 {
 	*occupancy = (struct occupancy){
-		.observer = { .slice = on_slice, .end = on_end },
+		.observer = { .slice = on_slice, .end = on_end, .task_data_size = sizeof(bool) },
+		.turns.row_size = sizeof(struct cpu_turn),
 		.filter = filter,
 		.interval_ns = interval_ns,
 		.intervals = interval_ns ? xcalloc(MAX_CPUS, sizeof(struct cpu_interval)) : NULL,
@@ -104,10 +97,20 @@ void occupancy_attach(struct occupancy *occupancy, const struct filter *filter, 
 	model_observe(filter->observer.model, &occupancy->observer);
 }
 
+u32 occupancy_count_threads(const struct occupancy *occupancy)
+{
+	u32 nr = 0;
+
+	model_for_each_task(task, occupancy->observer.model)
+		nr += occupancy_shows(occupancy, task) &&
+		      *(bool *)task_data(&occupancy->observer, task);
+	return nr;
+}
+
 void occupancy_free(struct occupancy *occupancy)
 {
 	for (u32 cpu = 0; occupancy->intervals && cpu < MAX_CPUS; cpu++)
 		map_free_values(&occupancy->intervals[cpu].run_ns);
 	free(occupancy->intervals);
-	array_free(&occupancy->list);
+	spool_free(&occupancy->turns);
 }

@@ -1,27 +1,66 @@
 // SPDX-License-Identifier: GPL-2.0-only
+#include <math.h>
 #include <stdio.h>
 #include <string.h>
 
 #include "base/units.h"
 
+static const u64 powers_of_ten[] = {
+	1e0, 1e1, 1e2, 1e3, 1e4, 1e5, 1e6, 1e7, 1e8, 1e9, 1e10, 1e11, 1e12, 1e13, 1e14, 1e15, 1e16,
+	1e17, 1e18, 1e19,
+};
+
+size_t count_digits(u64 value)
+{
+	/* A bit is 0.301 of a digit, so this is right or one short. */
+	size_t length = (64 - __builtin_clzll(value | 1)) * 301 / 1000;
+
+	return length + ((value | 1) >= powers_of_ten[length]);
+}
+
+char *write_digits(char *text, u64 value, size_t length)
+{
+	size_t left = length;
+
+	for (; left >= 2; value /= 100) {
+		unsigned int pair = value % 100;
+
+		text[--left] = '0' + pair % 10;
+		text[--left] = '0' + pair / 10;
+	}
+	if (left)
+		*text = '0' + value % 10;
+	return text + length;
+}
+
+/* As "%.*f" and then @unit. A long double holds the product exactly, so both round alike. */
+static char *format_fixed(char *text, double value, int decimals, const char *unit)
+{
+	u64 scale = powers_of_ten[decimals], scaled = llrintl((long double)value * scale);
+	char *end = write_digits(text, scaled / scale, count_digits(scaled / scale));
+
+	if (decimals) {
+		*end++ = '.';
+		end = write_digits(end, scaled, decimals);
+	}
+	strcpy(end, unit);
+	return text;
+}
+
 static char *three_figures(char *text, double value, const char *unit)
 {
-	snprintf(text, UNIT_TEXT_SIZE, "%.*f %s", value < 9.995 ? 2 : value < 99.95, value, unit);
-	return text;
+	return format_fixed(text, value, value < 9.995 ? 2 : value < 99.95, unit);
 }
 
 char *format_duration(char text[UNIT_TEXT_SIZE], u64 ns)
 {
 	if (ns < 1000)
-		snprintf(text, UNIT_TEXT_SIZE, "%llu%s", ns, ns ? " ns" : "");
-	else if (ns < 999500)
-		three_figures(text, ns / 1e3, "us");
-	else if (ns < 999500000)
-		three_figures(text, ns / 1e6, "ms");
-	else
-		snprintf(text, UNIT_TEXT_SIZE, "%.*f s", ns < 1000 * NSEC_PER_SEC ? 2 : 0,
-			 ns / 1e9);
-	return text;
+		return format_fixed(text, ns, 0, ns ? " ns" : "");
+	if (ns < 999500)
+		return three_figures(text, ns / 1e3, " us");
+	if (ns < 999500000)
+		return three_figures(text, ns / 1e6, " ms");
+	return format_fixed(text, ns / 1e9, ns < 1000 * NSEC_PER_SEC ? 2 : 0, " s");
 }
 
 char *format_round(char text[UNIT_TEXT_SIZE], u64 ns)
@@ -38,7 +77,7 @@ char *format_round(char text[UNIT_TEXT_SIZE], u64 ns)
 
 char *format_size(char text[UNIT_TEXT_SIZE], u64 bytes)
 {
-	static const char *const units[] = { "KiB", "MiB", "GiB", "TiB", "PiB", "EiB" };
+	static const char *const units[] = { " KiB", " MiB", " GiB", " TiB", " PiB", " EiB" };
 	double value = bytes / 1024.0;
 	int unit = 0;
 
@@ -51,10 +90,16 @@ char *format_size(char text[UNIT_TEXT_SIZE], u64 bytes)
 	return three_figures(text, value, units[unit]);
 }
 
+char *format_number(char text[UNIT_TEXT_SIZE], u64 number)
+{
+	*write_digits(text, number, count_digits(number)) = '\0';
+	return text;
+}
+
 char *format_count(char text[UNIT_TEXT_SIZE], u64 count)
 {
 	char digits[UNIT_TEXT_SIZE], *out = text;
-	int length = snprintf(digits, sizeof(digits), "%llu", count);
+	int length = strlen(format_number(digits, count));
 
 	for (int i = 0; i <= length; i++) {
 		if (i && i < length && (length - i) % 3 == 0)
@@ -82,9 +127,10 @@ char *format_share(char text[UNIT_TEXT_SIZE], double fraction)
 
 char *format_seconds(char text[UNIT_TEXT_SIZE], u64 ns, int decimals)
 {
-	int length = snprintf(text, UNIT_TEXT_SIZE, "%llu.%09llu", ns / NSEC_PER_SEC,
-			      ns % NSEC_PER_SEC);
+	char *point = write_digits(text, ns / NSEC_PER_SEC, count_digits(ns / NSEC_PER_SEC));
 
-	text[length - 9 + decimals] = '\0';
+	*point = '.';
+	write_digits(point + 1, ns, 9);
+	point[1 + decimals] = '\0';
 	return text;
 }

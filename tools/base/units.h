@@ -13,6 +13,8 @@
 #define round_text(ns)		format_round((char [UNIT_TEXT_SIZE]) {}, ns)
 /* "512 B", "1.50 MiB" */
 #define size_text(bytes)	format_size((char [UNIT_TEXT_SIZE]) {}, bytes)
+/* "1234567" */
+#define number_text(number)	format_number((char [UNIT_TEXT_SIZE]) {}, number)
 /* "1,234,567" */
 #define count_text(count)	format_count((char [UNIT_TEXT_SIZE]) {}, count)
 /* Of a fraction, which never looks like none or all unless it is: "0%", "0.012%", "74.3%". */
@@ -26,9 +28,14 @@ static inline const char *plural(u64 count)
 	return count == 1 ? "" : "s";
 }
 
+size_t count_digits(u64 value);
+/* Writes the last @length decimal digits of @value, and no NUL. Returns where they end. */
+char *write_digits(char *text, u64 value, size_t length);
+
 char *format_duration(char text[UNIT_TEXT_SIZE], u64 ns);
 char *format_round(char text[UNIT_TEXT_SIZE], u64 ns);
 char *format_size(char text[UNIT_TEXT_SIZE], u64 bytes);
+char *format_number(char text[UNIT_TEXT_SIZE], u64 number);
 char *format_count(char text[UNIT_TEXT_SIZE], u64 count);
 char *format_share(char text[UNIT_TEXT_SIZE], double fraction);
 char *format_seconds(char text[UNIT_TEXT_SIZE], u64 ns, int decimals);

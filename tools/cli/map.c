@@ -4,6 +4,7 @@
 #include "base/units.h"
 #include "cli/command.h"
 #include "cli/common/reading.h"
+#include "output/table.h"
 #include "views/map.h"
 
 #define MAX_CELLS	10000000
@@ -24,13 +25,13 @@ static int check_size(const struct filter *filter)
 		      count_text(MAX_CELLS));
 }
 
-/* A gap is found only afterwards, so nothing can be printed until the end. */
 static int run_map(int argc, char **argv)
 {
 	struct occupancy occupancy = {};
 	struct reading reading;
 	int ret = reading_open(&reading, argv[0], interval_ns ? READ_PREVIEW : 0);
 
+	expect_much_output();
 	if (!ret && interval_ns)
 		ret = check_size(reading.earlier->filter);
 	if (!ret) {
@@ -38,7 +39,7 @@ static int run_map(int argc, char **argv)
 		ret = reading_run(&reading);
 	}
 	if (!ret)
-		print_map(&reading.output, &occupancy);
+		ret = print_map(&reading.output, &occupancy);
 	reading_close(&reading);
 	occupancy_free(&occupancy);
 	return ret;

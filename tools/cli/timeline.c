@@ -2,6 +2,7 @@
 /* schedmon timeline: slices, wakeups and priority changes, one on each line. */
 #include "cli/command.h"
 #include "cli/common/reading.h"
+#include "output/table.h"
 #include "views/timeline.h"
 
 static bool with_idle;
@@ -12,6 +13,7 @@ static int run_timeline(int argc, char **argv)
 	struct reading reading;
 	int ret = reading_open(&reading, argv[0], READ_CHOOSE_FIRST);
 
+	expect_much_output();
 	if (!ret) {
 		timeline_attach(&timeline, reading.filter, &reading.output, with_idle);
 		ret = reading_run(&reading);

@@ -2,15 +2,10 @@
 #include <stdio.h>
 #include <wchar.h>
 
-#include "base/array.h"
 #include "output/escape.h"
 
 #define INVALID		U32_MAX
 #define SHELL_SAFE	"abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_-+=:,./@%"
-
-struct buffer {
-	ARRAY(char) bytes;
-};
 
 /* What a style writes in place of an ASCII character. */
 static const char *const replacements[ESCAPE_GLOB + 1][128] = {
@@ -64,42 +59,43 @@ static bool needs_hex(enum escape_style style, u32 code)
 	return code == INVALID || (style != ESCAPE_UTF8 && is_control(code));
 }
 
-static void append(struct buffer *buffer, const char *text)
-{
-	while (*text)
-		array_push(&buffer->bytes, *text++);
-}
-
-static void append_escaped(struct buffer *buffer, enum escape_style style, const char *text)
+static void append_escaped(struct strbuf *to, enum escape_style style, const char *text)
 {
 	char hex[8];
 	u32 code;
 
-	while (*text) {
+	for (;;) {
+		const char *plain = text;
+
+		while (*text >= ' ' && *text <= '~' && !replacements[style][(u8)*text])
+			text++;
+		strbuf_add(to, plain, text - plain);
+		if (!*text)
+			return;
 		for (size_t length = decode(text, &code); length--; text++) {
 			if (needs_hex(style, code)) {
 				snprintf(hex, sizeof(hex), "%s\\x%02x",
 					 style == ESCAPE_PROMETHEUS ? "\\" : "", (u8)*text);
-				append(buffer, hex);
+				strbuf_string(to, hex);
 			} else if (code < 128 && replacements[style][code]) {
-				append(buffer, replacements[style][code]);
+				strbuf_string(to, replacements[style][code]);
 			} else {
-				array_push(&buffer->bytes, *text);
+				strbuf_char(to, *text);
 			}
 		}
 	}
 }
 
-static void append_csv(struct buffer *buffer, const char *text)
+static void append_csv(struct strbuf *to, const char *text)
 {
 	const char *quote = strpbrk(text, "\",;") ? "\"" : "";
 	char first = text[strspn(text, " ")];
 
-	append(buffer, quote);
+	strbuf_string(to, quote);
 	if (first && strchr("=+-@", first))
-		append(buffer, "'");
-	append_escaped(buffer, ESCAPE_CSV, text);
-	append(buffer, quote);
+		strbuf_string(to, "'");
+	append_escaped(to, ESCAPE_CSV, text);
+	strbuf_string(to, quote);
 }
 
 static bool is_printable(const char *text)
@@ -114,63 +110,67 @@ static bool is_printable(const char *text)
 	return true;
 }
 
-static void append_quoted(struct buffer *buffer, const char *text)
+static void append_quoted(struct strbuf *to, const char *text)
 {
-	append(buffer, "'");
+	strbuf_string(to, "'");
 	for (; *text; text++)
-		append(buffer, *text == '\'' ? "'\\''" : (char []){ *text, '\0' });
-	append(buffer, "'");
+		strbuf_string(to, *text == '\'' ? "'\\''" : (char []){ *text, '\0' });
+	strbuf_string(to, "'");
 }
 
 /*
  * Not every shell has $'...', so printf writes the bytes that cannot be shown. The shell drops
  * newlines from the end of its output: those alone are written as they are, in quotes.
  */
-static void append_printf(struct buffer *buffer, const char *text)
+static void append_printf(struct strbuf *to, const char *text)
 {
 	size_t length = strlen(text);
 	char octal[8];
 
 	while (length && text[length - 1] == '\n')
 		length--;
-	append(buffer, "\"$(printf '");
+	strbuf_string(to, "\"$(printf '");
 	for (size_t i = 0; i < length; i++) {
 		bool plain = strchr(SHELL_SAFE, text[i]) && text[i] != '%' && (i || *text != '-');
 
 		snprintf(octal, sizeof(octal), plain ? "%c" : "\\%03o", (u8)text[i]);
-		append(buffer, octal);
+		strbuf_string(to, octal);
 	}
-	append(buffer, "')\"");
+	strbuf_string(to, "')\"");
 	if (text[length])
-		append_quoted(buffer, text + length);
+		append_quoted(to, text + length);
 }
 
-static void append_shell(struct buffer *buffer, const char *text)
+static void append_shell(struct strbuf *to, const char *text)
 {
 	/* zsh expands a word that starts with "=". */
 	if (*text && *text != '=' && !text[strspn(text, SHELL_SAFE)])
-		append(buffer, text);
+		strbuf_string(to, text);
 	else if (is_printable(text))
-		append_quoted(buffer, text);
+		append_quoted(to, text);
 	else
-		append_printf(buffer, text);
+		append_printf(to, text);
+}
+
+void escape_into(struct strbuf *to, enum escape_style style, const char *bytes)
+{
+	if (style == ESCAPE_CSV)
+		append_csv(to, bytes);
+	else if (style == ESCAPE_SHELL)
+		append_shell(to, bytes);
+	else
+		append_escaped(to, style, bytes);
 }
 
 const char *escape(enum escape_style style, const char *bytes)
 {
-	static __thread struct buffer results[ESCAPE_RESULTS];
+	static __thread struct strbuf results[ESCAPE_RESULTS];
 	static __thread unsigned int next;
-	struct buffer *buffer = &results[next++ % ESCAPE_RESULTS];
+	struct strbuf *result = &results[next++ % ESCAPE_RESULTS];
 
-	buffer->bytes.nr = 0;
-	if (style == ESCAPE_CSV)
-		append_csv(buffer, bytes);
-	else if (style == ESCAPE_SHELL)
-		append_shell(buffer, bytes);
-	else
-		append_escaped(buffer, style, bytes);
-	array_push(&buffer->bytes, '\0');
-	return buffer->bytes.items;
+	strbuf_clear(result);
+	escape_into(result, style, bytes);
+	return strbuf_text(result);
 }
 
 /* Takes characters while they fit in @limit cells. Returns their bytes. */
@@ -179,7 +179,9 @@ static size_t measure(const char *text, size_t limit, size_t *width)
 	const char *cursor = text;
 	u32 code;
 
-	for (*width = 0; *cursor;) {
+	while (*cursor && (u8)*cursor < 0x80 && (size_t)(cursor - text) < limit)
+		cursor++;
+	for (*width = cursor - text; *cursor;) {
 		size_t length = decode(cursor, &code);
 		/* -1, for what the locale does not know, counts as one cell. */
 		size_t cells = code < 0x80 ? 1 : abs(wcwidth(code));

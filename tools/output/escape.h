@@ -3,7 +3,7 @@
 #ifndef OUTPUT_ESCAPE_H
 #define OUTPUT_ESCAPE_H
 
-#include "base/types.h"
+#include "base/strbuf.h"
 
 /* Each style writes invalid UTF-8 as \xNN. */
 enum escape_style {
@@ -15,6 +15,8 @@ enum escape_style {
 	ESCAPE_SHELL,		/* a whole word that any POSIX shell turns back into them */
 	ESCAPE_GLOB,		/* not for display: a pattern that matches only these bytes */
 };
+
+void escape_into(struct strbuf *to, enum escape_style style, const char *bytes);
 
 #define ESCAPE_RESULTS	16
 

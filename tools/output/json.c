@@ -63,9 +63,11 @@ void json_append(struct json_object *array, struct json_object *value)
  * json-c leaves DEL, the C1 controls and '<' as they are, and a terminal or an HTML parser would
  * act on them. They can only be inside strings, where \u00NN means the same.
  */
-static void write_value(struct output *out, struct json_object *value, int flags)
+static void format_value(const struct output *out, struct strbuf *to, struct json_object *value,
+			 int flags)
 {
 	const char *text;
+	char code[8];
 
 	flags |= JSON_C_TO_STRING_NOSLASHESCAPE | (out->in_script ? 0 : JSON_C_TO_STRING_SPACED);
 	text = json_object_to_json_string_ext(value, flags);
@@ -74,24 +76,55 @@ static void write_value(struct output *out, struct json_object *value, int flags
 	for (;; text++) {
 		size_t plain = strcspn(text, out->in_script ? "\x7f\xc2<" : "\x7f\xc2");
 
-		fwrite(text, 1, plain, out->file);
+		strbuf_add(to, text, plain);
 		text += plain;
 		if (!*text)
 			break;
-		if (*text != '\xc2')
-			fprintf(out->file, "\\u%04x", *text);
-		else if ((u8)text[1] < 0xa0)
-			fprintf(out->file, "\\u%04x", (u8)*++text);
-		else
-			fputc(*text, out->file);
+		if (*text == '\xc2' && (u8)text[1] >= 0xa0) {
+			strbuf_char(to, *text);
+			continue;
+		}
+		text += *text == '\xc2';
+		strbuf_add(to, code, snprintf(code, sizeof(code), "\\u%04x", (u8)*text));
 	}
 	json_object_put(value);
+}
+
+void json_format(const struct output *out, struct strbuf *to, struct json_object *value)
+{
+	format_value(out, to, value, 0);
+}
+
+void json_format_text(const struct output *out, struct strbuf *to, const char *bytes)
+{
+	const char *end = bytes;
+
+	while (*end >= ' ' && *end <= '~' && *end != '"' && *end != '\\' && *end != '<')
+		end++;
+	if (*end) {
+		json_format(out, to, json_text(bytes));
+		return;
+	}
+	strbuf_char(to, '"');
+	strbuf_add(to, bytes, end - bytes);
+	strbuf_char(to, '"');
+}
+
+static void write_value(struct output *out, struct json_object *value, int flags)
+{
+	struct strbuf text = {};
+
+	format_value(out, &text, value, flags);
+	strbuf_write(&text, out->file);
+	strbuf_free(&text);
 }
 
 static void begin_member(struct output *out, const char *key)
 {
 	if (out->depth)
-		fprintf(out->file, "%s\n%*s", out->has_members ? "," : "", 2 * out->depth, "");
+		fputs_unlocked(out->has_members ? ",\n" : "\n", out->file);
+	for (int i = 0; i < 2 * out->depth; i++)
+		putc_unlocked(' ', out->file);
 	if (key) {
 		write_value(out, json_text(key), 0);
 		fputs(": ", out->file);
@@ -128,6 +161,13 @@ void json_write(struct output *out, const char *key, struct json_object *value)
 {
 	begin_member(out, key);
 	write_value(out, value, out->depth || out->in_script ? 0 : JSON_C_TO_STRING_PRETTY);
+	end_member(out);
+}
+
+void json_write_formatted(struct output *out, struct strbuf *element)
+{
+	begin_member(out, NULL);
+	strbuf_write(element, out->file);
 	end_member(out);
 }
 

@@ -8,6 +8,7 @@
 
 #include <json.h>
 
+#include "base/strbuf.h"
 #include "output/output.h"
 
 /* Any bytes, with invalid UTF-8 as \xNN; null for NULL. */
@@ -36,6 +37,14 @@ void json_begin_object(struct output *out, const char *key);
 void json_begin_array(struct output *out, const char *key);
 void json_write(struct output *out, const char *key, struct json_object *value);
 void json_end(struct output *out);
+
+/*
+ * For rows by the million, which are put together as text: the first two add a value to @to, and
+ * the last writes what has been put together as the next element of an array, and empties it.
+ */
+void json_format(const struct output *out, struct strbuf *to, struct json_object *value);
+void json_format_text(const struct output *out, struct strbuf *to, const char *bytes);
+void json_write_formatted(struct output *out, struct strbuf *element);
 
 /* A whole document on one line, for a stream of them. */
 void json_write_line(FILE *file, struct json_object *value);

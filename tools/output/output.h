@@ -14,6 +14,7 @@ enum output_format {
 };
 
 #define JSON_MAX_DEPTH	8
+#define TEXT_COLUMNS	100	/* that a line of text should fit in */
 
 /* Whoever owns @file checks it for errors, with flush_checked(). main() does so for stdout. */
 struct output {

@@ -1,274 +1,375 @@
 // SPDX-License-Identifier: GPL-2.0-only
-#include "base/array.h"
-#include "base/units.h"
+#include <unistd.h>
+
 #include "output/escape.h"
-#include "output/json.h"
 #include "output/table.h"
 
 #define COLUMN_GAP	2
+#define MIN_SHRUNK	16
+#define MAX_KEPT_CELLS	(2 << 20)
 
+/* How a column is written in this format. */
 struct layout {
-	size_t width;
-	bool shown;
+	bool present;
+	bool shown;			/* text */
+	size_t width;			/* text */
+	struct strbuf prefix;		/* JSON and CSV: what comes before its value */
+};
+
+/* Of text: in bytes, and in the terminal's cells. */
+struct cell_size {
+	u32 length, width;
 };
 
 struct table {
 	struct output *out;
+	enum output_format format;
 	const struct column *columns;
+	struct layout *layout;
 	size_t nr_columns;
 	size_t next;			/* the column of the next cell */
 	bool stream;
-	struct json_object *row;	/* JSON: the row so far */
-	bool row_begun;			/* CSV: the next field needs a comma */
-	struct layout *layout;		/* text: one for each column */
-	ARRAY(char) cells;		/* text: what is not yet printed, each cell with its NUL */
+	struct strbuf cells;		/* what is not yet printed */
+	size_t cell_start;		/* of the last of those */
+	ARRAY(struct cell_size) sizes;	/* text: of each of them */
+	struct strbuf line;		/* text */
 };
 
-static void keep_text(struct table *table, const char *text)
+/* Returns the width of what it adds, which a wide character can make less than @width. */
+static size_t add_shrunk(struct strbuf *line, const char *cell, struct cell_size size, size_t width)
 {
-	const struct column *column = &table->columns[table->next];
-	struct layout *layout = &table->layout[table->next];
-	size_t width = text_width(text), length = strlen(text);
-	bool cut = column->max_width && width > column->max_width;
+	char *text = xasprintf("%.*s", (int)size.length, cell);
+	size_t head = text_fit(text, width / 3), start = line->bytes.nr;
+	const char *tail = text + text_fit(text, size.width - (width - width / 3 - 1));
 
-	if (cut) {
-		width = column->max_width;
-		length = text_fit(text, width - 1);
-	}
-	array_reserve(&table->cells, table->cells.nr + length + 2);
-	memcpy(table->cells.items + table->cells.nr, text, length);
-	table->cells.nr += length;
-	if (cut)
-		array_push(&table->cells, '~');
-	array_push(&table->cells, '\0');
-	if (!table->stream)
-		layout->width = max(layout->width, width);
+	strbuf_add(line, text, head);
+	strbuf_char(line, '~');
+	strbuf_string(line, tail);
+	free(text);
+	return text_width(strbuf_text(line) + start);
 }
 
-/* Returns the cell after the row. Padding is put off until text follows, so no line ends in it. */
-static const char *print_row(struct table *table, const char *cell)
+/* Moves both past the row. Padding is put off until text follows, so no line ends in it. */
+static void print_row(struct table *table, const char **cell, const struct cell_size **sizes)
 {
 	size_t position = 0, start = 0;
 
 	for (size_t i = 0; i < table->nr_columns; i++) {
+		const struct column *column = &table->columns[i];
 		const struct layout *layout = &table->layout[i];
-		size_t width, wanted = start;
+		size_t wanted = start;
+		struct cell_size size;
 
-		if (!table->columns[i].title)
+		if (!layout->present)
 			continue;
-		if (layout->shown && *cell) {
-			width = text_width(cell);
-			if (table->columns[i].type != COLUMN_TEXT && width < layout->width)
-				wanted += layout->width - width;
+		size = *(*sizes)++;
+		if (layout->shown && size.length) {
+			if (column->type != COLUMN_TEXT && size.width < layout->width)
+				wanted += layout->width - size.width;
 			wanted = max(wanted, position + !!position);
-			fprintf(table->out->file, "%*s%s", (int)(wanted - position), "", cell);
-			position = wanted + width;
+			strbuf_pad(&table->line, ' ', position, wanted);
+			if (column->shrinks && size.width > layout->width)
+				size.width = add_shrunk(&table->line, *cell, size, layout->width);
+			else
+				strbuf_add(&table->line, *cell, size.length);
+			position = wanted + size.width;
 		}
 		if (layout->shown)
 			start += layout->width + COLUMN_GAP;
-		cell += strlen(cell) + 1;
+		*cell += size.length;
 	}
-	fputc('\n', table->out->file);
-	return cell;
+	strbuf_char(&table->line, '\n');
+	strbuf_write(&table->line, table->out->file);
 }
 
 static void print_kept_rows(struct table *table)
 {
-	for (size_t done = 0; done < table->cells.nr;)
-		done = print_row(table, table->cells.items + done) - table->cells.items;
-	table->cells.nr = 0;
+	const struct cell_size *sizes = table->sizes.items;
+	const char *cell = table->cells.bytes.items;
+
+	while ((size_t)(sizes - table->sizes.items) < table->sizes.nr)
+		print_row(table, &cell, &sizes);
+	strbuf_clear(&table->cells);
+	table->sizes.nr = 0;
 }
 
-static void end_cell(struct table *table)
+static void shrink_columns(struct table *table)
 {
-	if (++table->next < table->nr_columns)
-		return;
-	table->next = 0;
-	if (table->out->format == OUTPUT_JSON) {
-		json_write(table->out, NULL, table->row);
-		table->row = json_new_object();
-	} else if (table->out->format == OUTPUT_CSV) {
-		fputc('\n', table->out->file);
-		table->row_begun = false;
-	} else if (table->stream) {
-		print_kept_rows(table);
+	size_t width = 0;
+
+	for (size_t i = 0; i < table->nr_columns; i++)
+		width += table->layout[i].shown ? table->layout[i].width + COLUMN_GAP : 0;
+	for (size_t i = 0; i < table->nr_columns && width > TEXT_COLUMNS + COLUMN_GAP; i++) {
+		struct layout *layout = &table->layout[i];
+		size_t excess = width - TEXT_COLUMNS - COLUMN_GAP;
+
+		if (!table->columns[i].shrinks || layout->width <= MIN_SHRUNK)
+			continue;
+		excess = min(excess, layout->width - MIN_SHRUNK);
+		layout->width -= excess;
+		width -= excess;
 	}
 }
 
-/* Ends the cell at once, and returns true, if its column is not in this format. */
-static bool skip_cell(struct table *table)
+static void end_row(struct table *table)
 {
-	const struct column *column = &table->columns[table->next];
+	table->next = 0;
+	if (table->format == OUTPUT_JSON) {
+		strbuf_string(&table->cells, table->out->in_script ? "}" : " }");
+		json_write_formatted(table->out, &table->cells);
+		return;
+	}
+	if (table->format == OUTPUT_CSV) {
+		/* Readers skip an empty line, and the row would be lost. */
+		strbuf_string(&table->cells, table->cells.bytes.nr ? "\n" : "\"\"\n");
+		strbuf_write(&table->cells, table->out->file);
+		return;
+	}
+	if (table->sizes.nr > MAX_KEPT_CELLS) {
+		/* Any column may have something to show in the rows to come. */
+		for (size_t i = 0; i < table->nr_columns; i++)
+			table->layout[i].shown = table->layout[i].present;
+		table->stream = true;
+	}
+	if (table->stream)
+		print_kept_rows(table);
+}
 
-	if (table->out->format == OUTPUT_TEXT ? column->title : column->key)
+static inline void next_cell(struct table *table)
+{
+	if (++table->next == table->nr_columns)
+		end_row(table);
+}
+
+/* Ends the cell at once, and returns false, if its column is not in this format. */
+static inline bool begin_cell(struct table *table)
+{
+	const struct layout *layout = &table->layout[table->next];
+
+	if (!layout->present) {
+		next_cell(table);
 		return false;
-	end_cell(table);
+	}
+	if (layout->prefix.bytes.nr)
+		strbuf_add(&table->cells, layout->prefix.bytes.items, layout->prefix.bytes.nr);
+	table->cell_start = table->cells.bytes.nr;
 	return true;
 }
 
-static void put_json(struct table *table, struct json_object *value)
+static void measure_cell(struct table *table, bool notable)
 {
-	json_set(table->row, table->columns[table->next].key, value);
-	end_cell(table);
+	const char *text = strbuf_text(&table->cells) + table->cell_start;
+	size_t width = text_width(text), max_width = table->columns[table->next].max_width;
+	struct layout *layout = &table->layout[table->next];
+
+	if (max_width && width > max_width) {
+		width = max_width;
+		table->cells.bytes.nr = table->cell_start + text_fit(text, width - 1);
+		strbuf_char(&table->cells, '~');
+	}
+	array_push(&table->sizes, { table->cells.bytes.nr - table->cell_start, width });
+	if (!table->stream)
+		layout->width = max(layout->width, width);
+	layout->shown |= notable;
 }
 
-/* For text and CSV. A cell that is @notable makes an optional column appear. */
-static void put_escaped(struct table *table, const char *text, bool notable)
+/* A cell that is @notable makes an optional column appear. */
+static inline void end_cell(struct table *table, bool notable)
 {
-	if (table->out->format == OUTPUT_CSV) {
-		if (table->row_begun)
-			fputc(',', table->out->file);
-		/* Readers skip an empty line, and the row would be lost. */
-		fputs(*text || table->nr_columns > 1 ? text : "\"\"", table->out->file);
-		table->row_begun = true;
-	} else {
-		keep_text(table, text);
-		table->layout[table->next].shown |= notable;
-	}
-	end_cell(table);
+	if (table->format == OUTPUT_TEXT)
+		measure_cell(table, notable);
+	next_cell(table);
 }
 
 static void put_bytes(struct table *table, const char *bytes, bool notable)
 {
-	bool csv = table->out->format == OUTPUT_CSV;
-
-	put_escaped(table, escape(csv ? ESCAPE_CSV : ESCAPE_TERMINAL, bytes), notable);
+	if (!begin_cell(table))
+		return;
+	if (table->format == OUTPUT_JSON)
+		json_format_text(table->out, &table->cells, bytes);
+	else
+		escape_into(&table->cells, table->format == OUTPUT_CSV ? ESCAPE_CSV : ESCAPE_TERMINAL,
+			    bytes);
+	end_cell(table, notable);
 }
 
 static enum column_type cell_type(const struct table *table)
 {
-	return table->out->format == OUTPUT_TEXT ? table->columns[table->next].type : COLUMN_NUMBER;
+	return table->format == OUTPUT_TEXT ? table->columns[table->next].type : COLUMN_NUMBER;
 }
 
 void table_null(struct table *table)
 {
-	if (skip_cell(table))
+	if (!begin_cell(table))
 		return;
-	if (table->out->format == OUTPUT_JSON)
-		put_json(table, NULL);
-	else
-		put_escaped(table, table->out->format == OUTPUT_CSV ? "" : "-", false);
+	if (table->format == OUTPUT_JSON)
+		strbuf_string(&table->cells, "null");
+	else if (table->format == OUTPUT_TEXT)
+		strbuf_char(&table->cells, '-');
+	end_cell(table, false);
 }
 
 void table_json(struct table *table, struct json_object *value)
 {
-	if (skip_cell(table))
+	if (!begin_cell(table)) {
 		json_object_put(value);
-	else
-		put_json(table, value);
+		return;
+	}
+	json_format(table->out, &table->cells, value);
+	end_cell(table, true);
+}
+
+void table_numbers(struct table *table, const struct named_number *numbers, size_t nr)
+{
+	bool json = table->format == OUTPUT_JSON;
+
+	if (!begin_cell(table))
+		return;
+	strbuf_string(&table->cells, json ? "{" : "");
+	for (size_t i = 0; i < nr; i++) {
+		strbuf_string(&table->cells, json ? (i ? ", \"" : " \"") : (i ? " " : ""));
+		strbuf_string(&table->cells, numbers[i].key);
+		strbuf_string(&table->cells, json ? "\": " : "=");
+		strbuf_u64(&table->cells, numbers[i].value);
+	}
+	strbuf_string(&table->cells, json ? " }" : "");
+	end_cell(table, nr);
 }
 
 void table_text(struct table *table, const char *bytes)
 {
-	if (!bytes)
-		table_null(table);
-	else if (skip_cell(table))
-		return;
-	else if (table->out->format == OUTPUT_JSON)
-		put_json(table, json_text(bytes));
-	else
+	if (bytes)
 		put_bytes(table, bytes, *bytes);
+	else
+		table_null(table);
 }
 
-static void put_integer(struct table *table, bool negative, u64 magnitude)
+static inline void put_integer(struct table *table, bool negative, u64 magnitude)
 {
-	char text[1 + UNIT_TEXT_SIZE], *digits = text;
+	struct strbuf *to = &table->cells;
 
+	if (!begin_cell(table))
+		return;
 	if (negative)
-		*digits++ = '-';
+		strbuf_char(to, '-');
 	else if (magnitude && cell_type(table) == COLUMN_SIGNED)
-		*digits++ = '+';
+		strbuf_char(to, '+');
 
 	switch (cell_type(table)) {
 	case COLUMN_COUNT:
 	case COLUMN_SIGNED:
-		format_count(digits, magnitude);
+		strbuf_string(to, count_text(magnitude));
 		break;
 	case COLUMN_DURATION:
-		format_duration(digits, magnitude);
+		strbuf_string(to, duration_text(magnitude));
 		break;
 	case COLUMN_SECONDS:
-		format_seconds(digits, magnitude, 6);
+		strbuf_string(to, seconds_text(magnitude, 6));
 		break;
 	default:
-		snprintf(digits, UNIT_TEXT_SIZE, "%llu", magnitude);
+		strbuf_u64(to, magnitude);
 	}
-	put_escaped(table, text, magnitude);
+	end_cell(table, magnitude);
 }
 
 void table_u64(struct table *table, u64 value)
 {
-	if (skip_cell(table))
-		return;
-	if (table->out->format == OUTPUT_JSON)
-		put_json(table, json_u64(value));
-	else
-		put_integer(table, false, value);
+	put_integer(table, false, value);
 }
 
 void table_s64(struct table *table, s64 value)
 {
-	if (skip_cell(table))
-		return;
-	if (table->out->format == OUTPUT_JSON)
-		put_json(table, json_s64(value));
-	else
-		put_integer(table, value < 0, value < 0 ? -(u64)value : (u64)value);
+	put_integer(table, value < 0, value < 0 ? -(u64)value : (u64)value);
 }
 
 void table_real(struct table *table, double value)
 {
 	char text[UNIT_TEXT_SIZE];
 
-	if (skip_cell(table))
-		return;
-	if (table->out->format == OUTPUT_JSON) {
-		put_json(table, json_real(value));
+	if (table->format == OUTPUT_JSON) {
+		table_json(table, json_real(value));
 		return;
 	}
+	if (!begin_cell(table))
+		return;
 	if (cell_type(table) == COLUMN_SHARE)
 		format_share(text, value);
-	else if (table->out->format == OUTPUT_CSV)
-		snprintf(text, sizeof(text), "%.15g", value);
 	else
-		snprintf(text, sizeof(text), "%.2f", value);
-	put_escaped(table, text, value != 0);
+		snprintf(text, sizeof(text), table->format == OUTPUT_CSV ? "%.15g" : "%.2f", value);
+	strbuf_string(&table->cells, text);
+	end_cell(table, value != 0);
+}
+
+static void lay_out(struct table *table)
+{
+	const char *space = table->out->in_script ? "" : " ";
+	bool first = true;
+
+	for (size_t i = 0; i < table->nr_columns; i++) {
+		const struct column *column = &table->columns[i];
+		struct layout *layout = &table->layout[i];
+
+		layout->present = table->format == OUTPUT_TEXT ? column->title : column->key;
+		if (!layout->present)
+			continue;
+		if (table->format == OUTPUT_JSON) {
+			strbuf_char(&layout->prefix, first ? '{' : ',');
+			strbuf_string(&layout->prefix, space);
+			json_format_text(table->out, &layout->prefix, column->key);
+			strbuf_char(&layout->prefix, ':');
+			strbuf_string(&layout->prefix, space);
+		} else if (table->format == OUTPUT_CSV) {
+			strbuf_string(&layout->prefix, first ? "" : ",");
+		} else {
+			layout->width = max(text_width(column->title), (size_t)column->width);
+		}
+		first = false;
+	}
 }
 
 struct table *table_open(struct output *out, const char *key, const struct column *columns,
 			 size_t nr_columns, unsigned int flags)
 {
-	struct table *table = xzalloc(sizeof(*table));
+	struct table *table = xmalloc(sizeof(*table));
 
-	table->out = out;
-	table->columns = columns;
-	table->nr_columns = nr_columns;
-	table->stream = flags & TABLE_STREAM;
+	*table = (struct table){
+		.out = out,
+		.format = out->format,
+		.columns = columns,
+		.layout = xcalloc(nr_columns, sizeof(*table->layout)),
+		.nr_columns = nr_columns,
+		.stream = flags & TABLE_STREAM,
+	};
+	lay_out(table);
 	if (out->format == OUTPUT_JSON) {
 		json_begin_array(out, key);
-		table->row = json_new_object();
 		return table;
 	}
-
-	table->layout = xcalloc(nr_columns, sizeof(*table->layout));
-	for (const struct column *column = columns; column < columns + nr_columns; column++) {
-		if (column->title)
-			table->layout[table->next].width = max(text_width(column->title),
-							       (size_t)column->width);
-		if (!skip_cell(table))
-			put_bytes(table, out->format == OUTPUT_CSV ? column->key : column->title,
-				  table->stream || !column->optional);
-	}
+	for (const struct column *column = columns; column < columns + nr_columns; column++)
+		put_bytes(table, out->format == OUTPUT_CSV ? column->key : column->title,
+			  table->stream || !column->optional);
 	return table;
 }
 
 void table_close(struct table *table)
 {
-	if (table->out->format == OUTPUT_JSON)
+	if (table->format == OUTPUT_JSON)
 		json_end(table->out);
+	shrink_columns(table);
 	print_kept_rows(table);
-	json_object_put(table->row);
-	array_free(&table->cells);
+	for (size_t i = 0; i < table->nr_columns; i++)
+		strbuf_free(&table->layout[i].prefix);
+	strbuf_free(&table->cells);
+	strbuf_free(&table->line);
+	array_free(&table->sizes);
 	free(table->layout);
 	free(table);
+}
+
+void expect_much_output(void)
+{
+	static char buffer[64 << 10];
+
+	if (!isatty(STDOUT_FILENO))
+		setvbuf(stdout, buffer, _IOFBF, sizeof(buffer));
 }

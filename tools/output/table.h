@@ -23,9 +23,13 @@ struct column {
 	u16 width;		/* the least, in text: all that aligns a streamed table */
 	u16 max_width;		/* longer text is cut, and ends in '~'; 0 for no limit */
 	bool optional;		/* left out of unstreamed text if no row has a value but 0 */
+	bool shrinks;		/* its middle becomes '~' as needed to fit in TEXT_COLUMNS */
 };
 
-/* Print each row of text at once, for rows without bound. JSON and CSV always do. */
+/*
+ * Print each row of text at once, for rows without bound. JSON and CSV always do, and so does text
+ * once it has grown very large.
+ */
 #define TABLE_STREAM	BIT(0)
 
 struct table;
@@ -42,6 +46,14 @@ void table_real(struct table *table, double value);
 void table_json(struct table *table, struct json_object *value);	/* for JSON alone */
 void table_null(struct table *table);				/* "-" in text, empty in CSV */
 
+struct named_number {
+	const char *key;		/* a plain word */
+	u64 value;
+};
+
+/* An object in JSON, and otherwise "key=value key=value". */
+void table_numbers(struct table *table, const struct named_number *numbers, size_t nr);
+
 static inline void table_u64_if(struct table *table, bool known, u64 value)
 {
 	if (known)
@@ -49,6 +61,9 @@ static inline void table_u64_if(struct table *table, bool known, u64 value)
 	else
 		table_null(table);
 }
+
+/* Gives standard output a larger buffer, unless it is a terminal. Call it before any output. */
+void expect_much_output(void);
 
 void table_close(struct table *table);
 

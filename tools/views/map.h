@@ -6,6 +6,7 @@
 #include "analysis/occupancy.h"
 #include "output/output.h"
 
-void print_map(struct output *out, const struct occupancy *occupancy);
+/* Uses up the turns. */
+int print_map(struct output *out, struct occupancy *occupancy);
 
 #endif

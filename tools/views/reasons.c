@@ -26,3 +26,27 @@ struct json_object *causes_json(const struct causes *causes, u32 has)
 	}
 	return object;
 }
+
+const char *reason_csv_key(enum reason reason)
+{
+#define CSV_KEY(name, key, ...) "time_" key "_ns",
+	static const char *const keys[] = { REASONS(CSV_KEY) };
+
+	return keys[reason];
+}
+
+size_t rank_reasons(const struct times *times, enum reason order[NR_REASONS])
+{
+	size_t nr = 0;
+
+	for_each_reason(reason) {
+		size_t place = nr;
+
+		if (!times->ns[reason])
+			continue;
+		for (nr++; place && times->ns[order[place - 1]] < times->ns[reason]; place--)
+			order[place] = order[place - 1];
+		order[place] = reason;
+	}
+	return nr;
+}

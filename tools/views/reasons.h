@@ -10,4 +10,10 @@
 struct json_object *times_json(const struct times *times, u32 has);
 struct json_object *causes_json(const struct causes *causes, u32 has);
 
+/* The name of a reason's column or row in CSV: "time_disk_ns". */
+const char *reason_csv_key(enum reason reason);
+
+/* Puts the reasons with any time in @order, the largest first. Returns how many there are. */
+size_t rank_reasons(const struct times *times, enum reason order[NR_REASONS]);
+
 #endif

@@ -1,9 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only
-#include "base/units.h"
+#include "analysis/delay.h"
 #include "output/table.h"
 #include "views/timeline.h"
-
-#define DETAIL_SIZE	128
 
 /* What a row does not have is null. */
 struct row {
@@ -12,13 +10,12 @@ struct row {
 	u16 cpu;
 	const struct task *task;
 	const struct slice *slice;
-	const struct last_wait *wait;
+	const struct lead_up *lead_up;	/* for a slice of a thread */
 	const struct wakeup *wakeup;
 	u16 target_cpu;
 	bool has_priority;
 	u8 policy;
 	s16 prio;
-	char detail[DETAIL_SIZE];
 };
 
 static const struct column columns[] = {
@@ -40,13 +37,20 @@ static const struct column columns[] = {
 	{ "context" },
 	{ "waker_utid" },
 	{ "waker_tid" },
+	{ "time" },
+	{ "sleep_call" },
 	{ NULL, "detail" },
 };
 
-/* Each task's data: the wait before its present slice. */
-struct last_wait {
-	u64 ns, end_ns;
-	bool known;
+/* Each task's data: its time since its last slice ended. */
+struct lead_up {
+	u64 wait_ns, wait_end_ns;
+	const char *sleep_call;
+	bool waited;			/* for a known time */
+	u8 sleep_reason;		/* that @sleep_call is for */
+	u8 nr;				/* of these two, in the order in which they first came */
+	u8 reasons[NR_REASONS];
+	struct named_number numbers[NR_REASONS];
 };
 
 /* Not before the first row, so that a trace that cannot be used prints nothing. */
@@ -67,11 +71,21 @@ static void put_optional(struct timeline *timeline, bool present, u64 value)
 		table_u64_if(timeline->table, present, value);
 }
 
+static void put_reasons(struct table *table, const struct lead_up *lead_up)
+{
+	if (lead_up)
+		table_numbers(table, lead_up->numbers, lead_up->nr);
+	else
+		table_null(table);
+	table_text(table, lead_up ? lead_up->sleep_call : NULL);
+}
+
 static void print_row(struct timeline *timeline, const struct row *row)
 {
 	const struct task *task = row->task, *waker = wakeup_waker(row->wakeup);
 	const struct slice *slice = row->slice;
 	bool ended = slice && slice->end_state != STATE_UNKNOWN;
+	bool waited = row->lead_up && row->lead_up->waited;
 	struct table *table = get_table(timeline);
 
 	table_u64(table, row->time_ns - timeline->observer.model->start_ns);
@@ -84,7 +98,7 @@ static void print_row(struct timeline *timeline, const struct row *row)
 								 NULL);
 	table_text(table, row->event);
 	put_optional(timeline, slice, slice ? slice->start_ns : 0);
-	put_optional(timeline, row->wait, row->wait ? row->wait->ns : 0);
+	put_optional(timeline, waited, waited ? row->lead_up->wait_ns : 0);
 	put_optional(timeline, slice, slice ? slice->end_ns - slice->start_ns : 0);
 	table_text(table, ended ? state_info[slice->end_state].letters : NULL);
 	table_text(table, ended ? state_info[slice->end_state].word : NULL);
@@ -97,7 +111,9 @@ static void print_row(struct timeline *timeline, const struct row *row)
 	table_text(table, row->wakeup ? context_name(row->wakeup->context) : NULL);
 	table_u64_if(table, waker, waker ? waker->utid : 0);
 	table_u64_if(table, waker, waker ? waker->tid : 0);
-	table_text(table, row->detail);
+	put_reasons(table, row->lead_up);
+	table_text(table, strbuf_text(&timeline->detail));
+	strbuf_clear(&timeline->detail);
 }
 
 static struct timeline *timeline_of(struct observer *observer)
@@ -118,67 +134,126 @@ static bool begin_row(struct observer *observer, struct row *row, const char *ev
 
 static void on_wait(struct observer *observer, const struct wait *wait)
 {
-	struct last_wait *last = task_data(observer, wait->task);
+	struct lead_up *lead_up = task_data(observer, wait->task);
 
-	*last = (struct last_wait){ wait->end_ns - wait->start_ns, wait->end_ns, wait->known };
+	lead_up->wait_ns = wait->end_ns - wait->start_ns;
+	lead_up->wait_end_ns = wait->end_ns;
+	lead_up->waited = wait->known;
 }
 
-static void describe_slice(struct observer *observer, struct row *row, const struct slice *slice)
+static void on_segment(struct observer *observer, const struct segment *segment)
 {
-	const struct last_wait *last = task_data(observer, slice->task);
-	const char *priority = priority_text(slice->policy, slice->prio);
-	const char *end = state_info[slice->end_state].word;
+	struct lead_up *lead_up = task_data(observer, segment->task);
+	u64 ns = filter_segment_ns(timeline_of(observer)->filter, segment, 0);
+	size_t i = 0;
 
-	row->event = "slice";
-	if (last->known && last->end_ns == slice->start_ns)
-		row->wait = last;
-	row->has_priority = true;
-	row->policy = slice->policy;
-	row->prio = slice->prio;
+	if (!ns)
+		return;
+	while (i < lead_up->nr && lead_up->reasons[i] != segment->reason)
+		i++;
+	if (i == lead_up->nr) {
+		lead_up->reasons[lead_up->nr++] = segment->reason;
+		lead_up->numbers[i] = (struct named_number){ reason_info[segment->reason].key };
+	}
+	lead_up->numbers[i].value += ns;
+	if (segment->site && !lead_up->sleep_call) {
+		lead_up->sleep_call = segment->site->call;
+		lead_up->sleep_reason = segment->reason;
+	}
+}
+
+/* Adds each of its strings to the row's detail. */
+#define say(timeline, ...) say_all(timeline, (const char *[]){ __VA_ARGS__, NULL })
+
+static inline void say_all(struct timeline *timeline, const char *const *words)
+{
+	while (timeline->out->format == OUTPUT_TEXT && *words)
+		strbuf_string(&timeline->detail, *words++);
+}
+
+static void describe_slice(struct timeline *timeline, const struct slice *slice,
+			   const struct lead_up *lead_up)
+{
+	const char *priority = priority_text(slice->policy, slice->prio);
+	const char *end = state_info[slice->end_state].word, *separator = "; ";
+
 	if (slice->end_state == STATE_UNKNOWN)
 		end = slice->open ? "still running" : "end not known";
 	if (!slice->task->idle)
-		snprintf(row->detail, DETAIL_SIZE, "%s%s%s", priority ?: "", priority ? ", " : "",
-			 end);
+		say(timeline, priority ?: "", priority ? ", " : "", end);
+	else
+		separator = "";
+	for (size_t i = 0; i < lead_up->nr; i++) {
+		enum reason reason = lead_up->reasons[i];
+		bool has_call = lead_up->sleep_call && lead_up->sleep_reason == reason;
+
+		if (reason_is_plain(reason) && !has_call)
+			continue;
+		say(timeline, separator, reason_info[reason].label, " ",
+		    duration_text(lead_up->numbers[i].value));
+		if (has_call)
+			say(timeline, " in ", lead_up->sleep_call);
+		separator = ", ";
+	}
+}
+
+static void print_slice(struct timeline *timeline, struct slice slice, struct lead_up *lead_up)
+{
+	struct row row;
+
+	if (lead_up && lead_up->wait_end_ns != slice.start_ns)
+		lead_up->waited = false;
+	if (!filter_slice(timeline->filter, &slice))
+		return;
+	row = (struct row){
+		slice.task ? "slice" : "gap", slice.end_ns, slice.cpu, slice.task, &slice, lead_up,
+		.target_cpu = CPU_UNKNOWN,
+		.has_priority = slice.task,
+		.policy = slice.policy,
+		.prio = slice.prio,
+	};
+	if (!slice.task)
+		say(timeline, "what ran is not known");
+	else if (timeline->out->format == OUTPUT_TEXT)
+		describe_slice(timeline, &slice, lead_up);
+	print_row(timeline, &row);
 }
 
 static void on_slice(struct observer *observer, const struct slice *slice)
 {
 	struct timeline *timeline = timeline_of(observer);
-	const struct filter *filter = timeline->filter;
-	struct slice clipped = *slice;
-	struct row row;
+	struct lead_up *lead_up;
 
-	if (slice->task ? !filter_task(filter, slice->task) : filter->by_task)
+	if (!slice->task) {
+		if (!timeline->filter->by_task)
+			print_slice(timeline, *slice, NULL);
 		return;
-	if ((slice->task && slice->task->idle && !timeline->with_idle) ||
-	    !filter_slice(filter, &clipped))
-		return;
-	row = (struct row){ "gap", clipped.end_ns, slice->cpu, slice->task, &clipped,
-			    .target_cpu = CPU_UNKNOWN };
-	if (slice->task)
-		describe_slice(observer, &row, slice);
-	else
-		strcpy(row.detail, "what ran is not known");
-	print_row(timeline, &row);
+	}
+	lead_up = task_data(observer, slice->task);
+	if (filter_task(timeline->filter, slice->task) &&
+	    (timeline->with_idle || !slice->task->idle))
+		print_slice(timeline, *slice, lead_up);
+	lead_up->nr = 0;
+	lead_up->sleep_call = NULL;
 }
 
 static void on_wakeup(struct observer *observer, struct task *task, const struct wakeup *wakeup,
 		      const struct event *event)
 {
 	const struct task *waker = wakeup_waker(wakeup), *current = wakeup->current;
-	const char *news = event->type == EVENT_WAKEUP_NEW ? "new, " : "";
+	struct timeline *timeline = timeline_of(observer);
 	struct row row;
 
 	if (!begin_row(observer, &row, "wakeup", task, event->cpu, event->target_cpu))
 		return;
 	row.wakeup = wakeup;
 	if (waker || (wakeup->context == CONTEXT_UNKNOWN && current && !current->idle))
-		snprintf(row.detail, DETAIL_SIZE, "%s%s %s (%u)", news, waker ? "by" : "during",
-			 task_name(current) ?: "?", current->tid);
+		say(timeline, event->type == EVENT_WAKEUP_NEW ? "new, " : "",
+		    waker ? "by " : "during ", task_name(current) ?: "?", " (",
+		    number_text(current->tid), ")");
 	else if (wakeup->context == CONTEXT_SOFTIRQ || wakeup->context == CONTEXT_HARDIRQ)
-		snprintf(row.detail, DETAIL_SIZE, "by a %s", context_name(wakeup->context));
-	print_row(timeline_of(observer), &row);
+		say(timeline, "by a ", context_name(wakeup->context));
+	print_row(timeline, &row);
 }
 
 static void on_migration(struct observer *observer, struct task *task, u16 from, u16 to)
@@ -187,7 +262,7 @@ static void on_migration(struct observer *observer, struct task *task, u16 from,
 
 	if (!begin_row(observer, &row, "migration", task, from, to))
 		return;
-	snprintf(row.detail, DETAIL_SIZE, "to CPU %u", to);
+	say(timeline_of(observer), "to CPU ", number_text(to));
 	print_row(timeline_of(observer), &row);
 }
 
@@ -196,8 +271,8 @@ static void on_change(struct observer *observer, struct task *task, unsigned int
 {
 	bool inherits = task->asked.normal_prio != PRIO_UNKNOWN &&
 			task->prio < task->asked.normal_prio;
+	struct timeline *timeline = timeline_of(observer);
 	struct row row;
-	int length;
 
 	/* Learning a priority or a policy for the first time is no news. */
 	if (before->prio == PRIO_UNKNOWN ||
@@ -208,13 +283,11 @@ static void on_change(struct observer *observer, struct task *task, unsigned int
 	row.has_priority = true;
 	row.policy = task->policy;
 	row.prio = task->prio;
-	length = snprintf(row.detail, DETAIL_SIZE, "%s -> %s%s",
-			  priority_text(before->policy, before->prio),
-			  priority_text(task->policy, task->prio), inherits ? ", lent" : "");
+	say(timeline, priority_text(before->policy, before->prio), " -> ",
+	    priority_text(task->policy, task->prio), inherits ? ", lent" : "");
 	if (inherits && task->asked.donor_tid != TID_UNKNOWN)
-		snprintf(row.detail + length, DETAIL_SIZE - length, " by %u",
-			 task->asked.donor_tid);
-	print_row(timeline_of(observer), &row);
+		say(timeline, " by ", number_text(task->asked.donor_tid));
+	print_row(timeline, &row);
 }
 
 void timeline_attach(struct timeline *timeline, const struct filter *filter, struct output *out,
@@ -222,12 +295,13 @@ void timeline_attach(struct timeline *timeline, const struct filter *filter, str
 {
 	*timeline = (struct timeline){
 		.observer = {
+			.segment = on_segment,
 			.slice = on_slice,
 			.wait = on_wait,
 			.wakeup = on_wakeup,
 			.migration = on_migration,
 			.change = on_change,
-			.task_data_size = sizeof(struct last_wait),
+			.task_data_size = sizeof(struct lead_up),
 		},
 		.filter = filter,
 		.out = out,
@@ -240,4 +314,5 @@ void timeline_close(struct timeline *timeline, bool failed)
 {
 	if (!failed || timeline->table)
 		table_close(get_table(timeline));
+	strbuf_free(&timeline->detail);
 }

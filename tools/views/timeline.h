@@ -4,6 +4,7 @@
 #define VIEWS_TIMELINE_H
 
 #include "analysis/filter.h"
+#include "base/strbuf.h"
 #include "output/output.h"
 
 struct timeline {
@@ -12,6 +13,7 @@ struct timeline {
 	struct output *out;
 	struct table *table;
 	bool with_idle;
+	struct strbuf detail;		/* of the row in the making */
 };
 
 /* The filter's choice of tasks must be final from the first event. */
