@@ -10,6 +10,7 @@
 #include "base/parse.h"
 #include "base/units.h"
 #include "io/outfile.h"
+#include "io/spool.h"
 #include "kselftest_harness.h"
 #include "lib/capture.h"
 #include "lib/random.h"
@@ -195,6 +196,74 @@ TEST(an_output_file_replaces_its_target_only_when_whole)
 	EXPECT_EQ(strlen("old"), status.st_size);
 	unlink("file");
 	EXPECT_EQ(0, rmdir(directory));
+}
+
+TEST(figures_are_rounded_as_printf_does)
+{
+	char expected[UNIT_TEXT_SIZE];
+
+	for (u64 ns = 1000; ns < 999500; ns += 5) {
+		snprintf(expected, sizeof(expected), "%.*f us", ns < 9995 ? 2 : ns < 99950,
+			 ns / 1e3);
+		ASSERT_STREQ(expected, duration_text(ns));
+	}
+	for (u64 power = 1, i = 0; i < 20; i++, power *= 10) {
+		for (u64 number = power - 1; number <= power; number++) {
+			snprintf(expected, sizeof(expected), "%llu", number);
+			ASSERT_STREQ(expected, number_text(number));
+		}
+	}
+	EXPECT_STREQ("18446744073709551615", number_text(U64_MAX));
+}
+
+struct numbered_row {
+	struct spool_key key;
+	u64 number;
+};
+
+TEST(a_spool_sorts_any_number_of_rows_and_keeps_equal_ones_in_order)
+{
+	static const u64 sizes[] = { 0, 1, SPOOL_WINDOW, SPOOL_WINDOW + 1, 3 * SPOOL_WINDOW + 300 };
+	u64 seed = 1;
+
+	for (size_t i = 0; i < ARRAY_SIZE(sizes); i++) {
+		struct spool spool = { sizeof(struct numbered_row) };
+		struct numbered_row last = {};
+		u64 nr = 0, sum = 0;
+
+		for (u64 number = 1; number <= sizes[i]; number++) {
+			u64 first = random_below(&seed, 1000) << random_below(&seed, 64);
+
+			*(struct numbered_row *)spool_add(&spool) =
+				(struct numbered_row){ { first, random_below(&seed, 3) }, number };
+		}
+		spool_for_each(struct numbered_row, row, &spool) {
+			int order = compare_numbers(last.key.first, row->key.first) ?:
+				    compare_numbers(last.key.second, row->key.second) ?:
+				    compare_numbers(last.number, row->number);
+
+			ASSERT_EQ(-1, order);
+			last = *row;
+			sum += row->number;
+			nr++;
+		}
+		EXPECT_EQ(sizes[i], nr);
+		EXPECT_EQ(nr * (nr + 1) / 2, sum);
+		spool_free(&spool);
+	}
+}
+
+TEST(a_spool_with_nowhere_to_write_fails)
+{
+	struct spool spool = { sizeof(struct spool_key) };
+
+	setenv("TMPDIR", "/dev/null", 1);
+	for (int i = 0; i < SPOOL_WINDOW; i++)
+		*(struct spool_key *)spool_add(&spool) = (struct spool_key){ i };
+	EXPECT_NE(NULL, strstr(stderr_of(spool_add(&spool)), "TMPDIR"));
+	EXPECT_EQ(NULL, spool_next(&spool));
+	EXPECT_TRUE(spool.failed);
+	spool_free(&spool);
 }
 
 TEST_HARNESS_MAIN

@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only
-#include "kselftest_harness.h"
 #include "analysis/rule.h"
+#include "kselftest_harness.h"
 #include "lib/capture.h"
 
 #define NONE	U64_MAX
@@ -9,7 +9,7 @@ static struct metrics all_at(u64 value)
 {
 	struct metrics metrics = {};
 
-	for (int metric = 0; value != NONE && metric < NR_METRICS; metric++)
+	for (int metric = 0; value != NONE && metric < NR_ALL_METRICS; metric++)
 		metric_set(&metrics, metric, value);
 	return metrics;
 }
@@ -40,6 +40,8 @@ TEST(rules_judge_values_changes_and_shares)
 		{ "wait >= +20%", 0, 0, false },
 		{ "a:b<*: wait > 0", 0, 1, true },
 		{ "other: wait > 0", 0, 1, false },
+		{ "interrupted > +1us", 0, 1001, true },
+		{ "unknown > 1us", 0, 1000, false },
 	};
 
 	for (size_t i = 0; i < ARRAY_SIZE(cases); i++) {

@@ -95,6 +95,19 @@ TEST(summary_as_text)
 		     "    157  server        nice 0           1        0      0      1      0\n"
 		     "4194303  =hog\\x1b\\xff  nice 5           1        0      1      0      0\n"
 		     "\n"
+		     "Where their time went\n"
+		     "    tid  name             life  mostly\n"
+		     "    157  server        10.0 ms  "
+		     "unknown 50.0%, behind other tasks 30.0%, running 10.0%\n"
+		     "4194303  =hog\\x1b\\xff  10.0 ms  running 90.0%, behind other tasks 10.0%\n"
+		     "\n"
+		     "Where the time of all threads went\n"
+		     "state    reason                 time  share\n"
+		     "on_cpu   running             10.0 ms  50.0%\n"
+		     "waiting  behind other tasks  4.00 ms  20.0%\n"
+		     "asleep   asleep              1.00 ms   5.0%\n"
+		     "unknown  unknown             5.00 ms  25.0%\n"
+		     "\n"
 		     "CPUs\n"
 		     "cpu     busy  share     idle  unknown  switches  moved in  moved out\n"
 		     "  0  10.0 ms   100%        0        0         2         0          0\n"
@@ -159,7 +172,8 @@ TEST(what_a_format_does_not_hold_is_null)
 TEST(summary_as_csv_obeys_the_filter)
 {
 	EXPECT_STREQ("\n3,4194303,4194303,'=hog\\x1b\\xff,,normal,125,9000000,1000000,0,1,1000000,"
-		     "1000000,1000000,0,1,0,1,0,0,0,0,0\n",
+		     "1000000,1000000,0,1,0,1,0,0,0,0,0,10000000,"
+		     "9000000,0,0,0,0,0,0,0,0,1000000,0,0,0,0,0,0,0,0,0,0,0,0,0,0\n",
 		     strchr(RUN(summary, "--csv", "--tid", "4194303"), '\n'));
 }
 

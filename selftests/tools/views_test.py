@@ -1,9 +1,12 @@
 #!/usr/bin/env python3
 # SPDX-License-Identifier: GPL-2.0-only
-"""schedmon queues and schedmon map, of a trace whose figures can be worked out by hand."""
+"""queues, map, summary and timeline, of traces whose figures can be worked out by hand."""
+
+import csv
+from datetime import datetime
 
 from lib.harness import equal, fails, main, run, run_json
-from lib.scenario import MS, START, Scenario, quota_and_hog, take_turns
+from lib.scenario import MS, START, Scenario, quota_and_hog, take_turns, web_server
 
 
 def column(rows, key, unit=MS):
@@ -117,6 +120,39 @@ def test_map_adds_up_the_turns_in_an_interval_and_cuts_the_last():
 def test_map_has_a_symbol_for_every_thread():
     text = run("map", take_turns([b"\x1b[2J"] * 30)).out
     assert "*D1  D1 = \\x1b[2J (30)\n" in text, text
+
+
+def test_summary_says_where_the_time_went():
+    trace = web_server(softirq_ms=20)
+    lines = [" ".join(line.split()) for line in run("summary", trace).out.splitlines()]
+    assert "100 nginx 81.0 ms running 37.0%, disk 37.0%, interrupted 24.7%" in lines, lines
+    assert "waiting on an idle CPU 1.00 ms 1.2%" in lines, lines
+    [row] = csv.DictReader(run("summary", "--csv", trace).out.splitlines())
+    [task] = run_json("summary", trace)["tasks"]
+    equal({key: int(row[f"time_{key}_ns"]) for key in task["time"]}, task["time"])
+    [row] = csv.DictReader(run("summary", "--csv", web_server(has=127)).out.splitlines())
+    equal((row["time_interrupted_ns"], row["time_running_ns"]), ("", str(50 * MS)))
+
+
+def test_summary_has_the_wall_clock_if_the_trace_has():
+    equal(run_json("summary", web_server())["wall_start"], None)
+    moment_ns = 1700000000 * 1000 * MS
+    trace = web_server(more=f" wall_offset_ns={moment_ns - START}")
+    summary = run_json("summary", "--from", "5ms", trace)
+    equal(summary["wall_start_ns"], moment_ns + 5 * MS)
+    equal(datetime.fromisoformat(summary["wall_start"]).timestamp(), 1700000000.005)
+    assert "From 2023-11-1" in run("summary", trace).out
+
+
+def test_timeline_says_where_the_time_went_since_the_last_slice():
+    trace = web_server(softirq_ms=20)
+    equal([(row["time"], row["sleep_call"])
+           for row in run_json("timeline", trace) if row["event"] == "slice"],
+          [({"idle_cpu": MS, "running": 20 * MS, "interrupted": 20 * MS}, None),
+           ({"disk": 30 * MS, "running": 10 * MS}, "fdatasync")])
+    text = run("timeline", trace).out
+    assert "; interrupted 20.0 ms\n" in text and "; disk 30.0 ms in fdatasync\n" in text, text
+    assert f",disk={30 * MS} running={10 * MS},fdatasync\n" in run("timeline", "--csv", trace).out
 
 
 main(globals())

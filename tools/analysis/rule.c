@@ -1,14 +1,20 @@
 // SPDX-License-Identifier: GPL-2.0-only
+#include "analysis/delay.h"
 #include "analysis/rule.h"
 #include "base/error.h"
 #include "base/parse.h"
-#include "base/units.h"
+#include "base/strbuf.h"
 
 #define BLANKS	" \t"
 
-const char *const metric_names[] = {
-	"wait", "wait_p50", "wait_p99", "wait_max", "run", "switches", NULL
-};
+const char *metric_name(enum metric metric)
+{
+	static const char *const names[METRIC_REASON] = {
+		"wait", "wait_p50", "wait_p99", "wait_max", "run", "switches", "delay",
+	};
+
+	return metric < METRIC_REASON ? names[metric] : reason_info[metric - METRIC_REASON].key;
+}
 
 struct metrics metrics_of(const struct task_totals *totals)
 {
@@ -26,6 +32,16 @@ struct metrics metrics_of(const struct task_totals *totals)
 	return metrics;
 }
 
+struct metrics all_metrics_of(const struct task_totals *totals)
+{
+	struct metrics metrics = metrics_of(totals);
+
+	metric_set(&metrics, METRIC_DELAY, task_delay_ns(totals));
+	for_each_reason(reason)
+		metric_set(&metrics, METRIC_REASON + reason, totals->time.ns[reason]);
+	return metrics;
+}
+
 static char *trim(char *text)
 {
 	size_t length = strlen(text);
@@ -33,6 +49,25 @@ static char *trim(char *text)
 	while (length && strchr(BLANKS, text[length - 1]))
 		text[--length] = '\0';
 	return text + strspn(text, BLANKS);
+}
+
+static int parse_metric(const char *what, const char *text)
+{
+	struct strbuf names = {};
+
+	for (int metric = 0; metric < NR_ALL_METRICS; metric++) {
+		if (!strcmp(text, metric_name(metric)))
+			return metric;
+	}
+	for (int metric = 0; metric < NR_ALL_METRICS; metric++)
+		strbuf_strings(&names,
+			       !metric		       ? "" :
+			       metric == METRIC_REASON ? ", or a reason: " :
+							 ", ",
+			       metric_name(metric));
+	pr_err("%s: '%s' is not known (choose %s)", what, text, strbuf_text(&names));
+	strbuf_free(&names);
+	return -1;
 }
 
 static int parse_percent(struct rule *rule, const char *what, const char *text)
@@ -86,7 +121,7 @@ static int parse_rule(struct rule *rule, const char *what, char *text)
 	rule->below = *operator == '<';
 	rule->or_equal = operator[1] == '=';
 	*operator = '\0';
-	index = parse_choice(what, trim(metric), metric_names);
+	index = parse_metric(what, trim(metric));
 	if (index < 0)
 		return -1;
 	rule->metric = index;
@@ -148,7 +183,7 @@ char *rule_evidence(const struct rule *rule, const struct metrics *old, const st
 									 format_duration;
 	u64 was = old->values[rule->metric], is = new->values[rule->metric];
 	char was_text[UNIT_TEXT_SIZE], is_text[UNIT_TEXT_SIZE];
-	const char *name = metric_names[rule->metric];
+	const char *name = metric_name(rule->metric);
 
 	format(was_text, was);
 	format(is_text, is);

@@ -7,6 +7,7 @@
  *	wait_max > 5ms		the new figure itself
  *	wait > +2ms		the change, which a sign asks for
  *	wait_p99 > +20%		the change as a share of the old figure
+ *	interrupted > +5ms	any reason is a metric
  *	redis*: run <= -10%	only for tasks with such a name
  */
 #ifndef ANALYSIS_RULE_H
@@ -21,31 +22,36 @@ enum metric {
 	METRIC_WAIT_MAX,
 	METRIC_RUN,
 	METRIC_SWITCHES,		/* a count, while the others are nanoseconds */
-	NR_METRICS
+	NR_METRICS,
+	/* These need a trace, so a replay does not have them. */
+	METRIC_DELAY = NR_METRICS,
+	METRIC_REASON,			/* the first: there is one for each */
+	NR_ALL_METRICS = METRIC_REASON + NR_REASONS
 };
 
-/* In that order, and then NULL. */
-extern const char *const metric_names[];
+const char *metric_name(enum metric metric);
 
 /* All zeroes knows nothing, as for a task that one side lacks. */
 struct metrics {
-	u64 values[NR_METRICS];
-	unsigned int known;		/* a bit for each metric */
+	u64 values[NR_ALL_METRICS];
+	u64 known;			/* a bit for each metric */
 };
 
 static inline bool metric_known(const struct metrics *metrics, enum metric metric)
 {
-	return metrics->known & BIT(metric);
+	return metrics->known >> metric & 1;
 }
 
 static inline void metric_set(struct metrics *metrics, enum metric metric, u64 value)
 {
 	metrics->values[metric] = value;
-	metrics->known |= BIT(metric);
+	metrics->known |= 1ULL << metric;
 }
 
 /* Without waits, their percentiles and maximum are not known. */
 struct metrics metrics_of(const struct task_totals *totals);
+/* With the delay and the reasons too, whether or not the trace can show them. */
+struct metrics all_metrics_of(const struct task_totals *totals);
 
 enum bound_kind { BOUND_VALUE, BOUND_CHANGE, BOUND_PERCENT };
 

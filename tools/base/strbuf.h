@@ -36,6 +36,15 @@ static inline void strbuf_string(struct strbuf *to, const char *text)
 	strbuf_add(to, text, strlen(text));
 }
 
+/* Adds each of its other arguments. Unrolling lets the compiler measure the constants. */
+#define strbuf_strings(to, ...) do {							\
+	const char *const strings[] = { __VA_ARGS__ };					\
+											\
+	_Pragma("GCC unroll 16")							\
+	for (size_t string_i = 0; string_i < ARRAY_SIZE(strings); string_i++)		\
+		strbuf_string(to, strings[string_i]);					\
+} while (0)
+
 /* Adds as many of @fill as bring something of @length up to @width. */
 static inline void strbuf_pad(struct strbuf *to, char fill, size_t length, size_t width)
 {
@@ -43,11 +52,18 @@ static inline void strbuf_pad(struct strbuf *to, char fill, size_t length, size_
 		memset(strbuf_extend(to, width - length), fill, width - length);
 }
 
-static inline void strbuf_u64(struct strbuf *to, u64 value)
+/* With @fill before it, to make up @width. */
+static inline void strbuf_aligned_u64(struct strbuf *to, u64 value, char fill, size_t width)
 {
 	size_t length = count_digits(value);
 
+	strbuf_pad(to, fill, length, width);
 	write_digits(strbuf_extend(to, length), value, length);
+}
+
+static inline void strbuf_u64(struct strbuf *to, u64 value)
+{
+	strbuf_aligned_u64(to, value, ' ', 0);
 }
 
 static inline void strbuf_s64(struct strbuf *to, s64 value)

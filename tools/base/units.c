@@ -5,33 +5,15 @@
 
 #include "base/units.h"
 
-static const u64 powers_of_ten[] = {
+const u64 powers_of_ten[] = {
 	1e0, 1e1, 1e2, 1e3, 1e4, 1e5, 1e6, 1e7, 1e8, 1e9, 1e10, 1e11, 1e12, 1e13, 1e14, 1e15, 1e16,
 	1e17, 1e18, 1e19,
 };
 
-size_t count_digits(u64 value)
-{
-	/* A bit is 0.301 of a digit, so this is right or one short. */
-	size_t length = (64 - __builtin_clzll(value | 1)) * 301 / 1000;
+#define TEN(d)	d "0" d "1" d "2" d "3" d "4" d "5" d "6" d "7" d "8" d "9"
 
-	return length + ((value | 1) >= powers_of_ten[length]);
-}
-
-char *write_digits(char *text, u64 value, size_t length)
-{
-	size_t left = length;
-
-	for (; left >= 2; value /= 100) {
-		unsigned int pair = value % 100;
-
-		text[--left] = '0' + pair % 10;
-		text[--left] = '0' + pair / 10;
-	}
-	if (left)
-		*text = '0' + value % 10;
-	return text + length;
-}
+const char digit_pairs[] = TEN("0") TEN("1") TEN("2") TEN("3") TEN("4")
+			   TEN("5") TEN("6") TEN("7") TEN("8") TEN("9");
 
 /* As "%.*f" and then @unit. A long double holds the product exactly, so both round alike. */
 static char *format_fixed(char *text, double value, int decimals, const char *unit)

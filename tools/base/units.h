@@ -3,6 +3,8 @@
 #ifndef BASE_UNITS_H
 #define BASE_UNITS_H
 
+#include <string.h>
+
 #include "base/types.h"
 
 #define UNIT_TEXT_SIZE	32
@@ -28,9 +30,28 @@ static inline const char *plural(u64 count)
 	return count == 1 ? "" : "s";
 }
 
-size_t count_digits(u64 value);
+extern const u64 powers_of_ten[];
+extern const char digit_pairs[];	/* from "00" to "99" */
+
+static inline size_t count_digits(u64 value)
+{
+	/* A bit is 0.301 of a digit, so this is right or one short. */
+	size_t length = (64 - __builtin_clzll(value | 1)) * 301 / 1000;
+
+	return length + ((value | 1) >= powers_of_ten[length]);
+}
+
 /* Writes the last @length decimal digits of @value, and no NUL. Returns where they end. */
-char *write_digits(char *text, u64 value, size_t length);
+static inline char *write_digits(char *text, u64 value, size_t length)
+{
+	size_t left = length;
+
+	for (; left >= 2; left -= 2, value /= 100)
+		memcpy(text + left - 2, &digit_pairs[value % 100 * 2], 2);
+	if (left)
+		*text = '0' + value % 10;
+	return text + length;
+}
 
 char *format_duration(char text[UNIT_TEXT_SIZE], u64 ns);
 char *format_round(char text[UNIT_TEXT_SIZE], u64 ns);

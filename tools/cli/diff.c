@@ -5,9 +5,16 @@
 #include "cli/common/reading.h"
 #include "views/diff.h"
 
-static const char *const matching_names[] = { "auto", "name", "pool", NULL };
+static const char *const matching_names[] = {
+	"auto", "name", "thread", "pool", "process", "cgroup", NULL
+};
+
+static const enum matching matchings[] = {
+	MATCH_AUTO, MATCH_NAME, MATCH_NAME, MATCH_POOL, MATCH_PROCESS, MATCH_CGROUP
+};
+
 static struct rules rules;
-static int matching = MATCH_AUTO;
+static int by;
 static u64 top = 10;
 
 static int compare(struct comparison *comparison, struct reading *readings, char **paths)
@@ -21,13 +28,16 @@ static int compare(struct comparison *comparison, struct reading *readings, char
 		if (reading_run(&readings[side]))
 			return -1;
 	}
-	if (comparison_build(comparison, matching, &rules))
+	if (comparison_build(comparison, matchings[by], &rules))
 		return -1;
 	print_comparison(&readings[SIDE_NEW].output, comparison, top);
 	fflush(stdout);
-	array_for_each(breach, &comparison->breaches)
-		pr_info("%s breaks '%s': %s", name_of(breach->row) ?: "a thread with no name",
-			breach->rule->text, breach->evidence);
+	array_for_each(breach, &comparison->breaches) {
+		char *who = describe_row(comparison, breach->row);
+
+		pr_info("%s breaks '%s': %s", who, breach->rule->text, breach->evidence);
+		free(who);
+	}
 	return comparison->breaches.nr ? STATUS_RULE_BROKEN :
 					 comparison_check_doubts(comparison, &rules);
 }
@@ -58,7 +68,7 @@ static int option_rule(const struct cli_option *option, const char *what, const 
 static const struct cli_option options[] = {
 	OPT_CALLBACK(0, "fail-if", "RULE", "exit with 3 if any name breaks this; may be repeated",
 		     option_rule, NULL),
-	OPT_CHOICE(0, "by", "how to match threads (default: auto)", &matching, matching_names),
+	OPT_CHOICE(0, "by", "what a row stands for (default: auto)", &by, matching_names),
 	OPT_NUMBER('n', "top", "N", "rows of text to show (default: 10; 0 for all)", &top, 0,
 		   U32_MAX),
 	OPT_JSON,
@@ -72,12 +82,13 @@ const struct command diff_command = {
 	.summary = "compare two traces, and fail if a rule is broken",
 	.operands = "OLD NEW",
 	.description =
-		"Show what changed in waits, their causes, switches and run time. Threads are\n"
-		"matched by name, or as a pool if names that differ only by a number have\n"
-		"changed.\n"
+		"Show what changed in waits, in time by reason, in switches and in run time.\n"
+		"Threads are matched by name, or as a pool if names that differ only by a number\n"
+		"have changed. Those of different cgroups are kept apart.\n"
 		"\n"
 		"A rule is [GLOB:]METRIC > BOUND, or with <, >= or <=. The metrics are wait,\n"
-		"wait_p50, wait_p99, wait_max, run and switches. A signed bound is a change.\n",
+		"wait_p50, wait_p99, wait_max, delay, run, switches, and any reason, such as disk\n"
+		"or interrupted. A signed bound is a change.\n",
 	.examples =
 		"schedmon diff before.data after.data\n"
 		"schedmon diff --comm 'redis*' --fail-if 'wait_p99 > +20%' old.data new.data\n"

@@ -38,7 +38,8 @@ static int compare_entries(const void *left, const void *right)
 	return compare_keys(a->row, b->row) ?: compare_numbers(a->row, b->row);
 }
 
-static void sort_by_digit(const struct sort_entry *from, struct sort_entry *to, size_t nr, int shift)
+static void sort_by_digit(const struct sort_entry *from, struct sort_entry *to, size_t nr,
+			  int shift)
 {
 	u32 starts[NR_DIGITS + 1] = {};
 
@@ -125,7 +126,8 @@ void *spool_add(struct spool *spool)
 static bool load_row(struct spool *spool, struct spool_run *run)
 {
 	if (unlikely(run->row == run->end)) {
-		ssize_t size = min(run->end_offset - run->offset, (u64)BLOCK_ROWS * spool->row_size);
+		ssize_t size = min(run->end_offset - run->offset,
+				   (u64)BLOCK_ROWS * spool->row_size);
 
 		if (!size)
 			return false;
@@ -146,7 +148,8 @@ static inline bool comes_before(const struct spool_run *a, const struct spool_ru
 {
 	if (likely(a->key.first != b->key.first))
 		return a->key.first < b->key.first;
-	return (compare_keys(&a->key, &b->key) ?: compare_numbers(a->end_offset, b->end_offset)) < 0;
+	return (compare_keys(&a->key, &b->key) ?: compare_numbers(a->end_offset, b->end_offset)) <
+	       0;
 }
 
 static void sift_down(struct spool *spool, size_t i)

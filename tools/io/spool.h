@@ -34,7 +34,7 @@ void *spool_add(struct spool *spool);
 const void *spool_next(struct spool *spool);
 
 /* Declares @row. Look at @failed afterwards. */
-#define spool_for_each(type, row, spool) for (const type *row; (row = spool_next(spool));)
+#define spool_for_each(type, row, spool) for (const typeof(type) *row; (row = spool_next(spool));)
 
 /* Leaves it empty, with @failed as it was. */
 void spool_free(struct spool *spool);

@@ -188,8 +188,8 @@ static void put_bytes(struct table *table, const char *bytes, bool notable)
 	if (table->format == OUTPUT_JSON)
 		json_format_text(table->out, &table->cells, bytes);
 	else
-		escape_into(&table->cells, table->format == OUTPUT_CSV ? ESCAPE_CSV : ESCAPE_TERMINAL,
-			    bytes);
+		escape_into(&table->cells,
+			    table->format == OUTPUT_CSV ? ESCAPE_CSV : ESCAPE_TERMINAL, bytes);
 	end_cell(table, notable);
 }
 

@@ -3,7 +3,7 @@
 #include "output/table.h"
 #include "views/map.h"
 
-#define SYMBOL_SIZE	12
+#define SYMBOL_SIZE	(1 + UNIT_TEXT_SIZE)
 #define LETTERS		26
 #define TIME_WIDTH	10
 
@@ -51,10 +51,8 @@ static void print_rows(struct output *out, struct occupancy *occupancy)
 /* A0 to Z0, then A1... */
 static const char *format_symbol(char text[SYMBOL_SIZE], u32 label)
 {
-	u32 number = (label - 1) / LETTERS;
-
 	text[0] = 'A' + (label - 1) % LETTERS;
-	*write_digits(text + 1, number, count_digits(number)) = '\0';
+	format_number(text + 1, (label - 1) / LETTERS);
 	return text;
 }
 
@@ -67,13 +65,9 @@ static const char *symbol_of(struct map_text *map, const struct task *task, char
 		return format_symbol(text, map->labels[task->utid]);
 
 	map->labels[task->utid] = ++map->nr_labels;
-	strbuf_string(&map->legend, map->legend.bytes.nr ? ", " : "  ");
-	strbuf_string(&map->legend, format_symbol(text, map->nr_labels));
-	strbuf_string(&map->legend, " = ");
-	escape_into(&map->legend, ESCAPE_TERMINAL, task_name(task) ?: "?");
-	strbuf_string(&map->legend, " (");
-	strbuf_u64(&map->legend, task->tid);
-	strbuf_char(&map->legend, ')');
+	strbuf_strings(&map->legend, map->legend.bytes.nr ? ", " : "  ",
+		       format_symbol(text, map->nr_labels), " = ",
+		       printable(task_name(task) ?: "?"), " (", number_text(task->tid), ")");
 	return text;
 }
 

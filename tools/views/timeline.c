@@ -162,14 +162,11 @@ static void on_segment(struct observer *observer, const struct segment *segment)
 	}
 }
 
-/* Adds each of its strings to the row's detail. */
-#define say(timeline, ...) say_all(timeline, (const char *[]){ __VA_ARGS__, NULL })
-
-static inline void say_all(struct timeline *timeline, const char *const *words)
-{
-	while (timeline->out->format == OUTPUT_TEXT && *words)
-		strbuf_string(&timeline->detail, *words++);
-}
+/* Adds each of its strings to the row's detail, which only text has. */
+#define say(timeline, ...) do {						\
+	if ((timeline)->out->format == OUTPUT_TEXT)			\
+		strbuf_strings(&(timeline)->detail, __VA_ARGS__);	\
+} while (0)
 
 static void describe_slice(struct timeline *timeline, const struct slice *slice,
 			   const struct lead_up *lead_up)

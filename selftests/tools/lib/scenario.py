@@ -9,6 +9,7 @@ START = 1000000 * MS
 STATES = {"R": 0, "R+": 1, "yield": 2, "quota": 3, "S": 4, "D": 5, "io": 6, "X": 11}
 CONTEXTS = {"task": 0, "softirq": 1, "hardirq": 2}
 SERVER, WORKER, HOG = 100, 101, 200
+HAS_ALL_REASONS = 127 | 31 << 16
 
 
 class Scenario:
@@ -20,12 +21,12 @@ class Scenario:
         for cpu in range(cpus):
             self.running(cpu, 0)
 
-    def add(self, ms, kind, **members):
+    def add(self, ms, kind, /, **members):
         words = " ".join(f"{key}={quote(value) if isinstance(value, (str, bytes)) else value}"
                          for key, value in members.items())
         self.lines.append(f"# schedmon: {kind} time_ns={START + round(ms * MS)} {words}\n")
 
-    def on_cpu(self, ms, cpu, kind, **members):
+    def on_cpu(self, ms, cpu, kind, /, **members):
         self.add(ms, kind, cpu=cpu, current=self.current[cpu], **members)
 
     def cgroup(self, number, path, **members):
@@ -50,10 +51,10 @@ class Scenario:
         self.on_cpu(ms, cpu, "fork", tid=tid, known=3, pid=pid or tid, name=name)
         self.wake(ms, cpu, tid, cpu, kind="wakeup_new")
 
-    def save(self, end_ms, path="trace"):
+    def save(self, end_ms, path="trace", has=127, more=""):
         self.add(end_ms, "tick", implied=1)
         Path(path).write_text(
-            "# tracer: nop\n# schedmon: trace version=1 has=127 kernel=6.12.0\n"
+            f"# tracer: nop\n# schedmon: trace version=1 has={has} kernel=6.12.0{more}\n"
             + "".join(self.lines) +
             "# schedmon: probe name=switch cpu=0 calls=4 cycles=900 ns=300\n"
             "# schedmon: probe name=switch cpu=1 calls=3 cycles=900 ns=400\n"
@@ -98,6 +99,39 @@ def quota_and_hog(path="trace"):
     s.add(30, "balance", implied=1, target_cpu=1, attempts=110, balanced=96, failed=8,
           tasks_pulled=1)
     return s.save(30, path)
+
+
+def web_server(path="trace", softirq_ms=0, wait_ms=1, has=HAS_ALL_REASONS, more=""):
+    """100 ms. nginx waits, has the CPU for 40 with any softirq, syncs for 30, and runs for 10."""
+    s = Scenario()
+    s.task(SERVER, "nginx")
+    s.wake(0, 0, SERVER, 0, "hardirq")
+    s.switch(wait_ms, 0, "R", SERVER)
+    if softirq_ms:
+        s.on_cpu(35, 0, "interrupt", kind=2, ns=softirq_ms * MS, name="NET_RX")
+    s.switch(wait_ms + 40, 0, "io", 0)
+    if has == HAS_ALL_REASONS:
+        s.add(wait_ms + 40, "stack", implied=1, id=1, frames="io_schedule")
+        s.add(wait_ms + 40, "sleep", implied=1, tid=SERVER, kernel_stack=1, io_wait=1,
+              call="fdatasync")
+    s.wake(wait_ms + 70, 0, SERVER, 0, "hardirq")
+    s.switch(wait_ms + 70, 0, "R", SERVER)
+    s.switch(wait_ms + 80, 0, "X", 0)
+    return s.save(100, path, has, more)
+
+
+def in_cgroups(tasks, path="trace"):
+    """Each (name, cgroup's path, ms) is a process that waits so long, on a CPU of its own."""
+    s = Scenario(cpus=len(tasks))
+    ids = {cgroup: number for number, (_, cgroup, _) in enumerate(tasks, 2)}
+    for cgroup, number in ids.items():
+        s.cgroup(number, cgroup)
+    for cpu, (name, cgroup, _) in enumerate(tasks):
+        s.task(cpu + 1, name, cgroup=ids[cgroup])
+        s.wake(0, cpu, cpu + 1, cpu, "hardirq")
+    for cpu, (_, _, ms) in sorted(enumerate(tasks), key=lambda item: item[1][2]):
+        s.switch(ms, cpu, "R", cpu + 1)
+    return s.save(100, path)
 
 
 def take_turns(names, path="trace", turn_ms=1):

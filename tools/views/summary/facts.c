@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* What there is to say of a finished trace as a whole. */
 #include "analysis/doubts.h"
+#include "base/date.h"
 #include "base/units.h"
 #include "output/escape.h"
 #include "output/json.h"
@@ -17,17 +18,25 @@ static const struct {
 	[LOSS_DAMAGED] = { "damaged", "a part of the file is damaged" },
 };
 
+/* A time of the trace by the wall clock, or NULL if that is not known. */
+#define wall_text(info, ns)                                                                        \
+	((info)->wall_offset_ns ? date_text((info)->wall_offset_ns + (ns)) : NULL)
+
 static void print_facts_json(struct output *out, const struct totals *totals, const char *doubts)
 {
 	const struct model *model = totals->observer.model;
 	const struct trace_info *info = model->info;
+	u64 start_ns = filter_start_ns(totals->filter);
 
 	json_write(out, "format", json_text(info->format));
 	json_write(out, "kernel", json_text(info->kernel));
 	json_write(out, "hostname", json_text(info->hostname));
 	json_write(out, "command", json_text(info->command));
 	json_write(out, "command_tid", info->command_tid ? json_u64(info->command_tid) : NULL);
-	json_write(out, "start_ns", json_u64(filter_start_ns(totals->filter)));
+	json_write(out, "start_ns", json_u64(start_ns));
+	json_write(out, "wall_start", json_text(wall_text(info, start_ns)));
+	json_write(out, "wall_start_ns",
+		   json_u64_if(info->wall_offset_ns, info->wall_offset_ns + start_ns));
 	json_write(out, "duration_ns", json_u64(filter_length_ns(totals->filter)));
 	json_write(out, "events", json_u64(totals->events));
 	json_write(out, "switches", json_u64(totals->switches));
@@ -61,6 +70,9 @@ static void print_origin(FILE *file, const struct model *model)
 	if (info->kernel)
 		fprintf(file, ", Linux %s", printable(info->kernel));
 	fputc('\n', file);
+	if (info->wall_offset_ns)
+		fprintf(file, "From %s to %s\n", wall_text(info, model->start_ns),
+			wall_text(info, model->now_ns));
 	if (info->command) {
 		const char *command = printable(info->command);
 		int length = text_fit(command, COMMAND_WIDTH);

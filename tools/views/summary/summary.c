@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only
+#include "analysis/delay.h"
 #include "analysis/doubts.h"
 #include "base/units.h"
 #include "output/json.h"
@@ -7,27 +8,31 @@
 #include "views/summary/summary.h"
 
 #define NAME_WIDTH	22
+#define SHARES_WIDTH	64
 
-/* Which groupings have a column, and which of the two tables of the text. */
+/* Which groupings have a column, and which of the tables of the text. */
 #define THREADS		BIT(BY_THREAD)
 #define PROCESSES	(BIT(BY_PROCESS) | BIT(BY_POOL))
 #define CGROUPS		BIT(BY_CGROUP)
 #define ALL		(THREADS | PROCESSES | CGROUPS)
 #define WAITS		BIT(0)
 #define SWITCHES	BIT(1)
-#define IN_JSON		BIT(2)
+#define TIMES		BIT(2)
+#define TEXT		(WAITS | SWITCHES | TIMES)
 
 static const struct {
 	unsigned int groupings, tables;
 	struct column column;
 } group_columns[] = {
 	{ THREADS, 0, { "utid" } },
-	{ THREADS, WAITS | SWITCHES, { "tid", "tid", COLUMN_NUMBER } },
+	{ THREADS, TEXT, { "tid", "tid", COLUMN_NUMBER } },
 	{ THREADS, 0, { "pid" } },
-	{ PROCESSES, WAITS | SWITCHES, { "pid", "pid", COLUMN_NUMBER } },
-	{ THREADS | PROCESSES, WAITS | SWITCHES, { "name", "name", .max_width = NAME_WIDTH } },
+	{ PROCESSES, TEXT, { "pid", "pid", COLUMN_NUMBER } },
+	{ THREADS | PROCESSES, TEXT, { "name", "name", .max_width = NAME_WIDTH } },
+	{ CGROUPS, TIMES, { NULL, "cgroup", .shrinks = true } },
 	{ ALL, 0, { "cgroup" } },
-	{ PROCESSES | CGROUPS, SWITCHES, { "threads", "threads", COLUMN_COUNT } },
+	{ PROCESSES | CGROUPS, 0, { "threads" } },
+	{ PROCESSES | CGROUPS, SWITCHES, { NULL, "tasks", COLUMN_COUNT } },
 	{ THREADS, SWITCHES, { NULL, "priority" } },
 	{ THREADS, 0, { "policy" } },
 	{ THREADS, 0, { "priority" } },
@@ -48,11 +53,13 @@ static const struct {
 	{ ALL, SWITCHES, { "blocked", "block", COLUMN_COUNT, .optional = true } },
 	{ ALL, SWITCHES, { "other", "other", COLUMN_COUNT, .optional = true } },
 	{ ALL, SWITCHES, { "migrations", "moved", COLUMN_COUNT } },
-	{ ALL, IN_JSON, { "life_ns" } },
-	{ ALL, IN_JSON, { "time" } },
-	/* Last, since a path can be of any length. */
-	{ CGROUPS, WAITS | SWITCHES, { NULL, "cgroup" } },
+	{ CGROUPS, WAITS | SWITCHES, { NULL, "cgroup", .shrinks = true } },
+	{ ALL, TIMES, { "life_ns", "life", COLUMN_DURATION } },
+	/* An object in JSON, and in CSV a column for each reason. */
+	{ ALL, TIMES, { "time", "mostly" } },
 };
+
+#define TIME_COLUMN	(ARRAY_SIZE(group_columns) - 1)
 
 static const struct column cpu_columns[] = {
 	{ "cpu", "cpu", COLUMN_NUMBER },
@@ -68,7 +75,7 @@ static const struct column cpu_columns[] = {
 	{ "steal_ns", "steal", COLUMN_DURATION, .optional = true },
 };
 
-static void put_identity(struct table *table, const struct group *group)
+static void put_identity(struct table *table, const struct group *group, const char *cgroup)
 {
 	const struct task *task = group->task;
 
@@ -77,7 +84,9 @@ static void put_identity(struct table *table, const struct group *group)
 	table_u64_if(table, task->process, task_pid(task));
 	table_u64_if(table, task->process, task_pid(task));
 	table_text(table, group->name);
+	table_text(table, cgroup);
 	table_text(table, group->cgroup ? group->cgroup->path : NULL);
+	table_u64(table, group->nr_tasks);
 	table_u64(table, group->nr_tasks);
 	table_text(table, priority_text(task->policy, task->prio));
 	table_text(table, policy_name(task->policy));
@@ -110,30 +119,75 @@ static void put_figures(struct table *table, const struct task_totals *totals,
 		table_u64_if(table, (has & needs) == needs, totals->switches[kind]);
 	}
 	table_u64_if(table, !info->migrations_unrecorded, totals->migrations);
-	table_u64(table, times_sum(&totals->time));
-	table_json(table, times_json(&totals->time, has));
 }
 
-/* In text, @part says which of the two tables. */
+/* "poll 82.0%, disk 12.1%": the largest that fit. */
+static void put_shares(struct table *table, const struct times *times)
+{
+	enum reason order[NR_REASONS];
+	size_t nr = rank_reasons(times, order);
+	struct strbuf text = {};
+
+	for (size_t i = 0; i < nr; i++) {
+		double share = (double)times->ns[order[i]] / times_sum(times);
+		size_t length = text.bytes.nr;
+
+		strbuf_strings(&text, i ? ", " : "", reason_info[order[i]].label, " ",
+			       share_text(share));
+		if (text.bytes.nr > SHARES_WIDTH || share < 0.001) {
+			text.bytes.nr = length;
+			break;
+		}
+	}
+	table_text(table, strbuf_text(&text));
+	strbuf_free(&text);
+}
+
+static void put_times(struct table *table, enum output_format format, const struct times *times,
+		      u32 has)
+{
+	table_u64(table, times_sum(times));
+	if (format == OUTPUT_TEXT) {
+		put_shares(table, times);
+	} else if (format == OUTPUT_JSON) {
+		table_json(table, times_json(times, has));
+	} else {
+		for_each_reason(reason)
+			table_u64_if(table, reason_is_shown(reason, has, times->ns[reason]),
+				     times->ns[reason]);
+	}
+}
+
+/* In text, @part says which table. */
 static void print_groups(struct output *out, const char *key, const struct groups *groups,
 			 const struct trace_info *info, enum grouping by, unsigned int part,
 			 size_t nr_rows)
 {
-	struct column columns[ARRAY_SIZE(group_columns)] = {};
+	struct column columns[TIME_COLUMN + NR_REASONS] = {};
+	size_t nr_columns = ARRAY_SIZE(group_columns);
 	struct table *table;
 
-	for (size_t i = 0; i < ARRAY_SIZE(columns); i++) {
-		if (group_columns[i].groupings & BIT(by) &&
-		    (group_columns[i].tables != IN_JSON || out->format == OUTPUT_JSON))
+	for (size_t i = 0; i < nr_columns; i++) {
+		if (group_columns[i].groupings & BIT(by))
 			columns[i] = group_columns[i].column;
 		if (!(group_columns[i].tables & part))
 			columns[i].title = NULL;
 	}
-	table = table_open(out, key, columns, ARRAY_SIZE(columns), 0);
+	if (out->format == OUTPUT_CSV) {
+		nr_columns = TIME_COLUMN;
+		for_each_reason(reason)
+			columns[nr_columns++] = (struct column){ reason_csv_key(reason) };
+	}
+	table = table_open(out, key, columns, nr_columns, 0);
 	for (size_t i = 0; i < nr_rows; i++) {
-		put_identity(table, &groups->list.items[i]);
-		put_figures(table, groups->list.items[i].totals, info);
-		table_text(table, groups->list.items[i].name);
+		const struct group *group = &groups->list.items[i];
+		const char *cgroup = part && by == BY_CGROUP && group->cgroup ?
+				     cgroup_text(group->cgroup) : NULL;
+
+		put_identity(table, group, cgroup);
+		put_figures(table, group->totals, info);
+		table_text(table, cgroup);
+		put_times(table, out->format, &group->totals->time, info->has);
 	}
 	table_close(table);
 }
@@ -174,11 +228,31 @@ static void print_cpus(struct output *out, const struct totals *totals)
 	table_close(table);
 }
 
-static void print_waiters(struct output *out, const struct totals *totals, enum grouping by,
+static void print_reasons(struct output *out, const struct times *times)
+{
+	static const struct column columns[] = {
+		{ NULL, "state" }, { NULL, "reason" }, { NULL, "time", COLUMN_DURATION },
+		{ NULL, "share", COLUMN_SHARE },
+	};
+	struct table *table = table_open(out, NULL, columns, ARRAY_SIZE(columns), 0);
+
+	for_each_reason(reason) {
+		if (!times->ns[reason])
+			continue;
+		table_text(table, reason_state(reason));
+		table_text(table, reason_info[reason].label);
+		table_u64(table, times->ns[reason]);
+		table_real(table, (double)times->ns[reason] / times_sum(times));
+	}
+	table_close(table);
+}
+
+static void print_tasks(struct output *out, const struct totals *totals, enum grouping by,
 			  u64 top)
 {
 	static const char *const plurals[] = { "threads", "processes", "cgroups", "pools" };
 	const struct trace_info *info = totals->observer.model->info;
+	struct times times = {};
 	u64 unknown_waits = 0;
 	struct groups groups;
 	size_t nr, nr_shown;
@@ -186,8 +260,10 @@ static void print_waiters(struct output *out, const struct totals *totals, enum 
 	groups_build(&groups, totals, by);
 	nr = groups.list.nr;
 	nr_shown = top ? min((u64)nr, top) : nr;
-	array_for_each(group, &groups.list)
+	array_for_each(group, &groups.list) {
 		unknown_waits += group->totals->unknown_waits;
+		times_add(&times, &group->totals->time);
+	}
 
 	fprintf(out->file, "\nWaiting for a CPU, worst first");
 	if (nr_shown < nr)
@@ -201,6 +277,11 @@ static void print_waiters(struct output *out, const struct totals *totals, enum 
 
 	fputs("\nWhy they left the CPU, and how often they were moved to another\n", out->file);
 	print_groups(out, NULL, &groups, info, by, SWITCHES, nr_shown);
+
+	fputs("\nWhere their time went\n", out->file);
+	print_groups(out, NULL, &groups, info, by, TIMES, nr_shown);
+	fprintf(out->file, "\nWhere the time of all %s went\n", plurals[by]);
+	print_reasons(out, &times);
 	groups_free(&groups);
 }
 
@@ -231,7 +312,7 @@ void print_summary(struct output *out, const struct totals *totals, enum groupin
 		print_all_groups(out, NULL, totals, by);
 	} else {
 		print_trace_facts(out, totals);
-		print_waiters(out, totals, by, top);
+		print_tasks(out, totals, by, top);
 		fputs("\nCPUs\n", out->file);
 		print_cpus(out, totals);
 		print_trace_cost(out, totals->filter);
