@@ -245,6 +245,8 @@ static int excerpt_read(struct source *source, const struct event **events)
 		return -1;
 	if (!excerpt->nr_held)
 		excerpt->nr_held = excerpt->whole->read(excerpt->whole, &excerpt->held);
+	/* A skip tells of changes that no event has made. */
+	excerpt->next.changed = 0;
 	if (excerpt->nr_held <= 0)
 		return excerpt->nr_held;
 

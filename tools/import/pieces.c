@@ -117,6 +117,7 @@ struct source *pieces_open(const char *const *paths)
 		return NULL;
 	}
 	pieces->name = xasprintf("%s to %s", source->info.name, array_last(&pieces->files)->path);
+	pieces->supply.nr_files = pieces->files.nr;
 	source = chain_open(source, &pieces->supply);
 	source->info.name = pieces->name;
 	return source;

@@ -109,6 +109,11 @@ void set_reclaiming(struct model *model, struct task *task, bool reclaiming);
 bool deduce_waker(const struct model *model, struct task *current, struct task *task,
 		  const struct event *event);
 
+/* For checkpoint.c, which makes them again. */
+struct task *get_interrupt(struct model *model, const struct event_interrupt *interrupt);
+const struct site *intern_site(struct model *model, const struct site *wanted,
+			       enum sleep_object kind);
+
 /* names.c: the model's one copy of these bytes, with a NUL after it. */
 void *intern(struct model *model, const void *data, size_t size);
 

@@ -4,7 +4,7 @@
 
 #include "model/internal.h"
 
-static struct task *get_interrupt(struct model *model, const struct event_interrupt *interrupt)
+struct task *get_interrupt(struct model *model, const struct event_interrupt *interrupt)
 {
 	const char *name = intern(model, interrupt->name, strlen(interrupt->name));
 	u64 key = (uintptr_t)name + interrupt->kind;

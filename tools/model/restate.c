@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* A checkpoint as events. */
-#include "model/checkpoint.h"
+#include "model/transfer.h"
 
 struct statement {
 	u64 time_ns;
@@ -68,6 +68,23 @@ static void state_cgroup(const struct statement *to, const struct cgroup *cgroup
 	free(detail);
 }
 
+static void state_stack(const struct statement *to, u64 id, const struct stack *stack)
+{
+	struct event_stack *detail;
+	size_t size = sizeof(*detail) + 1;
+	char *end;
+
+	for (u32 i = 0; i < stack->nr_frames; i++)
+		size += strlen(stack->frames[i]) + 1;
+	detail = xzalloc(size);
+	detail->id = id;
+	end = detail->frames;
+	for (u32 i = 0; i < stack->nr_frames; i++)
+		end = stpcpy(stpcpy(end, i ? "\n" : ""), stack->frames[i]);
+	state(to, implied_event(EVENT_STACK, to->time_ns), NULL, detail);
+	free(detail);
+}
+
 static void state_cpu(const struct statement *to, const struct model *model, const struct cpu *cpu)
 {
 	struct event running = implied_event(EVENT_RUNNING, to->time_ns);
@@ -94,9 +111,14 @@ static void state_cpu(const struct statement *to, const struct model *model, con
 void checkpoint_state(const struct model *model, u64 time_ns, state_visitor *visit, void *context)
 {
 	struct statement to = { time_ns, visit, context };
+	struct keys cgroups = sorted_keys(&model->cgroups), stacks = sorted_keys(&model->stacks);
 
-	map_for_each(entry, &model->cgroups)
-		state_cgroup(&to, entry->value);
+	array_for_each(id, &cgroups)
+		state_cgroup(&to, map_get(&model->cgroups, *id));
+	array_for_each(id, &stacks)
+		state_stack(&to, *id, map_get(&model->stacks, *id));
+	array_free(&cgroups);
+	array_free(&stacks);
 	model_for_each_task(task, model) {
 		if (!task->idle && task->status != TASK_DEAD)
 			checkpoint_state_task(task, time_ns, visit, context);

@@ -84,8 +84,8 @@ void apply_stack(struct model *model, const struct event_stack *described)
 			intern(model, stack, (char *)(stack->frames + stack->nr_frames) - (char *)room));
 }
 
-static const struct site *intern_site(struct model *model, const struct site *wanted,
-				      enum sleep_object kind)
+const struct site *intern_site(struct model *model, const struct site *wanted,
+			       enum sleep_object kind)
 {
 	const void *key[] = { wanted->call, wanted->object, wanted->kernel, wanted->user,
 			      (void *)(uintptr_t)kind };

@@ -3,6 +3,7 @@
 #include "base/error.h"
 #include "base/units.h"
 #include "native/decode.h"
+#include "native/index.h"
 #include "native/notes.h"
 #include "native/read.h"
 #include "trace/chain.h"
@@ -15,6 +16,7 @@ struct native {
 	struct merge *merge;
 	struct decoded decoded;	/* not yet yielded */
 	struct notes notes;
+	struct index *index;	/* with one, the file is a single piece, and owns its input */
 	u32 next_number;
 	u64 watermark_ns;
 	bool in_damage;		/* since the last good chunk */
@@ -248,6 +250,7 @@ static int native_read(struct source *source, const struct event **events)
 			return count;
 		if (take_chunk(native))
 			return -1;
+		source->info.share_read = input_progress(native->input);
 	}
 }
 
@@ -260,6 +263,9 @@ static void native_close(struct source *source)
 	merge_free(native->merge);
 	decoded_free(&native->decoded);
 	notes_free(&native->notes);
+	if (native->index)
+		input_close(native->input);
+	free(native->index);
 	free(native);
 }
 
@@ -323,6 +329,80 @@ static struct source *open_piece(struct input *input)
 	return NULL;
 }
 
+/* Returns 1 and what the chunk at @offset holds; 0 if no whole one of @type is there; or -1. */
+static int read_chunk_at(struct native *native, u64 offset, enum chunk_type type,
+			 struct chunk_header *header, struct bytes *bytes)
+{
+	const u8 *payload;
+	ssize_t size;
+
+	if (offset > (u64)input_size(native->input))
+		return 0;
+	size = input_seek(native->input, offset) ?:
+	       input_read(native->input, header, sizeof(*header));
+	if (size < (ssize_t)sizeof(*header) || !header_is_sound(header) || header->type != type)
+		return size < 0 ? -1 : 0;
+	size = input_peek(native->input, header->size, &payload);
+	if (size < header->size || header->payload_crc != chunk_crc(payload, header->size))
+		return size < 0 ? -1 : 0;
+	input_skip(native->input, header->size);
+	array_free(bytes);
+	bytes->items = chunk_decode_bytes(&native->coder, payload, header->size, &bytes->nr);
+	return !!bytes->items;
+}
+
+int native_read_checkpoint(struct source *source, u64 offset, bool resume, struct bytes *bytes)
+{
+	struct native *native = container_of(source, struct native, source);
+	u64 before = input_offset(native->input);
+	struct chunk_header header;
+	int ret = read_chunk_at(native, offset, CHUNK_CHECKPOINT, &header, bytes);
+
+	if (ret <= 0 || !resume)
+		return input_seek(native->input, before) ?: ret;
+	native->next_number = header.number;
+	native->watermark_ns = header.watermark_ns;
+	return 1;
+}
+
+u64 native_offset(struct source *source)
+{
+	return input_offset(container_of(source, struct native, source)->input);
+}
+
+const struct index *native_index(struct source *source)
+{
+	return source->read == native_read ? container_of(source, struct native, source)->index :
+					     NULL;
+}
+
+/* The file's last bytes point to the index, and only the end chunk follows that. */
+static int load_index(struct native *native)
+{
+	u64 before = input_offset(native->input), offset = 0;
+	s64 size = input_size(native->input);
+	struct bytes bytes = {}, end = {};
+	struct chunk_header header;
+	const struct index *index;
+	int ret;
+
+	if (size < 0 || native->source.info.is_piece)
+		return 0;
+	if (input_seek(native->input, size - sizeof(offset)) ||
+	    input_read(native->input, &offset, sizeof(offset)) < 0)
+		return -1;
+	ret = read_chunk_at(native, offset, CHUNK_INDEX, &header, &bytes);
+	if (ret > 0)
+		ret = read_chunk_at(native, input_offset(native->input), CHUNK_END, &header, &end);
+	index = (const void *)bytes.items;
+	if (ret > 0 && input_offset(native->input) == (u64)size && bytes.nr >= sizeof(*index) &&
+	    index->nr_entries == (bytes.nr - sizeof(*index)) / sizeof(*index->entries))
+		native->index = xmemdup(index, bytes.nr);
+	array_free(&bytes);
+	array_free(&end);
+	return ret < 0 ? -1 : input_seek(native->input, before);
+}
+
 /* Files that have been joined end to end. */
 struct joined {
 	struct piece_supply supply;
@@ -351,6 +431,14 @@ struct source *native_open(struct input *input)
 {
 	struct source *first = open_piece(input);
 	struct joined joined = { { open_next, release }, input };
+	struct native *native = container_of(first, struct native, source);
 
-	return first ? chain_open(first, xmemdup(&joined, sizeof(joined))) : NULL;
+	if (!first)
+		return NULL;
+	if (!load_index(native))
+		return native->index ? first : chain_open(first, xmemdup(&joined, sizeof(joined)));
+	free(native->index);
+	native->index = NULL;
+	native_close(first);
+	return NULL;
 }

@@ -14,6 +14,7 @@ struct chain {
 	struct piece_supply *supply;
 	struct source *first;		/* kept to the end, for what its info points to */
 	struct source *piece;		/* NULL after the last */
+	size_t nr_ended;
 	bool starting;			/* @piece is a later one, and has yielded nothing yet */
 	u64 end_ns;			/* of the last event */
 	ARRAY(struct event) events;
@@ -152,6 +153,7 @@ static int next_piece(struct chain *chain)
 	if (last != chain->first)
 		last->close(last);
 	chain->piece = next;
+	chain->nr_ended++;
 	chain->starting = true;
 	return ret <= 0 ? ret : check_same_recording(&chain->first->info, &next->info);
 }
@@ -169,8 +171,13 @@ static int chain_read(struct source *source, const struct event **events)
 		nr = continue_with(chain, *events, nr);
 		*events = chain->events.items;
 	}
-	if (nr > 0)
-		chain->end_ns = (*events)[nr - 1].time_ns;
+	if (nr <= 0)
+		return nr;
+	chain->end_ns = (*events)[nr - 1].time_ns;
+	source->info.share_read = chain->piece->info.share_read;
+	if (chain->supply->nr_files)
+		source->info.share_read = (chain->nr_ended + source->info.share_read) /
+					  chain->supply->nr_files;
 	return nr;
 }
 

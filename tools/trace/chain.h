@@ -9,6 +9,7 @@ struct piece_supply {
 	/* After @last has ended: returns 1 and the @next piece, 0 if there is none, or -1. */
 	int (*next)(struct piece_supply *supply, struct source *last, struct source **next);
 	void (*release)(struct piece_supply *supply);
+	size_t nr_files;		/* 0 if all the pieces are in one */
 };
 
 /* Takes over both. A piece that is missing is a gap, and one that does not belong is an error. */

@@ -58,7 +58,7 @@ struct trace_info {
 	u32 nr_cpus;			/* the highest CPU's number plus one; 0 if not known */
 	const struct cpu_topology *topology;	/* nr_cpus of them */
 
-	double share_read;		/* of the file so far, for people; 0 if not known */
+	double share_read;		/* of the file so far, for people; or 0 or less */
 
 	/* Final once read() has returned 0. */
 	u64 skipped_lines;

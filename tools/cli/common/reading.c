@@ -2,6 +2,7 @@
 #include <unistd.h>
 
 #include "analysis/no_match.h"
+#include "analysis/seek.h"
 #include "base/error.h"
 #include "cli/command.h"
 #include "cli/common/dates.h"
@@ -14,6 +15,8 @@
 /* Takes over @input, which is NULL for several pieces. */
 static int start(struct reading *reading, struct input *input, bool keep_twin)
 {
+	bool seeks;
+
 	if (input && keep_twin) {
 		reading->twin = input_twin(input);
 		if (!reading->twin) {
@@ -27,12 +30,17 @@ static int start(struct reading *reading, struct input *input, bool keep_twin)
 	if (!reading->source)
 		return -1;
 
-	reading->source = read_ahead(reading->source);
+	seeks = (reading->spec->from.given || reading->spec->to.given) && can_seek(reading->source);
+	if (!seeks)
+		reading->source = read_ahead(reading->source);
 	reading->info = &reading->source->info;
 	reading->model = model_new(reading->info);
 	reading->filter = xmalloc(sizeof(*reading->filter));
 	filter_attach(reading->filter, reading->spec, reading->model,
 		      reading->earlier ? reading->earlier->filter : NULL);
+	if (seeks)
+		reading->source = seek_attach(reading->source, reading->filter,
+					      reading->flags & READ_AGAIN ? FILTER_CONTEXT_NS : 0);
 	return 0;
 }
 

@@ -134,6 +134,7 @@ static int annotated_read(struct source *source, const struct event **events)
 		else if (!take_line(reader, line) && !reader->nr_bad_lines++)
 			reader->first_bad_line = reader->lines.number;
 	}
+	source->info.share_read = input_progress(reader->lines.input);
 	*events = reader->events.items;
 	return reader->events.nr;
 }
