@@ -1,14 +1,16 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* Text as tracefs prints it with record-tgid, and annotations for what that cannot say. */
-#include <linux/sched.h>
-
 #include "export/excerpt.h"
 #include "import/text/annotation.h"
 #include "output/escape.h"
 
+#define CLONE_THREAD_HEX	"10000"
+#define WRITE_SIZE		(256 << 10)
+
 struct ftrace {
 	struct excerpt excerpt;
 	FILE *file;
+	struct strbuf text;		/* lines that are not yet written */
 };
 
 static const char legend[] =
@@ -16,21 +18,27 @@ static const char legend[] =
 	"#           TASK-PID       TGID    CPU#  FLAGS     TIMESTAMP  FUNCTION\n"
 	"#              | |           |       |     |          |          |\n";
 
+/* For writing to directly, after the lines so far. */
 static FILE *file_of(struct excerpt *excerpt)
 {
-	return container_of(excerpt, struct ftrace, excerpt)->file;
+	struct ftrace *ftrace = container_of(excerpt, struct ftrace, excerpt);
+
+	strbuf_write(&ftrace->text, ftrace->file);
+	return ftrace->file;
 }
 
 /* An escape would make a name longer than readers expect, so the annotations have its bytes. */
 static const char *format_name(char text[TASK_NAME_SIZE], const char *name)
 {
+	bool ascii = true;
+
 	if (!name)
 		return "<...>";
-	if (!strcmp(name, printable(name)))
-		return name;
-	for (int i = 0; name[i]; i++)
+	for (int i = 0; name[i]; i++) {
 		text[i] = name[i] >= ' ' && name[i] <= '~' ? name[i] : '?';
-	return text;
+		ascii &= text[i] == name[i];
+	}
+	return ascii || !strcmp(name, printable(name)) ? name : text;
 }
 
 #define name_text(name)	format_name((char [TASK_NAME_SIZE]) {}, name)
@@ -99,75 +107,111 @@ static struct event as_line(const struct excerpt_event *from)
 	return line;
 }
 
-static void write_header(FILE *file, const struct event *line, const struct task *current)
+static void add_header(struct strbuf *to, const struct event *line, const struct task *current)
 {
-	char tgid[16] = "-------";
+	const char *comm = line->current == TID_IDLE ? "<idle>" : comm_of(current);
 
+	strbuf_pad(to, ' ', strlen(comm), 16);
+	strbuf_strings(to, comm, "-");
+	strbuf_u64(to, line->current);
+	strbuf_pad(to, ' ', count_digits(line->current), 7);
+	strbuf_string(to, " (");
 	if (current && current->process)
-		snprintf(tgid, sizeof(tgid), "%7u", current->process->pid);
-	fprintf(file, "%16s-%-7u (%s) [%03u] d.%c.. %5llu.%09llu: ",
-		line->current == TID_IDLE ? "<idle>" : comm_of(current), line->current, tgid,
-		line->cpu, is_wakeup_type(line->type) ? ".sh"[line->context] : '.',
-		line->time_ns / NSEC_PER_SEC, line->time_ns % NSEC_PER_SEC);
+		strbuf_aligned_u64(to, current->process->pid, ' ', 7);
+	else
+		strbuf_string(to, "-------");
+	strbuf_string(to, ") [");
+	strbuf_aligned_u64(to, line->cpu, '0', 3);
+	strbuf_string(to, "] d.");
+	strbuf_char(to, is_wakeup_type(line->type) ? ".sh"[line->context] : '.');
+	strbuf_string(to, ".. ");
+	strbuf_aligned_u64(to, line->time_ns / NSEC_PER_SEC, ' ', 5);
+	strbuf_char(to, '.');
+	write_digits(strbuf_extend(to, 9), line->time_ns, 9);
+	strbuf_string(to, ": ");
+}
+
+/* " comm=C pid=N prio=N", with @prefix before each key. */
+static __always_inline void add_task(struct strbuf *to, const char *prefix, const struct task *task,
+				     u32 tid, int prio)
+{
+	strbuf_strings(to, prefix, "comm=", comm_of(task), prefix, "pid=");
+	strbuf_u64(to, tid);
+	strbuf_strings(to, prefix, "prio=");
+	strbuf_s64(to, prio);
 }
 
 /* Only task_newtask can tell a thread from a process, and it must tell one or the other. */
-static void write_fork(FILE *file, const struct event *line, const struct task *parent,
-		       const struct task *child)
+static void add_fork(struct strbuf *to, const struct event *line, const struct task *parent,
+		     const struct task *child)
 {
 	if (child->process)
-		fprintf(file, "task_newtask: pid=%u comm=%s clone_flags=%x oom_score_adj=0\n",
-			line->tid, comm_of(child),
-			child->process->pid == line->tid ? 0 : CLONE_THREAD);
+		strbuf_strings(to, "task_newtask: pid=", number_text(line->tid), " comm=",
+			       comm_of(child), " clone_flags=",
+			       child->process->pid == line->tid ? "0" : CLONE_THREAD_HEX,
+			       " oom_score_adj=0");
 	else
-		fprintf(file, "sched_process_fork: comm=%s pid=%u child_comm=%s child_pid=%u\n",
-			comm_of(parent), line->current, comm_of(child), line->tid);
+		strbuf_strings(to, "sched_process_fork: comm=", comm_of(parent), " pid=",
+			       number_text(line->current), " child_comm=", comm_of(child),
+			       " child_pid=", number_text(line->tid));
 }
 
-static void write_fields(FILE *file, const struct event *line, const struct excerpt_event *from)
+/* The file is not known. Its name begins as the task's now does. */
+static void add_exec(struct strbuf *to, const struct event *line, const struct excerpt_event *from)
+{
+	const struct event_identity *identity = from->event.identity;
+	const char *comm = comm_of(from->tasks.task);
+	bool has_old_tid = identity && identity->known & IDENTITY_OLD_TID &&
+			   identity->old_tid <= INT32_MAX;
+
+	strbuf_strings(to, "sched_process_exec: filename=", strchr(comm, '=') ? "?" : comm, " pid=",
+		       number_text(line->tid), " old_pid=",
+		       number_text(has_old_tid ? identity->old_tid : line->tid));
+}
+
+static void add_fields(struct strbuf *to, const struct event *line,
+		       const struct excerpt_event *from)
 {
 	const struct task *task = from->tasks.task, *current = from->tasks.current;
-	const struct event_identity *identity = from->event.identity;
-	const char *comm = comm_of(task);
 
 	switch (line->type) {
 	case EVENT_SWITCH:
-		fprintf(file, "sched_switch: prev_comm=%s prev_pid=%u prev_prio=%d prev_state=%s",
-			comm_of(current), line->current, prio_of(current),
-			state_info[line->state].letters);
-		fprintf(file, " ==> next_comm=%s next_pid=%u next_prio=%d\n", comm, line->tid,
-			line->prio);
+		strbuf_string(to, "sched_switch:");
+		add_task(to, " prev_", current, line->current, prio_of(current));
+		strbuf_strings(to, " prev_state=", state_info[line->state].letters, " ==>");
+		add_task(to, " next_", task, line->tid, line->prio);
 		break;
 	case EVENT_WAKING ... EVENT_WAKEUP_NEW:
-		fprintf(file, "sched_%s: comm=%s pid=%u prio=%d target_cpu=%03u\n",
-			line->type == EVENT_WAKING ? "waking" :
-			line->type == EVENT_WAKEUP ? "wakeup" : "wakeup_new",
-			comm, line->tid, line->prio, line->target_cpu);
+		strbuf_string(to, line->type == EVENT_WAKING ? "sched_waking:" :
+				  line->type == EVENT_WAKEUP ? "sched_wakeup:" :
+							       "sched_wakeup_new:");
+		add_task(to, " ", task, line->tid, line->prio);
+		strbuf_string(to, " target_cpu=");
+		strbuf_aligned_u64(to, line->target_cpu, '0', 3);
 		break;
 	case EVENT_MIGRATE:
-		fprintf(file,
-			"sched_migrate_task: comm=%s pid=%u prio=%d orig_cpu=%u dest_cpu=%u\n",
-			comm, line->tid, prio_of(task), line->from_cpu, line->target_cpu);
+		strbuf_string(to, "sched_migrate_task:");
+		add_task(to, " ", task, line->tid, prio_of(task));
+		strbuf_strings(to, " orig_cpu=", number_text(line->from_cpu), " dest_cpu=",
+			       number_text(line->target_cpu));
 		break;
 	case EVENT_FORK:
-		write_fork(file, line, current, task);
+		add_fork(to, line, current, task);
 		break;
 	case EVENT_EXEC:
-		/* The file is not known. Its name begins as the task's now does. */
-		fprintf(file, "sched_process_exec: filename=%s pid=%u old_pid=%u\n",
-			strchr(comm, '=') ? "?" : comm, line->tid,
-			identity && identity->known & IDENTITY_OLD_TID &&
-			identity->old_tid <= INT32_MAX ? identity->old_tid : line->tid);
+		add_exec(to, line, from);
 		break;
 	case EVENT_EXIT:
-		fprintf(file, "sched_process_exit: comm=%s pid=%u prio=%d\n", comm, line->tid,
-			prio_of(task));
+		strbuf_string(to, "sched_process_exit:");
+		add_task(to, " ", task, line->tid, prio_of(task));
 		break;
 	case EVENT_IDENTITY:
-		fprintf(file, "task_rename: pid=%u oldcomm=%s newcomm=%s oom_score_adj=0\n",
-			line->tid, name_text(from->old_name), comm);
+		strbuf_strings(to, "task_rename: pid=", number_text(line->tid), " oldcomm=",
+			       name_text(from->old_name), " newcomm=", comm_of(task),
+			       " oom_score_adj=0");
 		break;
 	}
+	strbuf_char(to, '\n');
 }
 
 static void write_loss(FILE *file, const struct event *event)
@@ -180,10 +224,12 @@ static void write_loss(FILE *file, const struct event *event)
 
 static void ftrace_write(struct excerpt *excerpt, const struct excerpt_event *from)
 {
+	struct strbuf *text = &container_of(excerpt, struct ftrace, excerpt)->text;
 	struct event event = from->event, line;
-	FILE *file = file_of(excerpt);
 
 	if (!has_line(from)) {
+		FILE *file = file_of(excerpt);
+
 		annotate_event(file, &event, NULL);
 		if (event.type == EVENT_LOSS && event.cpu < MAX_CPUS)
 			write_loss(file, &event);
@@ -195,9 +241,12 @@ static void ftrace_write(struct excerpt *excerpt, const struct excerpt_event *fr
 		event.prio = line.prio;
 	if (!(from->changed & CHANGED_PRIORITY))
 		event.policy = POLICY_UNKNOWN;
-	annotate_event(file, &event, &line);
-	write_header(file, &line, from->tasks.current);
-	write_fields(file, &line, from);
+	if (memcmp(&event, &line, sizeof(event)))
+		annotate_event(file_of(excerpt), &event, &line);
+	add_header(text, &line, from->tasks.current);
+	add_fields(text, &line, from);
+	if (text->bytes.nr >= WRITE_SIZE)
+		strbuf_write(text, container_of(excerpt, struct ftrace, excerpt)->file);
 }
 
 static void ftrace_begin(struct excerpt *excerpt, u64 start_ns)
@@ -216,7 +265,10 @@ static void ftrace_end(struct excerpt *excerpt)
 
 static void ftrace_free(struct excerpt *excerpt)
 {
-	free(container_of(excerpt, struct ftrace, excerpt));
+	struct ftrace *ftrace = container_of(excerpt, struct ftrace, excerpt);
+
+	strbuf_free(&ftrace->text);
+	free(ftrace);
 }
 
 struct excerpt *ftrace_writer(FILE *file)
