@@ -35,11 +35,13 @@ def test_the_text_from_a_pipe():
 victim (10)  5.00 ms, nothing lost
 Waiting for a CPU was 62.0% of the thread's time. Slow waits come from sharing a CPU with hog (11).
 
-ran 900 us   waited 3.10 ms in 1 wait
+time                           total  share  >1 ms  where
+waiting: behind other tasks  3.10 ms  62.0%   100%  hog 3.00 ms
+asleep                       1.00 ms  20.0%         1 x 1.00 ms, ended by hog (11)
+running                       900 us  18.0%
+not recorded: quotas, interrupts, why threads slept
 
-cause         time   all  >1 ms  who
-throttled        -     -      -  not recorded
-contended  3.10 ms  100%   100%  hog 3.00 ms
+ran 900 us   waited 3.10 ms in 1 wait
 
 who ran instead     time  share
 other threads    3.10 ms   100%

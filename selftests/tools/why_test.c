@@ -182,8 +182,9 @@ TEST_F(why, a_quota_is_not_blamed_on_the_neighbour)
 	EXPECT_STREQ("/batch", why->all->cgroups.items->cgroup->path);
 	EXPECT_EQ(20000, why->all->limits.items->quota_us);
 	ASSERT_EQ(1, why->advice.nr);
-	EXPECT_STREQ("raise cpu.max of /svc: 10 of the 10 waits over 10 ms hit it. "
-		     "It would slow hog (11).", why->advice.items->text);
+	EXPECT_STREQ("raise cpu.max of /svc: 10 of the 10 waits over 10 ms hit it. It would slow "
+		     "hog (11). victim (10) never sleeps, so it will take whatever is added.",
+		     why->advice.items->text);
 	EXPECT_STREQ("schedmon replay --cpu-max /svc=max", first_check(why));
 }
 
@@ -490,13 +491,14 @@ TEST_F(why, a_real_time_task_is_never_told_to_move_a_less_urgent_one)
 	behind_hog(19, PRIO_NICE_0 + 19, 5 * MS);
 	why = ask(0);
 	ASSERT_EQ(1, why->findings.nr);
-	EXPECT_EQ(FINDING_HELD_BACK, why->findings.items->kind);
+	EXPECT_STREQ("unpreemptible", finding_key(why->findings.items));
 	ASSERT_EQ(1, why->advice.nr);
 	EXPECT_STREQ("inspect", why->advice.items->action);
 }
 
 TEST_F(why, the_priority_that_counts_is_the_one_held_during_the_wait)
 {
+	s->source.info.has &= ~TRACE_HAS_INTERRUPTS;
 	behind_hog(19, PRIO_NICE_0, 5 * MS);
 	run(1001 * MS, VICTIM, STATE_PREEMPTED);
 	EXPECT_EQ(FINDING_HELD_BACK, ask(VICTIM)->findings.items->kind);

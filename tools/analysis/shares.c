@@ -90,6 +90,8 @@ static void sum_repeats(struct shares *shares)
 	array_sort(&shares->tasks, compare_utids);
 	array_for_each(share, &shares->tasks) {
 		if (nr && shares->tasks.items[nr - 1].task == share->task) {
+			if (share->ns > shares->tasks.items[nr - 1].ns)
+				shares->tasks.items[nr - 1].own = share->own;
 			shares->tasks.items[nr - 1].ns += share->ns;
 			shares->tasks.items[nr - 1].count += share->count;
 		} else {

@@ -39,12 +39,15 @@ struct incident {
 	u16 cpu;
 	bool open;			/* it runs to the end of the trace */
 	struct causes causes;
+	struct times time;		/* the wait, and the late timer that came before it */
+	const struct site *late_site;
 	struct shares blame;
 };
 
 /* Some waits, added up. */
-struct ledger {
+struct wait_sums {
 	u64 waits, wait_ns;
+	struct times time;		/* only of the slow ones */
 	struct causes causes;		/* they sum to @wait_ns */
 	struct shares blame;		/* it sums to the contended part */
 };
@@ -59,6 +62,20 @@ struct limit {
 	u64 ns, slow_ns;
 	u64 slow_waits;			/* that it had a part in */
 	u64 last_wait;			/* the account's own */
+	struct shares spent;		/* the run time of all the tasks that it covers */
+	const struct pool *insatiable;	/* of those, one that would take any quota; or NULL */
+	u64 needed_ns;			/* in each period, for no throttling; 0 if not known */
+};
+
+/* What there is to say of one reason, besides its time. */
+struct reason_detail {
+	u64 count;			/* of segments */
+	const struct task *worst_task, *worst_culprit;	/* of the longest */
+	u64 worst_start_ns, worst_end_ns;
+	s16 worst_prio;
+	struct shares culprits;		/* of a sleep, those who ended it */
+	const struct site *site;	/* the one with the most time, or NULL */
+	struct map site_ns;		/* by the site's address */
 };
 
 struct cgroup_share {
@@ -67,21 +84,23 @@ struct cgroup_share {
 	u64 own_ns;			/* the part of @ns that the waiters' own threads took */
 };
 
-/* The waits of a set of tasks. Each list has the largest first. */
+/* The time of a set of tasks. Each list has the largest first. */
 struct account {
 	struct shares tasks;		/* who they are, by how long each waited */
 	struct times time;
+	struct reason_detail details[NR_REASONS];	/* only of a subject that stands out */
 	u64 life_ns, run_ns, blocked_ns;
 	struct histogram waits;
 	u64 unknown_waits;		/* left out of every other figure */
 	u64 slow_ns;			/* a wait this long is slow */
 	bool notable;			/* there is enough of that to look for its causes */
-	struct ledger all, slow;
+	struct wait_sums all, slow;
 	struct shares rivals[NR_URGENCIES];	/* slow.blame, divided by an estimate */
 	struct map rivalries;		/* see account_rivalry() */
 	u64 realtime_ns;		/* of slow waits at a real-time priority */
 	u64 overruns;			/* waits that no priority can have asked for */
 	ARRAY(struct limit) limits;
+	struct map limit_places;	/* by cgroup id, plus one; until they are sorted */
 	ARRAY(struct cgroup_share) cgroups;	/* all.blame, rolled up */
 	ARRAY(struct incident) incidents;
 };
@@ -106,17 +125,17 @@ struct inversion {
 	X(IDLE_ELSEWHERE, "idle_elsewhere")						\
 	X(PINNED, "pinned")								\
 	X(OWN_SETTING, "own_setting")							\
-	X(HELD_BACK, "held_back")
+	X(HELD_BACK, "held_back")							\
+	X(REASON, NULL)
 
 enum finding_kind {
 #define DECLARE_KIND(kind, name) FINDING_##kind,
 	FINDING_KINDS(DECLARE_KIND)
 };
 
-extern const char *const finding_names[];
-
 struct finding {
 	enum finding_kind kind;
+	enum reason reason;		/* for FINDING_REASON */
 	char *headline;			/* a sentence that can be the verdict */
 	char *evidence;			/* the figures behind it, as a clause */
 	u64 ns;				/* its size */
@@ -136,6 +155,12 @@ struct finding {
 	bool lesser;
 	u64 weight;
 };
+
+/* A word for scripts: that of its kind, or its reason's key. */
+const char *finding_key(const struct finding *finding);
+
+/* Where @reason's time went, and to whom; or NULL. The caller frees it. */
+char *describe_where(const struct account *account, enum reason reason);
 
 struct advice {
 	const char *action;		/* a word for scripts */

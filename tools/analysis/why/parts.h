@@ -16,6 +16,9 @@
 /* Below this share of their time, waiting for a CPU is not what makes threads slow. */
 #define SMALL_SHARE	0.1
 
+/* How much more the delay of a real-time task counts. */
+#define REALTIME_WEIGHT	8
+
 #define NO_SUBJECT	WHY_MAX_SUBJECTS
 #define MAX_CHAINS	3
 
@@ -32,10 +35,13 @@ enum scale { SCALE_VERY_SLOW, SCALE_SLOW, SCALE_100_US, SCALE_10_US, NR_SCALES }
 struct surveyed {
 	u64 over_ns[NR_SCALES];		/* in waits of each length or more */
 	u64 asked_ns[NR_SCALES];	/* the part of that which its priority or weight asks for */
-	u64 outranking_ns;		/* in slow waits behind tasks that it should preempt */
+	u64 outranking_ns;		/* in slow waits that its priority should spare it */
 	u64 overruns;			/* waits that no priority can have asked for */
+	u64 period_wait_ns;		/* see waits_for_period() */
 	u64 unsampled_ns;
 	u64 blocked_ns;
+	u64 locked_ns;			/* on futexes that seem to be locks */
+	u64 late_ns;			/* past timers, by enough to matter */
 	struct raised raised;
 	struct rivalry rivalry;		/* with the task that it mostly waited behind, if any */
 	u64 rival_votes;
@@ -45,8 +51,10 @@ struct surveyed {
 	/* In the whole trace, the stretches from a wakeup to the next sleep. */
 	bool awake;
 	u64 awake_since_ns, awake_ns, long_awake_ns, longest_awake_ns;
+	u64 throttled_before_ns;	/* the present one */
 	u64 woken_wait_ns;		/* the waits that began them */
 	u64 wakeups, first_woken_ns;
+	u64 job_start_ns, longest_job_ns;	/* in run time, from one sleep to the next */
 
 	u64 last_woke_ns;
 	s16 woke_prio;			/* the most urgent that it woke, if @woke */
@@ -63,12 +71,14 @@ struct why_parts {
 	struct observer conclusion;
 
 	struct accounts *accounts;
+	struct quotas *quotas;
 	struct crowding *crowding;
 	struct inversions *inversions;
 	struct starvation *starvation;
 	struct yields *yields;
 	struct wakers *wakers;
 
+	struct map futexes;		/* the survey's: who sleeps on each */
 	bool unsound;			/* the trace's faults touch the waits themselves */
 };
 
@@ -94,6 +104,19 @@ static inline const struct role *role_of(const struct why *why, const struct tas
 static inline const struct model *why_model(const struct why *why)
 {
 	return why->filter->observer.model;
+}
+
+/* Nobody was chosen and nobody suffered, so the one account is of all tasks. */
+static inline bool is_everyone(const struct why *why)
+{
+	return !why->picked && !why->filter->by_task;
+}
+
+/* A deadline task ends each job with a yield, and then waits for its next period. */
+static inline bool waits_for_period(const struct wait *wait)
+{
+	return unlikely(wait->state == STATE_YIELDED) && wait->origin == WAIT_RUNNABLE &&
+	       is_realtime(wait->task->prio) && wait->task->prio < 0;
 }
 
 /* The length from which a wait or an inversion is worth a word. */
@@ -180,10 +203,27 @@ u64 expected_ns(const struct why *why, const struct task *task, enum scale scale
 struct accounts *accounts_attach(struct why *why);
 void accounts_conclude(struct accounts *accounts);
 void accounts_free(struct accounts *accounts);
+
+/* account.c. The first completes a subject's, and the second sums those into why->all. */
+void account_finish(const struct why *why, size_t subject);
+void accounts_merge(const struct why *why);
 void account_free(struct account *account);
+struct limit *account_limit(struct account *account, const struct cgroup *cgroup);
+
+/* What the samples of an account's slow waits found of one task. */
+struct sampled_rival {
+	u64 ns[NR_URGENCIES], votes[NR_URGENCIES];
+	struct rivalry rivalries[NR_URGENCIES];
+	u64 apart_ns;			/* it was in another process and cgroup than the waiter */
+};
+
 /* How @rival, which is in account->rivals[@urgency], mostly stood to the waiters. */
 struct rivalry account_rivalry(const struct account *account, const struct task *rival,
 			       enum urgency urgency);
+
+struct quotas *quotas_attach(struct why *why);
+void quotas_conclude(struct quotas *quotas);
+void quotas_free(struct quotas *quotas);
 
 struct crowding *crowding_attach(struct why *why);
 void crowding_conclude(struct crowding *crowding);
@@ -203,13 +243,33 @@ struct wakers *wakers_attach(struct why *why);
 void wakers_conclude(struct wakers *wakers);
 void wakers_free(struct wakers *wakers);
 
-/* findings.c. The result of the first lasts until it is called again, and weighs @ns. */
+/* findings/findings.c. The result of the first two lasts until either is called, and weighs @ns. */
 struct finding *add_finding(struct why *why, enum finding_kind kind, size_t subject,
 			    const struct pool *who, u64 ns);
+/* Appends to @text, which may be NULL. */
+__printf(2, 3) void add_sentence(char **text, const char *format, ...);
+/* Of the slow waits of the subject's first pool. */
+struct finding *add_cause(struct why *why, enum finding_kind kind, size_t subject, u64 ns);
 /* "Slow waits come from ...", with the subject's name if it was picked. */
 __printf(3, 4) void set_cause(const struct why *why, struct finding *finding, const char *format,
 			      ...);
-void find_causes(struct why *why);
+
+/* findings/reasons.c */
+struct reason_finding {
+	const char *state;		/* "waiting for the disk"; NULL if it is no fault */
+	const char *advice;
+};
+
+extern const struct reason_finding reason_findings[NR_REASONS];
+
+/* The part of the task's time with @reason in which it had work to do, other than waits. */
+u64 held_up_ns(const struct why *why, const struct task *task, enum reason reason);
+/* Whether @ns of that is notable, in @active_ns of running, waiting and being held up. */
+bool is_much_held_up(const struct why *why, u64 ns, u64 active_ns);
+void find_reasons(struct why *why, size_t subject);
+
+/* findings/contention.c and quotas.c */
+void find_contention(struct why *why, size_t subject);
 /* By the end of the trace. */
 bool quota_was_raised(const struct limit *limit);
 /* Whether contention with @culprit is worth a finding, given how little of their time it may be. */

@@ -7,13 +7,14 @@
 #define DURATION_PARTS	100
 /* Waits that are each too short to be slow are notable from this part of the threads' time. */
 #define LIFE_PARTS	4
-/* How much less the waits of background work count, and how much more a real-time task's. */
+/* How much less the waits of background work count. */
 #define DISCOUNT	8
+#define THROTTLED_DISCOUNT 3
 /* No subject has suffered this many times less than the first. */
 #define SUBJECT_RANGE	50
 
 struct suffering {
-	u64 life_ns, runnable_ns, outranking_ns;
+	u64 life_ns, runnable_ns, outranking_ns, held_ns, late_ns;
 	u64 over_ns[NR_SCALES];
 	u64 score;
 	bool kernel_threads;
@@ -50,13 +51,16 @@ u64 expected_ns(const struct why *why, const struct task *task, enum scale scale
 	return min(asked_ns, all_ns);
 }
 
-/* A server that its quota keeps from catching up never sleeps either. */
-static bool is_background(const struct why *why, const struct task *task)
+/* A server that its quota keeps from catching up never sleeps either, and may well matter. */
+static u64 discount_of(const struct why *why, const struct task *task)
 {
 	const struct task_totals *totals = final_totals(why, task);
 
-	return has_asked_to_wait(task) || is_kernel_thread(why->parts->survey.model, task) ||
-	       (is_cpu_bound(why, task) && totals->throttled_ns <= totals->waits.sum / 2);
+	if (has_asked_to_wait(task) || is_kernel_thread(why->parts->survey.model, task))
+		return DISCOUNT;
+	if (!is_cpu_bound(why, task))
+		return 1;
+	return totals->throttled_ns <= totals->waits.sum / 2 ? DISCOUNT : THROTTLED_DISCOUNT;
 }
 
 /* A task that the user has not asked about is a victim only of what is not to be expected. */
@@ -65,17 +69,23 @@ static void add_suffering(const struct why *why, struct suffering *sum, const st
 {
 	const struct task_totals *totals = final_totals(why, task);
 	const struct surveyed *surveyed = surveyed_of(why, task);
-	u64 over_ns[NR_SCALES], score;
+	u64 over_ns[NR_SCALES], held_ns = 0, score;
 
 	for (int scale = 0; scale < NR_SCALES; scale++) {
 		over_ns[scale] = surveyed->over_ns[scale] -
 				 (unexpected ? expected_ns(why, task, scale) : 0);
 		sum->over_ns[scale] += over_ns[scale];
 	}
-	score = max(over_ns[SCALE_SLOW], over_ns[SCALE_10_US] / DISCOUNT);
-	score = score / (is_background(why, task) ? DISCOUNT : 1) +
-		surveyed->outranking_ns * DISCOUNT;
+	for_each_reason(reason)
+		held_ns += held_up_ns(why, task, reason);
+	/* Some of that is in the nature of the work, as waiting for a CPU is not. */
+	score = max(over_ns[SCALE_SLOW], over_ns[SCALE_10_US] / DISCOUNT) + held_ns / 2;
+	score = score / discount_of(why, task) + surveyed->outranking_ns * REALTIME_WEIGHT;
+	if (is_realtime(task->prio))
+		score += surveyed->late_ns * REALTIME_WEIGHT;
 	sum->score = max(sum->score, score);
+	sum->held_ns += has_asked_to_wait(task) ? 0 : held_ns;
+	sum->late_ns += surveyed->late_ns;
 	sum->life_ns += life_of(why, task);
 	sum->runnable_ns += totals->run_ns + totals->waits.sum;
 	sum->outranking_ns += surveyed->outranking_ns;
@@ -93,7 +103,7 @@ static bool waits_constantly(const struct why *why, const struct suffering *suff
 }
 
 /* Any machine has a task that once waited a few milliseconds: that matters if the user asks. */
-static bool is_notable(const struct why *why, const struct suffering *suffering)
+static bool waits_notably(const struct why *why, const struct suffering *suffering)
 {
 	const struct filter *filter = why->parts->totals.filter;
 	u64 slow_ns = suffering->over_ns[SCALE_SLOW];
@@ -108,6 +118,13 @@ static bool is_notable(const struct why *why, const struct suffering *suffering)
 	       (filter->by_task || slow_ns >= filter_length_ns(filter) / DURATION_PARTS);
 }
 
+static bool is_notable(const struct why *why, const struct suffering *suffering)
+{
+	return waits_notably(why, suffering) || suffering->late_ns ||
+	       is_much_held_up(why, suffering->held_ns,
+			       suffering->runnable_ns + suffering->held_ns);
+}
+
 /* The longest that takes in most of the waiting that matters. */
 static enum scale slow_scale(const struct why *why, const struct suffering *sum)
 {
@@ -119,18 +136,16 @@ static enum scale slow_scale(const struct why *why, const struct suffering *sum)
 	return scale;
 }
 
-static struct account *new_account(const struct why *why, size_t from, size_t to)
+static struct account *new_account(const struct why *why, size_t subject)
 {
 	struct account *account = xzalloc(sizeof(*account));
 	struct suffering sum = {};
 
 	model_for_each_task(task, why->parts->survey.model) {
-		size_t subject = surveyed_of(why, task)->subject;
-
-		if (subject >= from && subject <= to)
+		if (surveyed_of(why, task)->subject == subject)
 			add_suffering(why, &sum, task, false);
 	}
-	account->notable = why->picked || (why->filter->by_task && is_notable(why, &sum));
+	account->notable = !is_everyone(why) && waits_notably(why, &sum);
 	account->slow_ns = scale_ns(why, slow_scale(why, &sum));
 	return account;
 }
@@ -193,7 +208,8 @@ static void pick_pools(struct why *why)
 static u64 service_of(const struct why *why, const struct task *task)
 {
 	const struct filter_spec *spec = why->filter->spec;
-	bool apart = why->filter->by_task && !spec->pids.nr && !spec->cgroups.nr;
+	bool apart = why->filter->by_task && !spec->pids.nr && !spec->processes.nr &&
+		     !spec->cgroups.nr;
 
 	return apart && task->cgroup ? task->cgroup->id : 0;
 }
@@ -241,6 +257,6 @@ void pick_subjects(struct why *why)
 	if (!why->picked)
 		take_chosen(why);
 	for (size_t i = 0; i < why->nr_subjects; i++)
-		why->subjects[i] = new_account(why, i, i);
-	why->all = why->nr_subjects > 1 ? new_account(why, 0, NO_SUBJECT - 1) : why->subjects[0];
+		why->subjects[i] = new_account(why, i);
+	why->all = why->nr_subjects > 1 ? xzalloc(sizeof(*why->all)) : why->subjects[0];
 }

@@ -6,12 +6,14 @@
 #define LONG_AWAKE_NS	(100 * NSEC_PER_MSEC)
 /* Any task sleeps a few times as it starts, so it takes more than this to show a habit. */
 #define MIN_HABIT	4
+#define MAX_FUTEXES	65536
 
 struct sampling {
 	struct surveyed *surveyed;
 	const struct wait *wait;
 	u64 ns[NR_URGENCIES];
 	u64 realtime_ns;		/* of RIVAL_URGENT */
+	u64 interrupt_ns;
 };
 
 static struct why *why_of(struct observer *observer)
@@ -32,9 +34,14 @@ static void sample_rival(void *context, const struct slice *part)
 {
 	struct sampling *sampling = context;
 	struct surveyed *surveyed = sampling->surveyed;
-	struct rivalry rivalry = rivalry_then(sampling->wait, &surveyed->raised, part);
 	u64 ns = part->end_ns - part->start_ns;
+	struct rivalry rivalry;
 
+	if (part->task->interrupt) {
+		sampling->interrupt_ns += ns;
+		return;
+	}
+	rivalry = rivalry_then(sampling->wait, &surveyed->raised, part);
 	sampling->ns[rivalry.urgency] += ns;
 	if (rivalry.urgency == RIVAL_URGENT && is_realtime(rivalry.theirs.prio))
 		sampling->realtime_ns += ns;
@@ -87,8 +94,9 @@ static void add_wait(const struct why *why, struct surveyed *surveyed, const str
 		surveyed->overruns++;
 		sampled_ns = 0;
 	}
-	if (ns >= why_min_ns(why))
-		surveyed->outranking_ns += sampling.ns[RIVAL_OUTRANKED];
+	if (ns >= why_min_ns(why) && is_realtime(wait->task->prio))
+		surveyed->outranking_ns += sampling.ns[RIVAL_OUTRANKED] + sampling.interrupt_ns +
+					   wait->throttled_ns;
 	for (int scale = 0; scale < NR_SCALES; scale++) {
 		if (ns < scale_ns(why, scale))
 			continue;
@@ -97,18 +105,77 @@ static void add_wait(const struct why *why, struct surveyed *surveyed, const str
 	}
 }
 
+/*
+ * Cuts an interval to the time from which habits are learnt, and returns whether any is left. A
+ * file with an index is not read far beyond the chosen time.
+ */
+static bool in_context(const struct why *why, u64 *start_ns, u64 *end_ns)
+{
+	const struct filter *filter = why->parts->totals.filter;
+
+	if (likely(!filter->by_place))
+		return true;
+	*start_ns = max(*start_ns, filter->from_ns - min(filter->from_ns, FILTER_CONTEXT_NS));
+	*end_ns = min(*end_ns, filter->to_ns + min(U64_MAX - filter->to_ns, FILTER_CONTEXT_NS));
+	return *start_ns <= *end_ns;
+}
+
+static void end_job(const struct why *why, struct surveyed *surveyed, const struct task *task)
+{
+	u64 run_ns = task_totals(&why->parts->totals, task)->run_ns;
+
+	surveyed->longest_job_ns = max(surveyed->longest_job_ns, run_ns - surveyed->job_start_ns);
+	surveyed->job_start_ns = run_ns;
+}
+
+/* Those who release a lock have had to wait for it too. Those who hand out work have not. */
+static bool is_lock(struct map *futexes, const struct segment *segment)
+{
+	const struct task *task = segment->task, *waker = wakeup_waker(segment->wakeup);
+	uintptr_t sleepers = (uintptr_t)map_get(futexes, segment->object_id);
+
+	if (sleepers || futexes->nr < MAX_FUTEXES)
+		map_put(futexes, segment->object_id, (void *)(sleepers | 1UL << task->utid % 64));
+	return waker && waker->utid % 64 != task->utid % 64 && sleepers >> waker->utid % 64 & 1;
+}
+
+static void on_segment(struct observer *observer, const struct segment *segment)
+{
+	const struct why *why = why_of(observer);
+	struct surveyed *surveyed;
+	u64 ns;
+
+	if (likely(segment->reason != REASON_FUTEX && segment->reason != REASON_LATE_TIMER))
+		return;
+	surveyed = task_data(observer, segment->task);
+	ns = filter_segment_ns(why->parts->totals.filter, segment, 0);
+	if (segment->reason == REASON_FUTEX && ns && segment->object_id)
+		surveyed->locked_ns += is_lock(&why->parts->futexes, segment) ? ns : 0;
+	else if (segment->reason == REASON_LATE_TIMER &&
+		 ns >= (why->options.min_ns			 ?:
+				is_realtime(segment->task->prio) ? SLOW_NS :
+								   VERY_SLOW_NS))
+		surveyed->late_ns += ns;
+}
+
 static void on_wait(struct observer *observer, const struct wait *wait)
 {
 	struct surveyed *surveyed = task_data(observer, wait->task);
 	const struct why *why = why_of(observer);
+	u64 start_ns = wait->start_ns, end_ns = wait->end_ns;
 	struct wait part;
 
-	if (!surveyed->awake) {
+	if (!surveyed->awake && in_context(why, &start_ns, &end_ns)) {
 		surveyed->awake = true;
-		surveyed->awake_since_ns = wait->start_ns;
+		surveyed->awake_since_ns = start_ns;
 		if (!surveyed->wakeups++)
-			surveyed->first_woken_ns = wait->start_ns;
-		surveyed->woken_wait_ns += wait->end_ns - wait->start_ns;
+			surveyed->first_woken_ns = start_ns;
+		surveyed->woken_wait_ns += wait->origin == WAIT_RUNNABLE ? 0 : end_ns - start_ns;
+	}
+	if (unlikely(waits_for_period(wait))) {
+		end_job(why, surveyed, wait->task);
+		surveyed->period_wait_ns += wait->end_ns - wait->start_ns;
+		return;
 	}
 	if (wait->end_ns - wait->start_ns < min(scale_ns(why, SCALE_10_US), why_min_ns(why)) ||
 	    !wait->known)
@@ -118,15 +185,19 @@ static void on_wait(struct observer *observer, const struct wait *wait)
 		add_wait(why, surveyed, &part);
 }
 
-static void end_awake(struct surveyed *surveyed, u64 end_ns)
+static void end_awake(const struct why *why, const struct task *task, u64 end_ns)
 {
-	u64 ns = end_ns - surveyed->awake_since_ns;
+	u64 throttled_ns = task_totals(&why->parts->totals, task)->throttled_ns, ns;
+	struct surveyed *surveyed = task_data(&why->parts->survey, task);
 
-	if (!surveyed->awake)
+	if (!surveyed->awake || !in_context(why, &surveyed->awake_since_ns, &end_ns))
 		return;
+	ns = end_ns - surveyed->awake_since_ns;
 	surveyed->awake = false;
 	surveyed->awake_ns += ns;
-	surveyed->long_awake_ns += ns >= LONG_AWAKE_NS ? ns : 0;
+	if (ns >= LONG_AWAKE_NS + throttled_ns - surveyed->throttled_before_ns)
+		surveyed->long_awake_ns += ns;
+	surveyed->throttled_before_ns = throttled_ns;
 	surveyed->longest_awake_ns = max(surveyed->longest_awake_ns, ns);
 }
 
@@ -161,7 +232,11 @@ static void on_sleep(struct observer *observer, const struct sleep *sleep)
 	u64 start_ns = sleep->start_ns, end_ns = sleep->end_ns;
 	const struct why *why = why_of(observer);
 
-	end_awake(surveyed, sleep->start_ns);
+	if (unlikely(task->prio < 0))
+		end_job(why, surveyed, task);
+	end_awake(why, task, sleep->start_ns);
+	if (!in_context(why, &start_ns, &end_ns))
+		return;
 	if (sleep->known && state_info[sleep->state].kind == SWITCH_BLOCKED &&
 	    filter_interval(why->parts->totals.filter, &start_ns, &end_ns))
 		surveyed->blocked_ns += end_ns - start_ns;
@@ -197,7 +272,7 @@ static u64 last_ns(const struct model *model, const struct task *task)
 static void on_end(struct observer *observer)
 {
 	model_for_each_task(task, observer->model)
-		end_awake(task_data(observer, task), last_ns(observer->model, task));
+		end_awake(why_of(observer), task, last_ns(observer->model, task));
 }
 
 void survey_attach(struct why *why, const struct filter *filter)
@@ -205,12 +280,12 @@ void survey_attach(struct why *why, const struct filter *filter)
 	size_t nr_naps = why->options.follow_wakers ? MAX_CHAINS : 0;
 
 	why->parts->survey = (struct observer){
+		.segment = on_segment,
 		.wait = on_wait,
 		.sleep = on_sleep,
 		.change = on_change,
 		.end = on_end,
 		.task_data_size = sizeof(struct surveyed) + nr_naps * sizeof(struct nap),
-		.needs_history = true,
 	};
 	model_observe(filter->observer.model, &why->parts->survey);
 }

@@ -11,24 +11,13 @@ struct most_waiting {
 	const struct task *expected;
 };
 
-static __printf(2, 3) void add_sentence(char **text, const char *format, ...)
-{
-	char *before = *text, *sentence;
-	va_list arguments;
-
-	va_start(arguments, format);
-	sentence = xvasprintf(format, arguments);
-	va_end(arguments);
-	*text = xasprintf("%s%s%s", before ?: "", before ? " " : "", sentence);
-	free(sentence);
-	free(before);
-}
-
 /* The row of the table of causes that @finding explains. */
 static enum cause cause_of(const struct finding *finding)
 {
 	if (finding->kind == FINDING_QUOTA)
 		return CAUSE_THROTTLED;
+	if (finding->kind == FINDING_REASON)
+		return reason_info[finding->reason].cause;
 	return finding->kind == FINDING_IDLE_CPU ? CAUSE_IDLE_CPU : CAUSE_CONTENDED;
 }
 
@@ -37,7 +26,8 @@ static bool is_lesser(const struct why *why, const struct finding *finding)
 {
 	const struct causes *causes;
 
-	if (finding->kind == FINDING_INVERSION || finding->kind == FINDING_YIELD_STORM)
+	if (finding->kind == FINDING_INVERSION || finding->kind == FINDING_YIELD_STORM ||
+	    cause_of(finding) == NR_CAUSES || finding->weight >= REALTIME_WEIGHT * finding->ns)
 		return false;
 	causes = &why->subjects[finding->subject]->slow.causes;
 	for (int cause = 0; cause < NR_CAUSES; cause++) {
@@ -56,11 +46,6 @@ static int compare_findings(const void *left, const void *right)
 	       strcmp(a->headline, b->headline);
 }
 
-static bool is_everyone(const struct why *why)
-{
-	return !why->picked && !why->filter->by_task;
-}
-
 /* An average over many threads that sleep can hide one that does not. */
 static struct most_waiting find_most_waiting(const struct why *why, const struct account *account)
 {
@@ -69,13 +54,14 @@ static struct most_waiting find_most_waiting(const struct why *why, const struct
 
 	array_for_each(share, &account->tasks.tasks) {
 		const struct task *task = share->task;
-		u64 ns = min(expected_ns(why, task, SCALE_10_US), share->ns);
+		u64 wait_ns = share->ns - min(surveyed_of(why, task)->period_wait_ns, share->ns);
+		u64 ns = min(expected_ns(why, task, SCALE_10_US), wait_ns);
 
 		if (is_everyone(why) && is_recorder(why_model(why)->info, task))
 			continue;
 		if (ns < SMALL_SHARE / 2 * length_ns || !surveyed_of(why, task)->rivalry.rival)
 			ns = 0;
-		most.share = max(most.share, (share->ns - ns) / length_ns);
+		most.share = max(most.share, (wait_ns - ns) / length_ns);
 		if (ns && share->ns / length_ns > most.expected_share) {
 			most.expected_share = share->ns / length_ns;
 			most.expected = task;
@@ -114,6 +100,27 @@ static void explain_expected(struct why *why, const struct most_waiting *most)
 	free(text);
 }
 
+/* With no finding, the largest part of the time is no fault, if it is a sleep. */
+static void explain_sleep(struct why *why, const struct account *account)
+{
+	enum reason largest = REASON_RUNNING;
+	char *where;
+
+	for_each_reason(reason)
+		largest = account->time.ns[reason] > account->time.ns[largest] ? reason : largest;
+	if (account->blocked_ns > max(account->waits.sum, account->time.ns[REASON_DISK] * 2))
+		add_sentence(&why->verdict, "Being blocked, as for a disk, was %s.",
+			     share_text((double)account->blocked_ns / account->life_ns));
+	if (reason_info[largest].status != TASK_SLEEPING || largest == REASON_ASLEEP ||
+	    (reason_findings[largest].state && largest != REASON_FUTEX))
+		return;
+	where = describe_where(account, largest);
+	add_sentence(&why->verdict, "%s was spent waiting for work (%s)%s%s.",
+		     share_text((double)account->time.ns[largest] / account->life_ns),
+		     reason_info[largest].label, where ? ": " : "", where ?: "");
+	free(where);
+}
+
 static void conclude_without_findings(struct why *why, const struct most_waiting *most)
 {
 	const struct account *account = why->subjects[why->lead];
@@ -143,14 +150,22 @@ static void conclude_without_findings(struct why *why, const struct most_waiting
 			     "short waits.", share);
 	free(share);
 
-	if (small && !is_everyone(why) && account->blocked_ns > account->waits.sum)
-		add_sentence(&why->verdict, "Being blocked, as for a disk, was %s.",
-			     share_text((double)account->blocked_ns / account->life_ns));
+	if (small && !is_everyone(why))
+		explain_sleep(why, account);
 	if (most->expected)
 		explain_expected(why, most);
 	else if (account->waits.count)
 		add_sentence(&why->verdict, "The longest wait was %s.",
 			     duration_text(account->waits.max));
+}
+
+static bool has_wait_finding(const struct why *why)
+{
+	array_for_each(finding, &why->findings) {
+		if (finding->subject == why->lead && cause_of(finding) != NR_CAUSES)
+			return true;
+	}
+	return false;
 }
 
 static void conclude_with(struct why *why, const struct finding *finding,
@@ -159,10 +174,15 @@ static void conclude_with(struct why *why, const struct finding *finding,
 	const struct account *account = why->subjects[why->lead];
 	bool of_others = finding->kind == FINDING_INVERSION || finding->kind == FINDING_YIELD_STORM;
 	bool small = !of_others && waiting_share(account) < SMALL_SHARE;
+	bool of_waits = finding->kind != FINDING_REASON || cause_of(finding) != NR_CAUSES;
 	char *share = describe_share(why, most, of_others);
 
-	add_sentence(&why->verdict, "Waiting for a CPU was %s%s%s.", small ? "only " : "", share,
-		     small ? ", but some waits stand out" : "");
+	if (small && !of_waits && !has_wait_finding(why))
+		add_sentence(&why->verdict, "Waiting for a CPU was %s, so the scheduler is not the "
+			     "problem.", share);
+	else
+		add_sentence(&why->verdict, "Waiting for a CPU was %s%s%s.", small ? "only " : "",
+			     share, small && of_waits ? ", but some waits stand out" : "");
 	free(share);
 	if (finding->lesser)
 		add_sentence(&why->verdict, "The largest part of it has no one cause that the "
@@ -181,6 +201,23 @@ static bool may_be_quota(const struct why *why, const struct finding *finding)
 	       subject->slow_ns >= VERY_SLOW_NS;
 }
 
+/* A trace that does not say why threads slept cannot tell a stop or a freeze from a rest. */
+static void doubt_long_sleep(struct why *why, const struct account *account)
+{
+	const struct reason_detail *sleeps = &account->details[REASON_ASLEEP];
+	u64 ns = sleeps->worst_end_ns - sleeps->worst_start_ns, usual_ns;
+
+	if (sleeps->count < 10 || !sleeps->worst_culprit || ns < account->life_ns / 4 ||
+	    ns < STARVED_NS || info_has(why_model(why)->info, TRACE_HAS_SLEEPS))
+		return;
+	usual_ns = (account->time.ns[REASON_ASLEEP] - ns) / (sleeps->count - 1);
+	if (ns > 20 * usual_ns)
+		add_sentence(&why->doubts, "One sleep, which %s ended, lasted %s where the others "
+			     "took %s: the trace does not show whether it was stopped or frozen.",
+			     task_text(sleeps->worst_culprit), duration_text(ns),
+			     duration_text(usual_ns));
+}
+
 static void find_doubts(struct why *why)
 {
 	const struct account *account = why->subjects[why->lead];
@@ -193,6 +230,12 @@ static void find_doubts(struct why *why)
 		add_sentence(&why->doubts, "The trace does not show how long %s of the %s waits "
 			     "lasted.", count_text(account->unknown_waits),
 			     count_text(account->unknown_waits + account->waits.count));
+	if (account->life_ns && account->time.ns[REASON_UNKNOWN] > account->life_ns / 2 &&
+	    !why->doubts && !is_everyone(why))
+		add_sentence(&why->doubts, "The trace does not show %s of the time.",
+			     share_text((double)account->time.ns[REASON_UNKNOWN] /
+					account->life_ns));
+	doubt_long_sleep(why, account);
 	if (why->findings.nr && may_be_quota(why, why->findings.items))
 		add_sentence(&why->doubts, "The trace does not record CPU quotas, and one would "
 					   "look the same.");

@@ -50,7 +50,11 @@ static void conclude(struct observer *observer)
 	struct why_parts *parts = container_of(observer, struct why_parts, conclusion);
 
 	accounts_conclude(parts->accounts);
-	find_causes(parts->why);
+	quotas_conclude(parts->quotas);
+	for (size_t i = 0; i < parts->why->nr_subjects; i++) {
+		find_contention(parts->why, i);
+		find_reasons(parts->why, i);
+	}
 	crowding_conclude(parts->crowding);
 	starvation_conclude(parts->starvation);
 	inversions_conclude(parts->inversions);
@@ -72,6 +76,7 @@ void why_explain(struct why *why, const struct filter *filter)
 	parts->roles.task_data_size = sizeof(struct role);
 	model_observe(filter->observer.model, &parts->roles);
 	parts->accounts = accounts_attach(why);
+	parts->quotas = quotas_attach(why);
 	parts->crowding = crowding_attach(why);
 	parts->starvation = starvation_attach(why);
 	parts->inversions = inversions_attach(why);
@@ -85,8 +90,10 @@ void why_explain(struct why *why, const struct filter *filter)
 static void free_parts(struct why_parts *parts)
 {
 	totals_free(&parts->totals);
+	map_free(&parts->futexes);
 	if (parts->accounts) {
 		accounts_free(parts->accounts);
+		quotas_free(parts->quotas);
 		crowding_free(parts->crowding);
 		inversions_free(parts->inversions);
 	}

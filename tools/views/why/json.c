@@ -52,12 +52,12 @@ static struct json_object *new_causes(const struct why *why, const struct causes
 	return causes_json(causes, trace_has(why));
 }
 
-static void write_ledger(struct output *out, const struct why *why, const struct ledger *ledger)
+static void write_sums(struct output *out, const struct why *why, const struct wait_sums *sums)
 {
-	json_write(out, "waits", json_u64(ledger->waits));
-	json_write(out, "wait_ns", json_u64(ledger->wait_ns));
-	json_write(out, "causes", new_causes(why, &ledger->causes));
-	why_print_blame(out, &ledger->blame);
+	json_write(out, "waits", json_u64(sums->waits));
+	json_write(out, "wait_ns", json_u64(sums->wait_ns));
+	json_write(out, "causes", new_causes(why, &sums->causes));
+	why_print_blame(out, &sums->blame);
 }
 
 static void write_cgroups(struct output *out, const struct account *account)
@@ -70,6 +70,46 @@ static void write_cgroups(struct output *out, const struct account *account)
 		json_set(object, "ns", json_u64(share->ns));
 		json_set(object, "own_ns", json_u64(share->own_ns));
 		json_write(out, NULL, object);
+	}
+	json_end(out);
+}
+
+static struct json_object *new_pools(const struct shares *shares)
+{
+	struct json_object *array = json_new_array();
+
+	array_for_each(pool, &shares->pools) {
+		struct json_object *object = json_new_object();
+
+		json_set(object, "name",
+			 json_text(pool->is_pattern ? pool->name : task_name(pool->task)));
+		json_set(object, "cgroup", json_text(task_cgroup_path(pool->task)));
+		json_set(object, "ns", json_u64(pool->ns));
+		json_append(array, object);
+	}
+	return array;
+}
+
+static void write_details(struct output *out, const struct account *account)
+{
+	json_begin_array(out, "reasons");
+	for_each_reason(reason) {
+		const struct reason_detail *detail = &account->details[reason];
+		struct json_object *object;
+		char *where;
+
+		if (!detail->count)
+			continue;
+		object = json_new_object();
+		where = describe_where(account, reason);
+		json_set(object, "reason", json_text(reason_info[reason].key));
+		json_set(object, "ns", json_u64(account->time.ns[reason]));
+		json_set(object, "count", json_u64(detail->count));
+		json_set(object, "max_ns", json_u64(detail->worst_end_ns - detail->worst_start_ns));
+		json_set(object, "where", json_text(where));
+		json_set(object, "by", new_pools(&detail->culprits));
+		json_write(out, NULL, object);
+		free(where);
 	}
 	json_end(out);
 }
@@ -90,6 +130,8 @@ static void write_limits(struct output *out, const struct why *why, const struct
 		json_set(object, "period_ns",
 			 json_u64_if(limit->quota_us, limit->period_us * NSEC_PER_USEC));
 		json_set(object, "ns", json_u64(limit->ns));
+		json_set(object, "needed_ns", json_u64_if(limit->needed_ns, limit->needed_ns));
+		json_set(object, "spent_by", new_pools(&limit->spent));
 		json_write(out, NULL, object);
 	}
 	json_end(out);
@@ -109,6 +151,9 @@ static void write_incidents(struct output *out, const struct why *why,
 		json_write(out, "wait_ns", json_u64(incident->wait_ns));
 		json_write(out, "open", json_flag(incident->open));
 		json_write(out, "causes", new_causes(why, &incident->causes));
+		json_write(out, "time", times_json(&incident->time, trace_has(why)));
+		json_write(out, "late_in",
+			   json_text(incident->late_site ? incident->late_site->call : NULL));
 		why_print_blame(out, &incident->blame);
 		json_end(out);
 	}
@@ -136,12 +181,12 @@ static void write_account(struct output *out, const struct why *why, const struc
 		   json_u64_if(waits->count, histogram_percentile(waits, 99)));
 	json_write(out, "wait_max_ns", json_u64_if(waits->count, waits->max));
 	json_write(out, "unknown_waits", json_u64(account->unknown_waits));
-	write_ledger(out, why, &account->all);
+	write_sums(out, why, &account->all);
 	write_cgroups(out, account);
 	write_limits(out, why, account);
 	json_begin_object(out, "slow");
 	json_write(out, "min_ns", json_u64(account->slow_ns));
-	write_ledger(out, why, &account->slow);
+	write_sums(out, why, &account->slow);
 	json_end(out);
 	write_incidents(out, why, account);
 }
@@ -152,7 +197,7 @@ static void write_findings(struct output *out, const struct why *why)
 	array_for_each(finding, &why->findings) {
 		struct json_object *object = json_new_object();
 
-		json_set(object, "kind", json_text(finding_names[finding->kind]));
+		json_set(object, "kind", json_text(finding_key(finding)));
 		json_set(object, "text", json_text(finding->headline));
 		json_set(object, "evidence", json_text(finding->evidence));
 		json_set(object, "tid", json_u64(finding->who.task->tid));
@@ -222,6 +267,7 @@ void why_print_json(struct output *out, const struct why *why, const char *path)
 	json_write(out, "lost", json_u64(model->lost));
 	json_write(out, "gaps", json_u64(model->gaps));
 	write_account(out, why, why->all);
+	write_details(out, why->subjects[why->lead]);
 	write_findings(out, why);
 	write_inversions(out, why);
 	why_print_advice(out, why, path);

@@ -12,6 +12,7 @@
 #define LINE_WIDTH	100
 #define LABEL_WIDTH	7
 #define MAX_TERMS	3
+#define WHERE_WIDTH	44
 
 /* How much of @text goes on a line. It ends at a space, but not between a figure and its unit. */
 static size_t line_length(const char *text, size_t width)
@@ -122,8 +123,6 @@ static char *describe_limits(const struct account *account)
 	const struct limit *limit = account->limits.items;
 	const char *more = account->limits.nr > 1 ? ", and others" : "";
 
-	if (!limit)
-		return xstrdup("the kernel's limit on real-time or deadline tasks");
 	if (!limit->quota_us)
 		return xasprintf("%s%s", cgroup_text(limit->cgroup), more);
 	return xasprintf("%s: %s in each %s%s", cgroup_text(limit->cgroup),
@@ -131,22 +130,30 @@ static char *describe_limits(const struct account *account)
 			 round_text(limit->period_us * NSEC_PER_USEC), more);
 }
 
-static char *describe_cause(const struct account *account, enum cause cause)
+static char *describe_reason(const struct account *account, enum reason reason)
 {
+	const struct reason_detail *detail = &account->details[reason];
 	const struct pool *pool = account->all.blame.pools.items;
-	const char *path;
+	char *where, *text;
 
-	if (cause == CAUSE_THROTTLED)
+	if (reason == REASON_QUOTA)
 		return describe_limits(account);
-	if (cause == CAUSE_IDLE_CPU)
-		return xstrdup("nothing ran on the CPU that it was queued for");
-	if (cause == CAUSE_UNKNOWN)
-		return xstrdup("the trace does not show what the CPU ran");
-	path = task_cgroup_path(pool->task);
-	if (path && !strcmp(path, "/"))
-		path = NULL;
-	return xasprintf("%s%s%s%s %s", pool->name, path ? " (" : "", path ?: "", path ? ")" : "",
-			 duration_text(pool->ns));
+	if (reason == REASON_CONTENDED) {
+		while (pool->task->interrupt)
+			pool++;
+		if (pool->own || !pool->task->cgroup || !pool->task->cgroup->parent)
+			return xasprintf("%s %s", pool->name, duration_text(pool->ns));
+		return xasprintf("%s (%s) %s", pool->name, cgroup_text(pool->task->cgroup),
+				 duration_text(pool->ns));
+	}
+	where = describe_where(account, reason);
+	if (reason_info[reason].status != TASK_SLEEPING || !detail->count)
+		return where ?: xstrdup("");
+	text = xasprintf("%s x %s%s%s", count_text(detail->count),
+			 duration_text(account->time.ns[reason] / detail->count),
+			 !where ? "" : detail->site ? " " : ", ", where ?: "");
+	free(where);
+	return text;
 }
 
 static void put_share(struct table *table, u64 ns, u64 total_ns)
@@ -157,35 +164,71 @@ static void put_share(struct table *table, u64 ns, u64 total_ns)
 		table_null(table);
 }
 
-static void print_causes(struct page *page, const struct account *account)
+static int compare_reasons(const void *left, const void *right, void *times)
+{
+	const u64 *ns = ((const struct times *)times)->ns;
+	const enum reason *a = left, *b = right;
+
+	return compare_numbers(ns[*b], ns[*a]) ?: compare_numbers(*a, *b);
+}
+
+static void print_unrecorded(const struct page *page)
+{
+	const struct trace_info *info = page->model->info;
+	bool quotas = info_has(info, TRACE_HAS_THROTTLING);
+	bool interrupts = info_has(info, TRACE_HAS_INTERRUPTS);
+	bool sleeps = info_has(info, TRACE_HAS_SLEEPS);
+
+	if (!quotas || !interrupts || !sleeps)
+		fprintf(page->file, "not recorded: %s%s%s%s%s\n", quotas ? "" : "quotas",
+			!quotas && !(interrupts && sleeps) ? ", " : "",
+			interrupts ? "" : "interrupts", !interrupts && !sleeps ? ", " : "",
+			sleeps ? "" : "why threads slept");
+}
+
+/* What is a small part both of all the time and of the slow waits is left out. */
+static void print_time(struct page *page, const struct account *account)
 {
 	char *slow = xasprintf(">%s", round_text(account->slow_ns));
 	const struct column columns[] = {
-		{ NULL, "cause" },
-		{ NULL, "time", COLUMN_DURATION },
-		{ NULL, "all", COLUMN_SHARE },
+		{ NULL, "time" },
+		{ NULL, "total", COLUMN_DURATION },
+		{ NULL, "share", COLUMN_SHARE },
 		{ NULL, account->slow.waits ? slow : NULL, COLUMN_SHARE },
-		{ NULL, "who" },
+		{ NULL, "where", .max_width = WHERE_WIDTH },
 	};
 	struct table *table = table_open(&page->out, NULL, columns, ARRAY_SIZE(columns), 0);
+	enum reason order[NR_REASONS];
 
+	for_each_reason(reason)
+		order[reason] = reason;
+	qsort_r(order, NR_REASONS, sizeof(*order), compare_reasons, (void *)&account->time);
 	fputc('\n', page->file);
-	for (int cause = 0; cause < NR_CAUSES; cause++) {
-		u64 ns = account->all.causes.ns[cause];
-		bool known = cause_is_shown(cause, page->model->info->has, ns);
-		char *who;
+	for (int i = 0; i < NR_REASONS; i++) {
+		enum task_status status = reason_info[order[i]].status;
+		u64 ns = account->time.ns[order[i]], slow_ns = account->slow.time.ns[order[i]];
+		char *label, *where;
 
-		if (known && !ns)
+		if (ns <= (account->run_ns + account->waits.sum) / 200 &&
+		    slow_ns <= account->slow.wait_ns / 100)
 			continue;
-		who = known ? describe_cause(account, cause) : xstrdup("not recorded");
-		table_text(table, cause_info[cause].label);
-		table_u64_if(table, known, ns);
-		put_share(table, ns, known ? account->all.wait_ns : 0);
-		put_share(table, account->slow.causes.ns[cause], known ? account->slow.wait_ns : 0);
-		table_text(table, who);
-		free(who);
+		label = xasprintf("%s%s", status == TASK_WAITING ? "waiting: " :
+					  status == TASK_SLEEPING && order[i] != REASON_ASLEEP ?
+					  "asleep: " : "", reason_info[order[i]].label);
+		where = describe_reason(account, order[i]);
+		table_text(table, label);
+		table_u64(table, ns);
+		put_share(table, ns, account->life_ns);
+		if (slow_ns)
+			put_share(table, slow_ns, account->slow.wait_ns);
+		else
+			table_text(table, "");
+		table_text(table, where);
+		free(label);
+		free(where);
 	}
 	table_close(table);
+	print_unrecorded(page);
 	free(slow);
 }
 
@@ -236,7 +279,7 @@ static void print_blame(struct page *page, const struct account *account)
 	put_blame_group(table, account, "own threads", true, NULL, own_ns);
 	array_for_each(share, &account->cgroups) {
 		char *title = share->cgroup && share->cgroup->path ?
-			      xasprintf("cgroup %s", share->cgroup->path) :
+			      xasprintf("cgroup %s", cgroup_text(share->cgroup)) :
 			      xstrdup(share->cgroup ? cgroup_text(share->cgroup) : "other threads");
 
 		if (share->ns > share->own_ns && nr_groups++ < MAX_ROWS)
@@ -273,25 +316,27 @@ static bool has_namesake(const struct term terms[MAX_TERMS], const struct term *
 static void print_terms(const struct page *page, const struct incident *incident)
 {
 	ARRAY(struct term) terms = {};
-	u64 rest_ns = incident->wait_ns;
+	u64 whole_ns = times_sum(&incident->time), rest_ns = whole_ns;
 
-	for (int cause = 0; cause < NR_CAUSES; cause++) {
-		if (cause != CAUSE_CONTENDED)
-			array_push(&terms, { cause_info[cause].label, incident->causes.ns[cause] });
+	for_each_reason(reason) {
+		if (reason_info[reason].cause != CAUSE_CONTENDED)
+			array_push(&terms,
+				   { reason_info[reason].label, incident->time.ns[reason] });
 	}
 	array_for_each(pool, &incident->blame.pools)
 		array_push(&terms, { pool->name, pool->ns, pool });
 	array_sort(&terms, compare_terms);
-	for (size_t i = 0; i < MAX_TERMS && terms.items[i].ns > incident->wait_ns / 100; i++) {
+	for (size_t i = 0; i < MAX_TERMS && terms.items[i].ns > whole_ns / 100; i++) {
 		const struct term *term = &terms.items[i];
-		bool in_full = term->pool && has_namesake(terms.items, term);
+		bool in_full = term->pool && (term->pool->task->interrupt ||
+					      has_namesake(terms.items, term));
 
 		fprintf(page->file, " %c %s %s", i ? '+' : '=', duration_text(term->ns),
 			printable(in_full ? pool_text(term->pool) : term->name));
 		rest_ns -= term->ns;
 	}
-	if (rest_ns > incident->wait_ns / 100)
-		fprintf(page->file, " %c %s others", rest_ns < incident->wait_ns ? '+' : '=',
+	if (rest_ns > whole_ns / 100)
+		fprintf(page->file, " %c %s others", rest_ns < whole_ns ? '+' : '=',
 			duration_text(rest_ns));
 	array_free(&terms);
 }
@@ -300,13 +345,13 @@ static void print_incidents(const struct page *page, const struct account *accou
 {
 	fputs("\nworst waits\n", page->file);
 	array_for_each(incident, &account->incidents) {
-		if (incident != account->incidents.items && incident->wait_ns < account->slow_ns &&
-		    account->slow.waits)
+		if (incident != account->incidents.items &&
+		    times_sum(&incident->time) < account->slow_ns && account->slow.waits)
 			break;
 		page_print_moment(page, incident->start_ns);
 		if (account->tasks.tasks.nr > 1)
 			fprintf(page->file, "tid %u  ", incident->task->tid);
-		fprintf(page->file, "%7s", duration_text(incident->wait_ns));
+		fprintf(page->file, "%7s", duration_text(times_sum(&incident->time)));
 		print_terms(page, incident);
 		fputs(incident->open ? ", and still waiting\n" : "\n", page->file);
 	}
@@ -315,12 +360,12 @@ static void print_incidents(const struct page *page, const struct account *accou
 static void print_account(struct page *page, const struct account *account)
 {
 	/* Everyone is to blame for everyone's ordinary waits. */
-	bool is_wanted = account->notable || page->why->filter->by_task;
+	bool is_wanted = page->why->picked || page->why->filter->by_task;
 
+	if (account->life_ns)
+		print_time(page, account);
 	fputc('\n', page->file);
 	print_figures(page, account);
-	if (account->all.wait_ns)
-		print_causes(page, account);
 	if (account->all.blame.ns && is_wanted)
 		print_blame(page, account);
 	if (account->incidents.nr && (is_wanted || account->slow.waits))
@@ -401,7 +446,7 @@ static void print_advice(const struct page *page, const char *path)
 
 		fputc('\n', page->file);
 		paragraph(page, "try", "%s", advice->text);
-		if (advice->apply)
+		if (advice->apply && strlen(advice->apply) <= LINE_WIDTH - LABEL_WIDTH)
 			fprintf(page->file, "%-*s%s\n", LABEL_WIDTH, "apply", advice->apply);
 		if (command)
 			fprintf(page->file, "%-*s%s\n", LABEL_WIDTH, "check", command);
@@ -434,7 +479,7 @@ void why_print_brief(FILE *file, const struct why *why)
 	fprintf(file, "  why    %s\n", printable(why->verdict));
 	if (!account->incidents.nr)
 		return;
-	fprintf(file, "  wait   %s", duration_text(account->incidents.items->wait_ns));
+	fprintf(file, "  wait   %s", duration_text(times_sum(&account->incidents.items->time)));
 	print_terms(&page, account->incidents.items);
 	fputc('\n', file);
 }

@@ -49,7 +49,7 @@ static struct rivalry rivalry_in(const struct why *why, const struct wait *wait,
 /* The rest have findings of their own: a weight that asks for it, and a real-time waiter. */
 static bool starves(const struct rivalry *rivalry)
 {
-	return rivalry->urgency == RIVAL_PEER ||
+	return (rivalry->urgency == RIVAL_PEER && !rivalry->rival->interrupt) ||
 	       (rivalry->urgency == RIVAL_URGENT && is_realtime(rivalry->theirs.prio));
 }
 

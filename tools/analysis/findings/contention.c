@@ -1,112 +1,13 @@
 // SPDX-License-Identifier: GPL-2.0-only
-/* The findings that an account shows by itself. */
+/* The findings on who had the CPU during slow waits, or that nobody did. */
 #include "analysis/why/parts.h"
 #include "base/units.h"
-
-const char *const finding_names[] = {
-#define NAME_KIND(kind, name) name,
-	FINDING_KINDS(NAME_KIND)
-};
-
-struct finding *add_finding(struct why *why, enum finding_kind kind, size_t subject,
-			    const struct pool *who, u64 ns)
-{
-	array_push(&why->findings,
-		   { .kind = kind, .ns = ns, .who = *who, .subject = subject, .weight = ns });
-	return array_last(&why->findings);
-}
-
-void set_cause(const struct why *why, struct finding *finding, const char *format, ...)
-{
-	const struct account *subject = why->subjects[finding->subject];
-	double share = (double)finding->ns / subject->slow.wait_ns;
-	bool named = why->picked || why->nr_subjects > 1;
-	char *cause, *partly = xasprintf("partly (%s) ", share_text(share));
-	va_list arguments;
-
-	va_start(arguments, format);
-	cause = xvasprintf(format, arguments);
-	va_end(arguments);
-	finding->headline = xasprintf("%s%s%s come %sfrom %s.",
-				      subject->slow_ns < why_min_ns(why) ? "The many short waits" :
-									   "Slow waits",
-				      named ? " of " : "", named ? pool_text(&finding->who) : "",
-				      share < 0.5 ? partly : "", cause);
-	free(partly);
-	free(cause);
-}
-
-char *describe_rivalry(const struct rivalry *rivalry, const char *waiter, const char *verb,
-		       const char *rival)
-{
-	char *ours = describe_setting(&rivalry->ours), *theirs = describe_setting(&rivalry->theirs);
-	char *text = xasprintf("%s, at %s, %s behind %s, at %s", waiter, ours, verb, rival, theirs);
-
-	free(ours);
-	free(theirs);
-	return text;
-}
-
-static struct finding *add_cause(struct why *why, enum finding_kind kind, size_t index, u64 ns)
-{
-	const struct account *subject = why->subjects[index];
-	struct finding *finding = add_finding(why, kind, index, subject->tasks.pools.items, ns);
-
-	finding->count = subject->slow.waits;
-	return finding;
-}
 
 /* "ran for 3.38 s of the 3.42 s spent in waits over 10 ms" */
 static char *part_of_slow(const struct account *subject, const char *who, const char *what, u64 ns)
 {
 	return xasprintf("%s %s for %s of the %s in waits over %s", who, what, duration_text(ns),
 			 duration_text(subject->slow.wait_ns), round_text(subject->slow_ns));
-}
-
-bool quota_was_raised(const struct limit *limit)
-{
-	const struct cgroup *now = limit->cgroup;
-
-	return limit->quota_us && now->period_us &&
-	       (!now->quota_us || (double)now->quota_us / now->period_us >
-				  (double)limit->quota_us / limit->period_us);
-}
-
-static void name_quota(struct why *why, struct finding *finding)
-{
-	const struct limit *limit = finding->limit;
-
-	if (quota_was_raised(limit))
-		set_cause(why, finding,
-			  "the CPU quota of %s, which was %s in each %s and has since been raised",
-			  cgroup_text(limit->cgroup), round_text(limit->quota_us * NSEC_PER_USEC),
-			  round_text(limit->period_us * NSEC_PER_USEC));
-	else
-		set_cause(why, finding, "the CPU quota of %s", cgroup_text(limit->cgroup));
-}
-
-static void find_quotas(struct why *why, size_t index)
-{
-	const struct account *subject = why->subjects[index];
-
-	if (!is_major(subject, subject->slow.causes.ns[CAUSE_THROTTLED]))
-		return;
-	array_for_each(limit, &subject->limits) {
-		struct finding *finding;
-
-		if (!limit->slow_ns ||
-		    (limit != subject->limits.items && !is_major(subject, limit->slow_ns)))
-			continue;
-		finding = add_cause(why, FINDING_QUOTA, index, limit->slow_ns);
-		finding->limit = limit;
-		finding->count = limit->slow_waits;
-		name_quota(why, finding);
-		finding->evidence = xasprintf("%s of the %s wait%s over %s hit it",
-					      count_text(limit->slow_waits),
-					      count_text(subject->slow.waits),
-					      plural(subject->slow.waits),
-					      round_text(subject->slow_ns));
-	}
 }
 
 /*
@@ -219,7 +120,7 @@ static void find_held_back(struct why *why, size_t index)
 	finding = add_rival(why, FINDING_HELD_BACK, index, rivals->pools.items, RIVAL_OUTRANKED,
 			    rivals->ns);
 	finding->who = pool_of(finding->rivalry.waiter);
-	finding->weight *= 8;
+	finding->weight *= REALTIME_WEIGHT;
 	verb = xasprintf("waited %s", duration_text(rivals->ns));
 	text = describe_rivalry(&finding->rivalry, pool_text(&finding->who), verb,
 				pool_text(&finding->culprit));
@@ -248,14 +149,13 @@ static void find_idle_cpu(struct why *why, size_t index)
 					"not recorded");
 }
 
-void find_causes(struct why *why)
+void find_contention(struct why *why, size_t subject)
 {
-	for (size_t i = 0; i < why->nr_subjects; i++) {
-		find_quotas(why, i);
-		find_peers(why, i, false);
-		find_peers(why, i, true);
-		find_more_urgent(why, i);
-		find_held_back(why, i);
-		find_idle_cpu(why, i);
-	}
+	find_peers(why, subject, false);
+	find_peers(why, subject, true);
+	find_more_urgent(why, subject);
+	/* Otherwise the reasons say what it was. */
+	if (!info_has(why_model(why)->info, TRACE_HAS_INTERRUPTS))
+		find_held_back(why, subject);
+	find_idle_cpu(why, subject);
 }

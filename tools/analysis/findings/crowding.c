@@ -324,7 +324,8 @@ void crowding_conclude(struct crowding *crowding)
 		const struct account *subject = crowding->why->subjects[i];
 
 		/* What holds a real-time task back is not the want of a CPU. */
-		if (subject->rivals[RIVAL_OUTRANKED].ns > subject->slow.blame.ns / 2)
+		if (subject->rivals[RIVAL_OUTRANKED].ns + subject->slow.time.ns[REASON_INTERRUPTS] >
+		    subject->slow.blame.ns / 2 && subject->realtime_ns)
 			continue;
 		find_overload(crowding, i);
 		find_room(crowding, i, ROOM_ALLOWED);

@@ -4,7 +4,7 @@
  * leave more urgent work as it is, and says whom it would hurt. Where no change is like that, there
  * is none, or it says what to look at.
  */
-#include "analysis/why/remedies.h"
+#include "analysis/findings/remedies.h"
 #include "base/units.h"
 
 #define MAX_ADVICE	4
@@ -19,7 +19,7 @@ struct draft {
 	const struct rivalry *rivalry;
 	struct threads waiters, rivals;
 	struct advice advice;
-	const char *caveat;		/* a sentence, or NULL */
+	char *caveats;			/* sentences, or NULL */
 };
 
 /* By default, replay takes only the recorded command and its descendants. */
@@ -69,6 +69,8 @@ static void hurt_all_under(struct draft *draft, const struct setting *setting)
 	}
 }
 
+#define add_caveat(draft, ...)	add_sentence(&(draft)->caveats, __VA_ARGS__)
+
 static void look(struct draft *draft, char *text)
 {
 	draft->advice.action = "inspect";
@@ -80,20 +82,25 @@ static void advise_on_quota(struct draft *draft)
 	const struct limit *limit = draft->finding->limit;
 	struct setting cgroup = { SETTING_CGROUP, .cgroup = limit->cgroup };
 	const struct task *waiter = draft->finding->who.task;
+	double cpus = limit->needed_ns && !limit->insatiable ?
+		      (double)limit->needed_ns / (limit->period_us * NSEC_PER_USEC) : 0;
 
 	if (quota_was_raised(limit) ||
 	    (waiter->cgroup && limit->cgroup->parent && !setting_covers(&cgroup, waiter)))
 		return;
-	lift_quota(&draft->advice, limit->cgroup);
-	if (!(why_model(draft->why)->info->has & TRACE_HAS_SETTINGS))
-		draft->caveat = "Version 1 of cgroups calls it cpu.cfs_quota_us.";
+	raise_quota(&draft->advice, limit->cgroup, cpus);
+	if (limit->insatiable)
+		add_caveat(draft, "%s never sleeps, so it will take whatever is added.",
+			   pool_text(limit->insatiable));
+	if (!info_has(why_model(draft->why)->info, TRACE_HAS_SETTINGS))
+		add_caveat(draft, "Version 1 of cgroups calls it cpu.cfs_quota_us.");
 	/* Another on the way to the root that is about as tight would take its place. */
 	for (const struct cgroup *other = waiter->cgroup; other && limit->quota_us;
 	     other = other->parent) {
 		if (other != limit->cgroup && other->quota_us &&
 		    (double)other->quota_us / other->period_us <
-		    2.0 * limit->quota_us / limit->period_us)
-			lift_quota(&draft->advice, other);
+		    (cpus ?: 2.0 * limit->quota_us / limit->period_us))
+			raise_quota(&draft->advice, other, cpus);
 	}
 	array_for_each(share, &limit->displaced.tasks) {
 		if (share->ns >= limit->displaced.ns / BYSTANDER_PARTS &&
@@ -126,12 +133,17 @@ static bool ordinary_cpus(const struct why *why, const struct task *but_for, str
 /* Whether lowering just this rival would leave the waiter much where it was. */
 static bool is_one_of_many(const struct draft *draft)
 {
-	const struct finding *finding = draft->finding;
+	return draft->finding->culprit.ns < draft->finding->ns / 2;
+}
+
+/* They are as low as they can be one by one, and win by their number. */
+static bool is_crowd(const struct draft *draft)
+{
 	const struct rivalry *rivalry = draft->rivalry;
 
-	return finding->culprit.ns < finding->ns / 2 ||
-	       (rivalry->theirs.kind == SETTING_TASK && weights_differ(rivalry) &&
-		finding->culprit.nr_tasks * rivalry->theirs.weight > rivalry->ours.weight / 4);
+	return rivalry->theirs.kind == SETTING_TASK &&
+	       rivalry->theirs.weight < DEFAULT_WEIGHT / 10 &&
+	       draft->finding->culprit.nr_tasks * rivalry->theirs.weight > rivalry->ours.weight / 4;
 }
 
 static void move_rival(struct draft *draft)
@@ -210,6 +222,12 @@ static void shift_weight(struct draft *draft)
 
 	if (now.theirs.weight < theirs->weight || now.ours.weight > ours->weight)
 		return;
+	if (is_crowd(draft)) {
+		look(draft, xasprintf("run fewer of %s, or put them in one cgroup with cpu.idle "
+				      "set, since each has a weight of its own",
+				      draft->rivals.pool.name));
+		return;
+	}
 	if (is_one_of_many(draft) || has_bystanders(draft) ? !promote_waiter(draft) :
 	    !set_weight(&draft->advice, &draft->rivals, theirs, IDLE_WEIGHT)) {
 		move_rival(draft);
@@ -219,11 +237,11 @@ static void shift_weight(struct draft *draft)
 	if (theirs->kind != SETTING_TASK || same_process(rivalry->waiter, rivalry->rival))
 		return;
 	if (!(has & TRACE_HAS_CGROUPS))
-		draft->caveat = "That counts only within one cgroup or autogroup, which the trace "
-				"does not show.";
+		add_caveat(draft, "That counts only within one cgroup or autogroup, which the "
+				  "trace does not show.");
 	else if (!(has & TRACE_HAS_AUTOGROUPS) && !cpu_group(rivalry->rival->cgroup))
-		draft->caveat = "That counts only within one autogroup, which the trace does not "
-				"show.";
+		add_caveat(draft, "That counts only within one autogroup, which the trace does not "
+				"show.");
 }
 
 /* Of two that both work without pause, only the user knows which matters more. */
@@ -256,14 +274,14 @@ static void advise_on_urgent_rival(struct draft *draft)
 	if (!set_weight(&draft->advice, &draft->waiters, &rivalry->ours, rivalry->theirs.weight))
 		return;
 	shares_add(&draft->advice.hurts, &draft->rivals.shares);
-	draft->caveat = "Leave it if that order is meant.";
+	add_caveat(draft, "Leave it if that order is meant.");
 }
 
 /* Whether another finding says better what the contention behind this one is. */
 static bool is_explained(const struct why *why, const struct finding *finding)
 {
 	array_for_each(other, &why->findings) {
-		if (other->kind == FINDING_HELD_BACK &&
+		if ((other->kind == FINDING_HELD_BACK || other->reason == REASON_UNPREEMPTIBLE) &&
 		    other->culprit.task == finding->culprit.task)
 			return true;
 		if (other >= finding)
@@ -304,14 +322,9 @@ static void advise_on_rival(struct draft *draft)
 
 static void advise_on_held_back(struct draft *draft)
 {
-	if (draft->rivalry->ours.prio < 0)
-		look(draft, xasprintf("see whether %s runs out of its deadline runtime, or waits "
-				      "for interrupts",
-				      draft->waiters.pool.name));
-	else
-		look(draft, xstrdup("look for interrupts, kernel code that cannot be preempted, "
-				    "and the limit on real-time tasks "
-				    "(kernel.sched_rt_runtime_us)"));
+	look(draft, xasprintf("record with schedmon, which sees interrupts and kernel code that "
+			      "cannot be preempted%s",
+			      draft->rivalry->ours.prio < 0 ? ", and deadline budgets" : ""));
 }
 
 static void advise_on_inversion(struct draft *draft)
@@ -332,8 +345,8 @@ static void advise_on_inversion(struct draft *draft)
 		}
 	} else if (is_realtime(worst->waiter_prio)) {
 		set_task_priority(&draft->advice, &holder, SCHED_FIFO, worst->waiter_prio);
-		draft->caveat = "If they share a mutex, PTHREAD_PRIO_INHERIT does that only while "
-				"it is needed.";
+		add_caveat(draft, "If they share a mutex, PTHREAD_PRIO_INHERIT does that only "
+				  "while it is needed.");
 	} else if (rivalry.ours.kind == SETTING_TASK) {
 		set_task_priority(&draft->advice, &holder, SCHED_NORMAL, worst->waiter_prio);
 	}
@@ -375,7 +388,7 @@ static void advise_on_affinity(struct draft *draft)
 	set_cpus(&draft->advice, &draft->waiters, &cpus);
 	if (!cgroup || !cgroup->parent)
 		return;
-	draft->caveat = "If a cpuset confines it, that has to be widened too.";
+	add_caveat(draft, "If a cpuset confines it, that has to be widened too.");
 	if (draft->advice.apply && cgroup->path && !cgroup->v1)
 		widen_cpuset(&draft->advice, cgroup, &cpus);
 }
@@ -405,6 +418,9 @@ static void choose_remedy(struct draft *draft)
 	case FINDING_OWN_SETTING:
 	case FINDING_STARVATION:
 		advise_on_rival(draft);
+		break;
+	case FINDING_REASON:
+		look(draft, xstrdup(reason_findings[finding->reason].advice));
 		break;
 	case FINDING_HELD_BACK:
 		advise_on_held_back(draft);
@@ -487,7 +503,7 @@ static void publish(struct draft *draft)
 	finish_check(draft);
 	harm = describe_harm(&advice->hurts);
 	advice->text = xasprintf("%s: %s.%s%s%s", what, draft->finding->evidence, harm,
-				 draft->caveat ? " " : "", draft->caveat ?: "");
+				 draft->caveats ? " " : "", draft->caveats ?: "");
 	array_push(&draft->why->advice, *advice);
 	free(what);
 	free(harm);
@@ -499,13 +515,14 @@ static void advise(struct why *why, const struct finding *finding)
 	struct draft draft = { why, finding, &finding->rivalry };
 
 	draft.waiters = threads_like(why, finding->who.task, &subject->tasks);
-	if (finding->culprit.task)
+	if (finding->culprit.task && finding->kind != FINDING_QUOTA)
 		draft.rivals = threads_like(why, finding->culprit.task,
 					    &subject->rivals[finding->rivalry.urgency]);
 	draft.waiters.other = finding->culprit.task;
 	draft.rivals.other = finding->who.task;
 	choose_remedy(&draft);
 	publish(&draft);
+	free(draft.caveats);
 	shares_free(&draft.waiters.shares);
 	shares_free(&draft.rivals.shares);
 }

@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
 /* The changes that advice can ask for: each in words, as a shell command, and as a what-if. */
-#ifndef ANALYSIS_WHY_REMEDIES_H
-#define ANALYSIS_WHY_REMEDIES_H
+#ifndef ANALYSIS_FINDINGS_REMEDIES_H
+#define ANALYSIS_FINDINGS_REMEDIES_H
 
 #include "analysis/why/parts.h"
 
@@ -20,7 +20,8 @@ static inline bool is_replayable(const struct why *why, const struct task *task)
 }
 
 /* Each fills in an advice's action, apply and check, and says in its text what to do. */
-void lift_quota(struct advice *advice, const struct cgroup *cgroup);
+/* To @cpus times its period, or to no limit for 0. It adds to what a call before it said. */
+void raise_quota(struct advice *advice, const struct cgroup *cgroup, double cpus);
 void set_task_priority(struct advice *advice, const struct threads *threads, u8 policy, s16 prio);
 void set_cpus(struct advice *advice, const struct threads *threads, const struct cpulist *cpus);
 /* Adds to the command, for the case that @cgroup has a cpuset of its own. */

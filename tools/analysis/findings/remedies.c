@@ -1,7 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include <math.h>
 
-#include "analysis/why/remedies.h"
+#include "analysis/findings/remedies.h"
+#include "base/units.h"
 #include "output/escape.h"
 
 #define MAX_LISTED	64		/* tids in one command */
@@ -79,6 +80,15 @@ static char *replay_option(const char *option, const char *target, char *value)
 	return words;
 }
 
+/* Takes over @value. */
+static char *replay_cgroup(const char *option, const struct cgroup *cgroup, char *value)
+{
+	if (cgroup->path)
+		return replay_option(option, cgroup->path, value);
+	free(value);
+	return NULL;
+}
+
 /* With a '*' for each number, if the pool's names differ. */
 static char *pool_glob(const struct pool *pool)
 {
@@ -104,18 +114,28 @@ static char *replay_setting(const struct threads *threads, char *value)
 	return words;
 }
 
-void lift_quota(struct advice *advice, const struct cgroup *cgroup)
+void raise_quota(struct advice *advice, const struct cgroup *cgroup, double cpus)
 {
 	const char *file = cgroup->v1 ? "cpu.cfs_quota_us" : "cpu.max";
+	u64 quota_us = llround(cpus * cgroup->period_us);
+	char *value, *what;
 
+	if (quota_us) {
+		what = xasprintf("%s of %s to %s in each %s", file, cgroup_text(cgroup),
+				 round_text(quota_us * NSEC_PER_USEC),
+				 round_text(cgroup->period_us * NSEC_PER_USEC));
+		value = xasprintf("%llu", quota_us);
+	} else {
+		what = xasprintf("%s of %s", file, cgroup_text(cgroup));
+		value = xstrdup(cgroup->v1 ? "-1" : "max");
+	}
 	advice->action = "quota";
-	advice->text = join(advice->text ?: xasprintf("raise %s", file),
-			    advice->text ? " and " : " ", xasprintf("of %s", cgroup_text(cgroup)));
-	advice->apply = join(advice->apply, "; ",
-			     write_cgroup(cgroup, file, cgroup->v1 ? "-1" : "max"));
-	if (cgroup->path && !cgroup->v1)
-		advice->check = join(advice->check, " ",
-				     replay_option("--cpu-max", cgroup->path, xstrdup("=max")));
+	advice->text = join(advice->text ?: xstrdup("raise"), advice->text ? " and " : " ", what);
+	/* Version 1 refuses a quota above its parent's, so the parent's comes first. */
+	advice->apply = join(write_cgroup(cgroup, file, value), "; ", advice->apply);
+	free(value);
+	value = quota_us ? xasprintf("=%llu/%u", quota_us, cgroup->period_us) : xstrdup("=max");
+	advice->check = join(advice->check, " ", replay_cgroup("--cpu-max", cgroup, value));
 }
 
 void set_task_priority(struct advice *advice, const struct threads *threads, u8 policy, s16 prio)

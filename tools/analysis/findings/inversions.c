@@ -252,7 +252,8 @@ static void report(struct why *why, const struct pool *waiters, const struct inv
 	finding->start_ns = worst->start_ns;
 	finding->end_ns = worst->end_ns;
 	/* Between nice levels it is a matter of shares, and the holder does get its turn. */
-	finding->weight = worst->waiter_prio < PRIO_FIRST_NORMAL ? 8 * waiters->ns : waiters->ns;
+	finding->weight = worst->waiter_prio < PRIO_FIRST_NORMAL ? REALTIME_WEIGHT * waiters->ns :
+								   waiters->ns;
 	if (waiters->count == 1 && may_be_join(why, worst))
 		finding->weight /= 2;
 	finding->headline = xasprintf("A priority inversion cost %s %s: it slept until %s woke it, "
