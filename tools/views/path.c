@@ -1,11 +1,11 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include "analysis/doubts.h"
 #include "analysis/shares.h"
+#include "analysis/sites.h"
 #include "base/units.h"
 #include "output/escape.h"
 #include "output/table.h"
 #include "views/path.h"
-#include "views/sites.h"
 
 #define DETAIL_WIDTH	60
 

@@ -1,8 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-only
+#include "analysis/sites.h"
 #include "base/units.h"
 #include "output/escape.h"
 #include "output/table.h"
-#include "views/sites.h"
 #include "views/stacks.h"
 
 static const struct site no_site;

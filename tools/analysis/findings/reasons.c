@@ -3,6 +3,7 @@
  * The findings that a reason is by itself, once enough of the threads' time has it. A reason with
  * no row here is only shown in the account: to sleep in poll or on a timer is to wait for work.
  */
+#include "analysis/sites.h"
 #include "analysis/why/parts.h"
 #include "base/units.h"
 
@@ -86,13 +87,10 @@ bool is_much_held_up(const struct why *why, u64 ns, u64 active_ns)
 /* "in fdatasync on nullb0, from XLogWrite" */
 static char *describe_site(const struct site *site)
 {
-	const char *call = site->call ?: site->kernel ? site->kernel->frames[0] : NULL;
-	const char *caller = site->user ? site->user->frames[0] : NULL;
+	char *text = site_text(site), *place = text ? xasprintf("in %s", text) : NULL;
 
-	if (!call)
-		return NULL;
-	return xasprintf("in %s%s%s%s%s", call, site->object ? " on " : "", site->object ?: "",
-			 caller ? ", from " : "", caller ?: "");
+	free(text);
+	return place;
 }
 
 char *describe_where(const struct account *account, enum reason reason)

@@ -5,6 +5,7 @@
 
 #include <linux/sched.h>
 
+#include "analysis/holdups.h"
 #include "analysis/totals.h"
 #include "analysis/why.h"
 
@@ -78,6 +79,7 @@ struct why_parts {
 	struct yields *yields;
 	struct wakers *wakers;
 
+	struct graph moments;		/* for holdups_find() */
 	struct map futexes;		/* the survey's: who sleeps on each */
 	bool unsound;			/* the trace's faults touch the waits themselves */
 };

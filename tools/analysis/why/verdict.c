@@ -4,6 +4,10 @@
 #include "analysis/why/parts.h"
 #include "base/units.h"
 
+/* Another task holds threads up if it is behind this share of their sleep, by enough samples. */
+#define HOLDUP_SHARE	0.33
+#define MIN_MOMENTS	30
+
 /* The threads of an account that waited most, as shares of the chosen time. */
 struct most_waiting {
 	double share;			/* beyond what is to be expected */
@@ -100,6 +104,64 @@ static void explain_expected(struct why *why, const struct most_waiting *most)
 	free(text);
 }
 
+static bool has_wait_finding(const struct why *why)
+{
+	array_for_each(finding, &why->findings) {
+		if (finding->subject == why->lead && cause_of(finding) != NR_CAUSES)
+			return true;
+	}
+	return false;
+}
+
+/* What the critical paths of their sleeps mostly run through, if that is other tasks' trouble. */
+static struct holdup find_holdup(const struct why *why, const struct account *account)
+{
+	struct holdup found = {};
+	struct holdups holdups;
+
+	if (is_everyone(why) || times_in(&account->time, TASK_SLEEPING) < account->life_ns / 2)
+		return found;
+	holdups = holdups_find(&why->parts->moments, &account->tasks, ALL_REASONS);
+	array_for_each(row, &holdups.rows) {
+		if (row->followed && row->share >= HOLDUP_SHARE && row->nr_moments >= MIN_MOMENTS &&
+		    (reason_info[row->reason].status == TASK_RUNNING ||
+		     reason_info[row->reason].status == TASK_WAITING ||
+		     reason_findings[row->reason].state)) {
+			found = *row;
+			break;
+		}
+	}
+	array_free(&holdups.rows);
+	return found;
+}
+
+/* The scheduler can be their problem without ever making them wait. */
+static bool waits_through(const struct holdup *holdup)
+{
+	return holdup->followed && reason_info[holdup->reason].status == TASK_WAITING;
+}
+
+static void explain_holdup(struct why *why, const struct holdup *holdup)
+{
+	const struct account *account = why->subjects[why->lead];
+	const struct reason_info *info = &reason_info[holdup->reason];
+	bool alike = role_of(why, holdup->who.task)->subject == why->lead &&
+		     !strcmp(holdup->who.name, account->tasks.pools.items->name);
+
+	add_sentence(&why->verdict, "For %s of %s sleep, %s waits for %s%s, which is %s%s.",
+		     share_text(holdup->share), account->tasks.tasks.nr > 1 ? "their" : "its",
+		     account->tasks.pools.items->name, alike ? "another " : "",
+		     alike ? holdup->who.name : pool_text(&holdup->who),
+		     waits_through(holdup) && !reason_findings[holdup->reason].state ? "waiting "
+										       "for a "
+										       "CPU, " :
+										       "",
+		     reason_findings[holdup->reason].state ?: info->label);
+	if (info->status == TASK_SLEEPING && waiting_share(account) < SMALL_SHARE &&
+	    !has_wait_finding(why))
+		add_sentence(&why->verdict, "More CPUs would not help.");
+}
+
 /* With no finding, the largest part of the time is no fault, if it is a sleep. */
 static void explain_sleep(struct why *why, const struct account *account)
 {
@@ -121,7 +183,8 @@ static void explain_sleep(struct why *why, const struct account *account)
 	free(where);
 }
 
-static void conclude_without_findings(struct why *why, const struct most_waiting *most)
+static void conclude_without_findings(struct why *why, const struct most_waiting *most,
+				      const struct holdup *holdup)
 {
 	const struct account *account = why->subjects[why->lead];
 	bool small = most->share < SMALL_SHARE &&
@@ -134,6 +197,8 @@ static void conclude_without_findings(struct why *why, const struct most_waiting
 	else if (why->doubts)
 		add_sentence(&why->verdict, "As far as the trace shows, waiting for a CPU was %s.",
 			     share);
+	else if (waits_through(holdup))
+		add_sentence(&why->verdict, "Waiting for a CPU was %s.", share);
 	else if (small)
 		add_sentence(&why->verdict, "Nothing notable: waiting for a CPU was %s, so the "
 			     "scheduler is not the problem.", share);
@@ -150,7 +215,7 @@ static void conclude_without_findings(struct why *why, const struct most_waiting
 			     "short waits.", share);
 	free(share);
 
-	if (small && !is_everyone(why))
+	if (small && !is_everyone(why) && !holdup->followed)
 		explain_sleep(why, account);
 	if (most->expected)
 		explain_expected(why, most);
@@ -159,17 +224,8 @@ static void conclude_without_findings(struct why *why, const struct most_waiting
 			     duration_text(account->waits.max));
 }
 
-static bool has_wait_finding(const struct why *why)
-{
-	array_for_each(finding, &why->findings) {
-		if (finding->subject == why->lead && cause_of(finding) != NR_CAUSES)
-			return true;
-	}
-	return false;
-}
-
 static void conclude_with(struct why *why, const struct finding *finding,
-			  const struct most_waiting *most)
+			  const struct most_waiting *most, const struct holdup *holdup)
 {
 	const struct account *account = why->subjects[why->lead];
 	bool of_others = finding->kind == FINDING_INVERSION || finding->kind == FINDING_YIELD_STORM;
@@ -177,7 +233,7 @@ static void conclude_with(struct why *why, const struct finding *finding,
 	bool of_waits = finding->kind != FINDING_REASON || cause_of(finding) != NR_CAUSES;
 	char *share = describe_share(why, most, of_others);
 
-	if (small && !of_waits && !has_wait_finding(why))
+	if (small && !of_waits && !has_wait_finding(why) && !waits_through(holdup))
 		add_sentence(&why->verdict, "Waiting for a CPU was %s, so the scheduler is not the "
 			     "problem.", share);
 	else
@@ -211,7 +267,8 @@ static void doubt_long_sleep(struct why *why, const struct account *account)
 	    ns < STARVED_NS || info_has(why_model(why)->info, TRACE_HAS_SLEEPS))
 		return;
 	usual_ns = (account->time.ns[REASON_ASLEEP] - ns) / (sleeps->count - 1);
-	if (ns > 20 * usual_ns)
+	/* One that is always woken by others just has to wait for them. */
+	if (ns > 20 * usual_ns && sleeps->culprits.ns - ns < usual_ns * sleeps->count / 4)
 		add_sentence(&why->doubts, "One sleep, which %s ended, lasted %s where the others "
 			     "took %s: the trace does not show whether it was stopped or frozen.",
 			     task_text(sleeps->worst_culprit), duration_text(ns),
@@ -244,6 +301,7 @@ static void find_doubts(struct why *why)
 void reach_verdict(struct why *why)
 {
 	struct most_waiting most;
+	struct holdup holdup;
 
 	array_for_each(finding, &why->findings)
 		finding->lesser = is_lesser(why, finding);
@@ -252,11 +310,14 @@ void reach_verdict(struct why *why)
 		why->lead = why->findings.items->subject;
 
 	find_doubts(why);
+	holdup = find_holdup(why, why->subjects[why->lead]);
 	most = find_most_waiting(why, why->subjects[why->lead]);
 	if (why->findings.nr)
-		conclude_with(why, why->findings.items, &most);
+		conclude_with(why, why->findings.items, &most, &holdup);
 	else
-		conclude_without_findings(why, &most);
+		conclude_without_findings(why, &most, &holdup);
+	if (holdup.followed)
+		explain_holdup(why, &holdup);
 	if (why->doubts)
 		add_sentence(&why->verdict, "%s", why->doubts);
 }

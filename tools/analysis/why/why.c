@@ -83,6 +83,11 @@ void why_explain(struct why *why, const struct filter *filter)
 	parts->yields = yields_attach(why);
 	if (why->options.follow_wakers)
 		parts->wakers = wakers_attach(why);
+	if (!is_everyone(why))
+		holdups_attach(&parts->moments, filter->observer.model,
+			       (struct window){ filter_start_ns(parts->totals.filter),
+						filter_end_ns(parts->totals.filter) },
+			       parts->survey.model->tasks.nr);
 	parts->conclusion.end = conclude;
 	model_observe(filter->observer.model, &parts->conclusion);
 }
@@ -91,6 +96,7 @@ static void free_parts(struct why_parts *parts)
 {
 	totals_free(&parts->totals);
 	map_free(&parts->futexes);
+	graph_free(&parts->moments);
 	if (parts->accounts) {
 		accounts_free(parts->accounts);
 		quotas_free(parts->quotas);

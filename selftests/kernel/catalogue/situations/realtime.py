@@ -70,14 +70,14 @@ situation("one-stall-in-a-long-trace", loop("victim", 0.1, 20, policy="fifo 10")
           culprit="flush", never_says=[NOT_THE_PROBLEM])
 
 # What holds these up is not the less urgent task that runs meanwhile.
-HELD_BACK = dict(finds="held_back", never=["move", "nice", "neighbour"],
-                 never_says=["keep hog off"], by_kernel=True)
+HELD_BACK = dict(never=["move", "nice", "neighbour"], never_says=["keep hog off"], by_kernel=True)
 
 situation("deadline-budget", loop("victim", 7, 41, policy="deadline 2 10"), hog(nice=19),
-          truth=lambda m: m["victim"].late > 5, **HELD_BACK)
+          truth=lambda m: m["victim"].late > 5, finds="deadline_budget", **HELD_BACK)
 
 situation("limit-on-real-time", hog("victim", policy="fifo 50"), hog(nice=19), length=3000,
-          truth=lambda m: 0.02 < m["victim"].share < 0.07, ask=["--comm victim"], **HELD_BACK)
+          truth=lambda m: 0.02 < m["victim"].share < 0.07, ask=["--comm victim"], finds="rt_limit",
+          **HELD_BACK)
 
 # Kernels that are fully preemptible have neither of these.
 UNPREEMPTED = dict(kernels=["6.1", "6.12"], length=200, ask=["--comm victim"], **HELD_BACK)
@@ -85,10 +85,12 @@ UNPREEMPTED = dict(kernels=["6.1", "6.12"], length=200, ask=["--comm victim"], *
 # The run queue's clock stands still from the wakeup to the switch, so schedstat misses the wait.
 situation("long-softirq", loop("victim", 0.1, 2, policy="fifo 80"),
           hog(work=15, listeners=3000, nice=19),
-          truth=lambda m: m["victim"].worst > 1.2, schedstat=False, **UNPREEMPTED)
+          truth=lambda m: m["victim"].worst > 1.2, schedstat=False,
+          finds="interrupts", **UNPREEMPTED)
 
 situation("long-system-call", loop("victim", 0.1, 5, policy="fifo 80"),
-          loop("hog", 0, 50, polls=200_000), truth=lambda m: m["victim"].worst > 5, **UNPREEMPTED)
+          loop("hog", 0, 50, polls=200_000), truth=lambda m: m["victim"].worst > 5,
+          finds="unpreemptible", **UNPREEMPTED)
 
 situation("fifo-peers-at-the-lowest", loop("victim", 0.2, 10, policy="fifo 1"),
           loop("peer", 40, 200, policy="fifo 1"), truth=lambda m: m["victim"].worst > 30,

@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
 /* Where a task slept, in a few words. */
-#ifndef VIEWS_SITES_H
-#define VIEWS_SITES_H
+#ifndef ANALYSIS_SITES_H
+#define ANALYSIS_SITES_H
 
 #include "model/segment.h"
 

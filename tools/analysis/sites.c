@@ -2,8 +2,8 @@
 #include <fnmatch.h>
 #include <string.h>
 
+#include "analysis/sites.h"
 #include "base/alloc.h"
-#include "views/sites.h"
 
 /* What the C, C++, Rust, Go and Java runtimes put between a program and its system call. */
 static const char *const runtime_functions[] = {
