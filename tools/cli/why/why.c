@@ -62,12 +62,12 @@ static const struct cli_option options[] = {
 
 const struct command why_command = {
 	.name = "why",
-	.summary = "say why threads waited, and what would fix it",
+	.summary = "say where threads' time went, and what to fix",
 	.operands = "[FILE]",
 	.description =
-		"Give a verdict on the chosen threads' waits, then their causes, who is to blame,\n"
-		"the worst of them, and what to try. With no threads chosen, pick those that\n"
-		"suffered most. CSV is the blame alone.\n"
+		"Give a verdict on the chosen threads' time, then the account of all of it, who is\n"
+		"to blame for the waits, the worst of them, and what to try. With no threads\n"
+		"chosen, pick those that suffered most. CSV is the blame alone.\n"
 		"FILE is " DEFAULT_TRACE_PATH " by default.\n",
 	.examples =
 		"schedmon why\n"
