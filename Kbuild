@@ -4,7 +4,7 @@ obj-m := schedmon.o
 # In order: a file uses only those before it. selftests/tools/module_order_test.py checks that.
 schedmon-y := $(addprefix module/, \
 	clock.o tasks.o cgroups.o describe.o cpu.o emit.o cost.o hotplug.o tracepoints.o \
-	readers.o trigger.o \
+	readers.o trigger.o unwind.o stacks.o sleeps.o \
 	quota.o scheduler.o lifecycle.o settings.o probes.o calibrate.o \
 	stats.o recent.o control.o debugfs.o device.o netlink.o main.o)
 
@@ -15,6 +15,9 @@ ccflags-y += -Wno-error
 # The probes run inside the scheduler, where a function tracer's hook is only a cost.
 CFLAGS_REMOVE_module/quota.o := $(CC_FLAGS_FTRACE)
 CFLAGS_REMOVE_module/scheduler.o := $(CC_FLAGS_FTRACE)
+CFLAGS_REMOVE_module/sleeps.o := $(CC_FLAGS_FTRACE)
+CFLAGS_REMOVE_module/stacks.o := $(CC_FLAGS_FTRACE)
+CFLAGS_REMOVE_module/unwind.o := $(CC_FLAGS_FTRACE)
 
 quiet_cmd_features = CHECK   $@
       cmd_features = $(CONFIG_SHELL) $(src)/module/features.sh $< $(CC) $(NOSTDINC_FLAGS) \

@@ -12,6 +12,7 @@
 #include "describe.h"
 #include "quota.h"
 #include "scheduler.h"
+#include "sleeps.h"
 
 #define CALLS		1024
 #define ROUNDS		7
@@ -87,12 +88,14 @@ static struct timing time_calls(struct scratch *scratch, enum schedmon_probe pro
 		struct sm_task *slot;
 		struct sm_cpu *cpu;
 		u64 start, cycles;
+		int i;
 
 		local_irq_disable();
 		cpu = this_cpu_ptr(scratch->cpus);
 		slot = prepare(scratch, cpu);
-		if (!timed)
-			cpu->meters[probe].countdown = U32_MAX;
+		for (i = 0; i < SCHEDMON_NR_PROBES; i++)
+			if (i != probe || !timed)
+				cpu->meters[i].countdown = U32_MAX;
 		start = sm_cycles_ordered();
 		if (probe == SCHEDMON_PROBE_SWITCH)
 			run_switches(scratch, slot, start);
@@ -134,6 +137,36 @@ static int calibrate_probe(struct scratch *scratch, enum schedmon_probe probe,
 	return 0;
 }
 
+/*
+ * The scratch task looks as if it were on a CPU, so an explanation gives up at once. That leaves
+ * the way to it and back, beyond what the waking of a short sleep is booked at.
+ */
+static int calibrate_sleep(struct scratch *scratch)
+{
+	struct tracepoint *tracepoint = &__tracepoint_schedmon_wake;
+	void *data = (void *)(unsigned long __force)scratch->cpus;
+	struct sm_unseen_cost *unseen = &sm_unseen_costs[SCHEDMON_PROBE_SLEEP];
+	struct timing off, untimed, timed, waking_short, waking_long;
+	int err = tracepoint_probe_register(tracepoint, sm_probe_waking, data);
+
+	if (err)
+		return err;
+	scratch->next.on_cpu = 1;
+	off = time_calls(scratch, SCHEDMON_PROBE_WAKING, false);
+	waking_short = time_calls(scratch, SCHEDMON_PROBE_WAKING, true);
+	sm_sleep_min_ticks = 0;
+	waking_long = time_calls(scratch, SCHEDMON_PROBE_WAKING, true);
+	untimed = time_calls(scratch, SCHEDMON_PROBE_SLEEP, false);
+	timed = time_calls(scratch, SCHEDMON_PROBE_SLEEP, true);
+	sm_sleep_min_ticks = S64_MAX;
+	tracepoint_probe_unregister(tracepoint, sm_probe_waking, data);
+
+	timed.inside += waking_long.inside - waking_short.inside;
+	unseen->untimed = unseen_per_call(untimed.outside, off.outside, timed.inside);
+	unseen->timed = unseen_per_call(timed.outside, off.outside, timed.inside);
+	return 0;
+}
+
 static int calibrate_all(struct scratch *scratch)
 {
 	int err, probe;
@@ -148,7 +181,8 @@ static int calibrate_all(struct scratch *scratch)
 	      calibrate_probe(scratch, SCHEDMON_PROBE_WAKING, &__tracepoint_schedmon_wake,
 			      sm_probe_waking) ?:
 	      calibrate_probe(scratch, SCHEDMON_PROBE_WAKEUP, &__tracepoint_schedmon_wake,
-			      sm_probe_wakeup);
+			      sm_probe_wakeup) ?:
+	      calibrate_sleep(scratch);
 
 	/* The rarer probes cannot run on scratch tasks. Their dispatch is the same. */
 	for (probe = SCHEDMON_PROBE_MIGRATE; probe < SCHEDMON_NR_PROBES; probe++)

@@ -41,6 +41,20 @@
 #define sm_task_throttle_node(task)	((struct list_head *)NULL)
 #endif
 
+/* Newer kernels can leave a task that sleeps on its queue, until it would be picked. */
+#ifdef HAVE_SCHED_DELAYED
+#define sm_task_dequeue_delayed(task)	READ_ONCE((task)->se.sched_delayed)
+#else
+#define sm_task_dequeue_delayed(task)	false
+#endif
+
+/* Threads of a process that run only in the kernel. */
+#ifdef PF_USER_WORKER
+#define SM_PF_WORKERS	(PF_IO_WORKER | PF_USER_WORKER)
+#else
+#define SM_PF_WORKERS	PF_IO_WORKER
+#endif
+
 #ifdef CONFIG_NO_HZ_FULL
 #define sm_has_nohz_full()	tick_nohz_full_running
 #define sm_cpu_is_nohz_full(id) \

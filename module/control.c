@@ -7,6 +7,8 @@
 #include "cost.h"
 #include "hotplug.h"
 #include "probes.h"
+#include "readers.h"
+#include "sleeps.h"
 #include "trigger.h"
 
 BLOCKING_NOTIFIER_HEAD(sm_config_notifier);
@@ -106,6 +108,14 @@ void sm_control_get(struct sm_config *config)
 	mutex_unlock(&control_lock);
 }
 
+/* A reader has come or gone, or has asked for a sleep_min_us of its own. */
+void sm_control_readers_changed(void)
+{
+	mutex_lock(&control_lock);
+	sm_sleeps_set_min(sm_readers_sleep_min(settings.sleep_min_us));
+	mutex_unlock(&control_lock);
+}
+
 /* The caller has checked the ranges. After an error, nothing has changed. */
 int sm_control_change(const struct sm_config *change)
 {
@@ -120,10 +130,15 @@ int sm_control_change(const struct sm_config *change)
 		next.cost_sample = change->cost_sample;
 	if (change->budget_ppm != SM_UNCHANGED)
 		next.budget_ppm = change->budget_ppm;
+	if (change->sleep_min_us != SM_UNCHANGED)
+		next.sleep_min_us = change->sleep_min_us;
+	sm_sleeps_set_min(sm_readers_sleep_min(next.sleep_min_us));
 	err = set_running(next.enable && !suspended);
 	if (!err) {
 		settings = next;
 		sm_cost_configure(settings.cost_sample, settings.budget_ppm);
+	} else {
+		sm_sleeps_set_min(sm_readers_sleep_min(settings.sleep_min_us));
 	}
 	mutex_unlock(&control_lock);
 

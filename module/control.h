@@ -14,6 +14,7 @@ struct sm_config {
 	u32 enable;
 	u32 cost_sample;
 	u32 budget_ppm;
+	u32 sleep_min_us;
 };
 
 /* Called after each change, with no lock held. */
@@ -23,6 +24,7 @@ int sm_control_init(const struct sm_config *config, bool monotonic);
 void sm_control_exit(void);
 void sm_control_get(struct sm_config *config);
 int sm_control_change(const struct sm_config *change);
+void sm_control_readers_changed(void);
 void sm_control_read_clock(struct schedmon_clock *now);
 bool sm_permitted(void);
 

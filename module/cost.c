@@ -82,3 +82,15 @@ void sm_cost_sample(struct sm_cpu *cpu, enum schedmon_probe probe, u64 start)
 	if (budget)
 		charge_budget(cpu, cycles, budget, sm_ticks_at(end));
 }
+
+/* Books work that began at the cycle @start and stands for no other. Returns its cycles. */
+u64 sm_cost_add(struct sm_cpu *cpu, enum schedmon_probe probe, u64 start)
+{
+	u64 end = sm_cycles_ordered(), budget = READ_ONCE(budget_cycles);
+	u64 cycles = clamp_t(s64, end - start, 0, U32_MAX);
+
+	WRITE_ONCE(cpu->meters[probe].cycles, cpu->meters[probe].cycles + cycles);
+	if (budget)
+		charge_budget(cpu, cycles, budget, sm_ticks_at(end));
+	return cycles;
+}

@@ -23,6 +23,7 @@ extern struct sm_unseen_cost sm_unseen_costs[SCHEDMON_NR_PROBES];
 void sm_cost_configure(u32 sample, u32 budget_ppm);
 void sm_cost_restart(struct sm_cpu *cpu);
 void sm_cost_sample(struct sm_cpu *cpu, enum schedmon_probe probe, u64 start);
+u64 sm_cost_add(struct sm_cpu *cpu, enum schedmon_probe probe, u64 start);
 
 /* Counts a call. If this is true, the caller must time it and call sm_cost_sample(). */
 static __always_inline bool sm_cost_due(struct sm_cpu *cpu, enum schedmon_probe probe)

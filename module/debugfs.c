@@ -241,7 +241,7 @@ static ssize_t enable_read(struct file *file, char __user *buffer, size_t size, 
 
 static ssize_t enable_write(struct file *file, const char __user *buffer, size_t size, loff_t *pos)
 {
-	struct sm_config change = { .cost_sample = SM_UNCHANGED, .budget_ppm = SM_UNCHANGED };
+	struct sm_config change = { 0, SM_UNCHANGED, SM_UNCHANGED, SM_UNCHANGED };
 	int err = kstrtou32_from_user(buffer, size, 10, &change.enable);
 
 	if (err || change.enable > 1)

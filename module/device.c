@@ -12,6 +12,7 @@
 #include "probes.h"
 #include "readers.h"
 #include "trigger.h"
+#include "uapi/netlink.h"
 
 static int device_open(struct inode *inode, struct file *file)
 {
@@ -23,6 +24,7 @@ static int device_open(struct inode *inode, struct file *file)
 	if (IS_ERR(reader))
 		return PTR_ERR(reader);
 	file->private_data = reader;
+	sm_control_readers_changed();
 	return nonseekable_open(inode, file);
 }
 
@@ -30,6 +32,7 @@ static int device_release(struct inode *inode, struct file *file)
 {
 	sm_reader_detach(file->private_data);
 	sm_trigger_update();
+	sm_control_readers_changed();
 	return 0;
 }
 
@@ -112,6 +115,15 @@ static int set_trigger(struct sm_reader *reader, const struct schedmon_trigger *
 	return 0;
 }
 
+static int set_sleep_min(struct sm_reader *reader, u32 min_us)
+{
+	if (min_us > SCHEDMON_MAX_SLEEP_MIN_US)
+		return -ERANGE;
+	sm_reader_set_sleep_min(reader, min_us);
+	sm_control_readers_changed();
+	return 0;
+}
+
 union argument {
 	struct schedmon_info info;
 	struct schedmon_sync sync;
@@ -119,6 +131,7 @@ union argument {
 	struct schedmon_trigger trigger;
 	struct schedmon_stall stall;
 	u32 tid;
+	u32 sleep_min_us;
 };
 
 static int run_command(struct sm_reader *reader, unsigned int command, union argument *argument)
@@ -136,6 +149,8 @@ static int run_command(struct sm_reader *reader, unsigned int command, union arg
 		return set_trigger(reader, &argument->trigger);
 	case SCHEDMON_IOC_STALL:
 		return sm_reader_take_stall(reader, &argument->stall) ? 0 : -EAGAIN;
+	case SCHEDMON_IOC_SLEEP_MIN:
+		return set_sleep_min(reader, argument->sleep_min_us);
 	}
 	return -ENOTTY;
 }

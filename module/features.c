@@ -25,6 +25,9 @@ static void __maybe_unused test(struct task_struct *task, struct vm_area_struct 
 #ifdef TEST_HRTIMER_SETUP
 	hrtimer_setup(&task->dl.dl_timer, NULL, CLOCK_MONOTONIC, HRTIMER_MODE_REL);
 #endif
+#ifdef TEST_SCHED_DELAYED
+	task->se.sched_delayed = 0;
+#endif
 #ifdef TEST_TASK_THROTTLED
 	task->throttled = false;
 #endif

@@ -11,6 +11,7 @@
 #include "interfaces.h"
 #include "probes.h"
 #include "readers.h"
+#include "stacks.h"
 #include "stats.h"
 
 static unsigned int buffer_kb = 2048;
@@ -27,6 +28,10 @@ module_param(budget_ppm, uint, 0444);
 MODULE_PARM_DESC(budget_ppm,
 		 "Stop recording on a CPU whose probes take over this share (0: never)");
 
+static unsigned int sleep_min_us = 1000;
+module_param(sleep_min_us, uint, 0444);
+MODULE_PARM_DESC(sleep_min_us, "Record where a task slept, if it did so for this long");
+
 static unsigned int max_tasks = 16384;
 module_param(max_tasks, uint, 0444);
 MODULE_PARM_DESC(max_tasks, "Tasks that the histogram and triggers have room for (16 to 4194304)");
@@ -38,7 +43,7 @@ MODULE_PARM_DESC(monotonic, "Date records by the monotonic clock, even if the co
 static char *skip_probes[16];
 static unsigned int nr_skip_probes;
 module_param_array(skip_probes, charp, &nr_skip_probes, 0444);
-MODULE_PARM_DESC(skip_probes, "Probes to leave out: quota,task,inheritance,cgroup,settings");
+MODULE_PARM_DESC(skip_probes, "Probes to leave out: quota,sleep,task,inheritance,cgroup,settings");
 
 static bool out_of_range(const char *name, unsigned int value, unsigned int low, unsigned int high)
 {
@@ -55,7 +60,7 @@ static int start_cpus(void)
 
 static int start_recording(void)
 {
-	struct sm_config config = { true, cost_sample, budget_ppm };
+	struct sm_config config = { true, cost_sample, budget_ppm, sleep_min_us };
 
 	return sm_control_init(&config, monotonic);
 }
@@ -68,6 +73,7 @@ static const struct {
 	{ start_cpus, sm_cpus_exit },
 	{ sm_readers_init, sm_readers_exit },
 	{ sm_hotplug_init, sm_hotplug_exit },
+	{ sm_stacks_init, sm_stacks_exit },
 	{ sm_calibrate },
 	{ sm_stats_init, sm_stats_exit },
 	{ start_recording, sm_control_exit },
@@ -91,6 +97,7 @@ static int __init schedmon_init(void)
 	if (out_of_range("buffer_kb", buffer_kb, 64, 1048576) ||
 	    out_of_range("cost_sample", cost_sample, 1, SCHEDMON_MAX_COST_SAMPLE) ||
 	    out_of_range("budget_ppm", budget_ppm, 0, SCHEDMON_MAX_BUDGET_PPM) ||
+	    out_of_range("sleep_min_us", sleep_min_us, 0, SCHEDMON_MAX_SLEEP_MIN_US) ||
 	    out_of_range("max_tasks", max_tasks, 16, 4194304))
 		return -EINVAL;
 

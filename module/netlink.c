@@ -11,6 +11,8 @@
 #include "cpu.h"
 #include "describe.h"
 #include "interfaces.h"
+#include "sleeps.h"
+#include "stacks.h"
 #include "stats.h"
 
 static struct genl_family family;
@@ -61,6 +63,7 @@ static int put_config(struct sk_buff *skb)
 	return nla_put_u32(skb, SCHEDMON_A_ENABLE, config.enable) ?:
 	       nla_put_u32(skb, SCHEDMON_A_COST_SAMPLE, config.cost_sample) ?:
 	       nla_put_u32(skb, SCHEDMON_A_BUDGET_PPM, config.budget_ppm) ?:
+	       nla_put_u32(skb, SCHEDMON_A_SLEEP_MIN_US, config.sleep_min_us) ?:
 	       nla_put_u32(skb, SCHEDMON_A_BUFFER_KB, sm_ring_blocks * (SM_BLOCK_SIZE / 1024)) ?:
 	       nla_put_u32(skb, SCHEDMON_A_CLOCK, sm_clock.monotonic ? SCHEDMON_CLOCK_MONOTONIC :
 								       SCHEDMON_CLOCK_COUNTER) ?:
@@ -124,6 +127,7 @@ static int set_config(struct sk_buff *request, struct genl_info *info)
 		.enable = changed_value(info, SCHEDMON_A_ENABLE),
 		.cost_sample = changed_value(info, SCHEDMON_A_COST_SAMPLE),
 		.budget_ppm = changed_value(info, SCHEDMON_A_BUDGET_PPM),
+		.sleep_min_us = changed_value(info, SCHEDMON_A_SLEEP_MIN_US),
 	};
 	int err = check_permitted(request, info->extack);
 
@@ -213,6 +217,69 @@ static int dump_tasks(struct sk_buff *skb, struct netlink_callback *cb)
 	rcu_read_unlock();
 	kfree(records);
 	return end_batch(skb, err);
+}
+
+static u64 ticks_or(struct netlink_callback *cb, enum schedmon_attr attr, u64 otherwise)
+{
+	struct nlattr **attrs = sm_dump_attrs(cb);
+
+	return attrs && attrs[attr] ? nla_get_u64(attrs[attr]) : otherwise;
+}
+
+static int dump_sleeps(struct sk_buff *skb, struct netlink_callback *cb)
+{
+	u64 from = ticks_or(cb, SCHEDMON_A_FROM_TICKS, 0);
+	u64 to = ticks_or(cb, SCHEDMON_A_TO_TICKS, sm_ticks_at(get_cycles()));
+	long *tid = &cb->args[0];
+	struct pid *pid;
+	int err = 0;
+
+	rcu_read_lock();
+	for (; (pid = find_ge_pid(*tid, &init_pid_ns)); ++*tid) {
+		struct task_struct *task = pid_task(pid, PIDTYPE_PID);
+		struct schedmon_sleep record = {};
+
+		*tid = pid_nr(pid);
+		if (task && sm_sleep_describe_open(&record, task, from, to))
+			err = put_records(skb, cb, &record, sizeof(record));
+		if (err)
+			break;
+	}
+	rcu_read_unlock();
+	return end_batch(skb, err);
+}
+
+static int reply_with_frames(struct genl_info *info, const char *names)
+{
+	struct sk_buff *skb = genlmsg_new(nla_total_size(strlen(names) + 1), GFP_KERNEL);
+	void *header;
+	int err;
+
+	if (!skb)
+		return -ENOMEM;
+	header = genlmsg_put_reply(skb, info, &family, 0, SCHEDMON_CMD_GET_STACK);
+	err = end_message(skb, header, nla_put_string(skb, SCHEDMON_A_FRAMES, names));
+	if (!err)
+		return genlmsg_reply(skb, info);
+	nlmsg_free(skb);
+	return err;
+}
+
+static int get_stack(struct sk_buff *request, struct genl_info *info)
+{
+	int err = check_permitted(request, info->extack);
+	char *names;
+
+	if (err)
+		return err;
+	if (!info->attrs[SCHEDMON_A_STACK]) {
+		NL_SET_ERR_MSG(info->extack, "a request for a stack needs its id");
+		return -EINVAL;
+	}
+	names = sm_stack_names(nla_get_u32(info->attrs[SCHEDMON_A_STACK]));
+	err = names ? reply_with_frames(info, names) : -ENOMEM;
+	kfree(names);
+	return err;
 }
 
 struct cgroup_buffers {
@@ -333,18 +400,29 @@ static int dump_records(struct sk_buff *skb, struct netlink_callback *cb)
 }
 
 static SM_NETLINK_RANGE budget_range = { .max = SCHEDMON_MAX_BUDGET_PPM };
+static SM_NETLINK_RANGE sleep_min_range = { .max = SCHEDMON_MAX_SLEEP_MIN_US };
 
 static const struct nla_policy no_attrs[SCHEDMON_A_PAD + 1];
 
-static const struct nla_policy config_policy[SCHEDMON_A_BUDGET_PPM + 1] = {
+static const struct nla_policy config_policy[SCHEDMON_A_SLEEP_MIN_US + 1] = {
 	[SCHEDMON_A_ENABLE] = NLA_POLICY_MAX(NLA_U32, 1),
 	[SCHEDMON_A_COST_SAMPLE] = NLA_POLICY_RANGE(NLA_U32, 1, SCHEDMON_MAX_COST_SAMPLE),
 	[SCHEDMON_A_BUDGET_PPM] = NLA_POLICY_FULL_RANGE(NLA_U32, &budget_range),
+	[SCHEDMON_A_SLEEP_MIN_US] = NLA_POLICY_FULL_RANGE(NLA_U32, &sleep_min_range),
 };
 
 static const struct nla_policy records_policy[SCHEDMON_A_SEQ + 1] = {
 	[SCHEDMON_A_CPU] = { .type = NLA_U32 },
 	[SCHEDMON_A_SEQ] = { .type = NLA_U64 },
+};
+
+static const struct nla_policy sleeps_policy[SCHEDMON_A_TO_TICKS + 1] = {
+	[SCHEDMON_A_FROM_TICKS] = { .type = NLA_U64 },
+	[SCHEDMON_A_TO_TICKS] = { .type = NLA_U64 },
+};
+
+static const struct nla_policy stack_policy[SCHEDMON_A_STACK + 1] = {
+	[SCHEDMON_A_STACK] = { .type = NLA_U32 },
 };
 
 #define POLICY(table) .policy = table, .maxattr = ARRAY_SIZE(table) - 1
@@ -360,6 +438,9 @@ static const struct genl_ops ops[] = {
 	  .start = start_dump, .dumpit = dump_cgroups, .done = release_cgroup },
 	{ .cmd = SCHEDMON_CMD_GET_RECORDS, POLICY(records_policy),
 	  .start = start_records, .dumpit = dump_records },
+	{ .cmd = SCHEDMON_CMD_GET_SLEEPS, POLICY(sleeps_policy),
+	  .start = start_dump, .dumpit = dump_sleeps },
+	{ .cmd = SCHEDMON_CMD_GET_STACK, POLICY(stack_policy), .doit = get_stack },
 };
 
 static const struct genl_multicast_group groups[] = {

@@ -4,10 +4,12 @@
 #include "quota.h"
 #include "scheduler.h"
 #include "settings.h"
+#include "sleeps.h"
 
 /* Other probes call into the quota's, so those start first, and stop last. */
 static const struct sm_probe_set *const sets[] = {
 	&sm_quota_probes,
+	&sm_sleep_probes,
 	&sm_scheduler_probes,
 	&sm_task_probes,
 	&sm_inheritance_probes,

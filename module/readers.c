@@ -26,6 +26,9 @@ struct sm_reader {
 	pid_t reporter;			/* the thread that last reported its cursors */
 	u64 reporter_runtime_ns;	/* and its CPU time then */
 
+	bool has_sleep_min;
+	u32 sleep_min_us;
+
 	u64 threshold_ns;
 	u32 kinds;			/* as in struct schedmon_trigger */
 	u64 armed_ns;			/* when those were set */
@@ -81,6 +84,28 @@ u64 sm_readers_lowest_threshold(enum schedmon_stall_kind kind)
 			lowest_ns = min_not_zero(lowest_ns, reader->threshold_ns);
 	mutex_unlock(&readers_lock);
 	return lowest_ns;
+}
+
+void sm_reader_set_sleep_min(struct sm_reader *reader, u32 min_us)
+{
+	mutex_lock(&readers_lock);
+	reader->has_sleep_min = true;
+	reader->sleep_min_us = min_us;
+	mutex_unlock(&readers_lock);
+}
+
+/* The least that any reader wants. One that has not said, or the lack of any, wants @usual_us. */
+u32 sm_readers_sleep_min(u32 usual_us)
+{
+	struct sm_reader *reader;
+	u32 least_us;
+
+	mutex_lock(&readers_lock);
+	least_us = list_empty(&readers) ? usual_us : U32_MAX;
+	list_for_each_entry(reader, &readers, node)
+		least_us = min(least_us, reader->has_sleep_min ? reader->sleep_min_us : usual_us);
+	mutex_unlock(&readers_lock);
+	return least_us;
 }
 
 void sm_reader_detach(struct sm_reader *reader)

@@ -17,8 +17,10 @@ void sm_reader_detach(struct sm_reader *reader);
 void sm_reader_sync(struct sm_reader *reader, struct schedmon_sync *sync);
 int sm_reader_report(struct sm_reader *reader, const struct schedmon_cursor *cursors, u32 count);
 void sm_reader_set_threshold(struct sm_reader *reader, u64 threshold_ns, u32 kinds);
+void sm_reader_set_sleep_min(struct sm_reader *reader, u32 min_us);
 bool sm_reader_take_stall(struct sm_reader *reader, struct schedmon_stall *stall);
 __poll_t sm_reader_poll(struct sm_reader *reader, struct file *file, poll_table *table);
+u32 sm_readers_sleep_min(u32 usual_us);
 
 /* For the trigger. */
 u64 sm_readers_lowest_threshold(enum schedmon_stall_kind kind);

@@ -18,6 +18,7 @@
 #include "emit.h"
 #include "quota.h"
 #include "scheduler.h"
+#include "sleeps.h"
 #include "trigger.h"
 
 static __always_inline bool same_first_cpus(const struct sm_task *slot,
@@ -232,8 +233,8 @@ static noinline void switch_other(struct sm_cpu *cpu, bool preempt, struct task_
 
 static __always_inline bool goes_to_sleep(bool preempt, struct task_struct *prev, unsigned int raw)
 {
-	return likely(raw == TASK_INTERRUPTIBLE) && likely(!preempt) && likely(prev->__state) &&
-	       !sm_siblings_throttled(prev);
+	return likely((raw & ~TASK_FREEZABLE) == TASK_INTERRUPTIBLE) && likely(!preempt) &&
+	       likely(prev->__state) && !sm_siblings_throttled(prev);
 }
 
 static __always_inline void switch_asleep(struct sm_cpu *cpu, u64 now, struct task_struct *next)
@@ -320,27 +321,87 @@ static noinline void wake_slow(struct sm_cpu *cpu, struct task_struct *task, u64
 		record_wakeup(cpu, task, now, type, info);
 }
 
+/* Returns whether @task's sleep was long, which is assumed where the table has no room for it. */
+static __always_inline bool explain_if_long(struct sm_cpu *cpu, struct task_struct *task, u64 now)
+{
+	struct sm_task *slot;
+	u64 since;
+
+	if (unlikely(!cpu->recording) || sm_emit_paused(cpu, now))
+		return false;
+	since = sm_tasks_has(&cpu->tasks, task, &slot) ? READ_ONCE(slot->since) : SM_SINCE_ASLEEP;
+	if (!(since & SM_SINCE_ASLEEP) || !sm_sleep_is_long(since, now))
+		return false;
+	sm_sleep_ends(cpu, now, task, since);
+	return true;
+}
+
+/* Whether a waking can take the fast path, with this @place and @slot. */
+static __always_inline bool is_plain_waking(struct sm_cpu *cpu, struct task_struct *task,
+					    struct sm_place place, struct sm_task **slot)
+{
+	return sm_place_fits(place, SCHEDMON_SLOT_SIZE) && sm_tasks_has(&cpu->tasks, task, slot) &&
+	       likely((*slot)->priority == sm_priority_key(task, task->prio));
+}
+
+static __always_inline void write_waking(struct sm_cpu *cpu, struct task_struct *task,
+					 struct sm_place place)
+{
+	sm_ring_write(&cpu->ring, place, SCHEDMON_REC_WAKING, count_wakeup(cpu, task), current->pid,
+		      task->pid);
+}
+
+/* All of a waking but the explanation of the sleep. */
 static __always_inline void waking_at(struct sm_cpu *cpu, struct task_struct *task, u64 now)
 {
 	struct sm_place place = sm_ring_place(&cpu->ring, now);
 	struct sm_task *slot;
 
-	if (!sm_place_fits(place, SCHEDMON_SLOT_SIZE) || !sm_tasks_has(&cpu->tasks, task, &slot) ||
-	    unlikely(slot->priority != sm_priority_key(task, task->prio))) {
+	if (!is_plain_waking(cpu, task, place, &slot)) {
 		wake_slow(cpu, task, now, SCHEDMON_REC_WAKING);
 		return;
 	}
 	start_wait(slot, now);
-	sm_ring_write(&cpu->ring, place, SCHEDMON_REC_WAKING, count_wakeup(cpu, task), current->pid,
-		      task->pid);
+	write_waking(cpu, task, place);
+}
+
+static noinline void waking_long(struct sm_cpu *cpu, struct task_struct *task, u64 now, u64 since)
+{
+	sm_sleep_ends(cpu, now, task, since);
+	waking_at(cpu, task, now);
+}
+
+static noinline void waking_other(struct sm_cpu *cpu, struct task_struct *task, u64 now)
+{
+	explain_if_long(cpu, task, now);
+	wake_slow(cpu, task, now, SCHEDMON_REC_WAKING);
+}
+
+static __always_inline void waking_untimed(struct sm_cpu *cpu, struct task_struct *task, u64 now)
+{
+	struct sm_place place = sm_ring_place(&cpu->ring, now);
+	struct sm_task *slot;
+
+	if (!is_plain_waking(cpu, task, place, &slot)) {
+		waking_other(cpu, task, now);
+	} else if (likely(data_race(slot->since) & SM_SINCE_ASLEEP) &&
+		   sm_sleep_is_long(data_race(slot->since), now)) {
+		waking_long(cpu, task, now, data_race(slot->since));
+	} else {
+		start_wait(slot, now);
+		write_waking(cpu, task, place);
+	}
 }
 
 static noinline void waking_timed(struct sm_cpu *cpu, struct task_struct *task)
 {
-	u64 start = get_cycles();
+	u64 start = get_cycles(), now = sm_ticks_at(start), explaining = 0;
 
-	waking_at(cpu, task, sm_ticks_at(start));
-	sm_cost_sample(cpu, SCHEDMON_PROBE_WAKING, start);
+	/* That has a meter of its own. */
+	if (explain_if_long(cpu, task, now))
+		explaining = get_cycles() - start;
+	waking_at(cpu, task, now);
+	sm_cost_sample(cpu, SCHEDMON_PROBE_WAKING, start + explaining);
 }
 
 static noinline void waking_self(void *data, struct task_struct *task)
@@ -364,7 +425,7 @@ void sm_probe_waking(void *data, struct task_struct *task)
 	if (sm_cost_due(cpu, SCHEDMON_PROBE_WAKING))
 		waking_timed(cpu, task);
 	else
-		waking_at(cpu, task, get_cycles());
+		waking_untimed(cpu, task, get_cycles());
 }
 
 static void probe_wakeup_new(void *data, struct task_struct *task)

@@ -5,10 +5,11 @@
  * attributes, and their arrays gain elements: ignore those that you do not know.
  *
  * SCHEDMON_CMD_GET_CONFIG (do)
- *	Replies with ENABLE, COST_SAMPLE, BUDGET_PPM, BUFFER_KB, CLOCK, CYCLES_KHZ and VERSION.
+ *	Replies with ENABLE, COST_SAMPLE, BUDGET_PPM, SLEEP_MIN_US, BUFFER_KB, CLOCK, CYCLES_KHZ
+ *	and VERSION.
  *
  * SCHEDMON_CMD_SET_CONFIG (do)
- *	Takes any of ENABLE, COST_SAMPLE and BUDGET_PPM. Either all take effect, or none.
+ *	Takes any of ENABLE, COST_SAMPLE, BUDGET_PPM and SLEEP_MIN_US. All take effect, or none.
  *
  * SCHEDMON_CMD_GET_STATS (do, dump)
  *	Replies with UPTIME_NS, NR_CPUS, COUNTERS, HISTOGRAM and COSTS. A do gives the totals. A
@@ -27,6 +28,14 @@
  *	overwritten meanwhile is left out, and the next one's header shows how much was lost.
  *	Each read() needs room for a whole block: 8 KiB is enough.
  *
+ * SCHEDMON_CMD_GET_SLEEPS (dump)
+ *	Each message has RECORDS: one sleep that is still going on, and has lasted sleep_min_us.
+ *	Optionally, it must have reached that length after FROM_TICKS, and by TO_TICKS.
+ *
+ * SCHEDMON_CMD_GET_STACK (do)
+ *	Takes STACK, and replies with FRAMES. That is empty if the stack has made way for newer
+ *	ones. An id means one stack for as long as the module is loaded.
+ *
  * The multicast group SCHEDMON_GENL_GROUP_CONFIG carries the reply of SCHEDMON_CMD_GET_CONFIG after
  * each change, through any interface. No task's data is ever multicast.
  */
@@ -43,6 +52,8 @@
 
 #define SCHEDMON_MAX_COST_SAMPLE	10000
 #define SCHEDMON_MAX_BUDGET_PPM		1000000
+#define SCHEDMON_MAX_SLEEP_MIN_US	3600000000U
+#define SCHEDMON_MAX_FRAMES		32
 
 enum schedmon_cmd {
 	SCHEDMON_CMD_UNSPEC,
@@ -52,6 +63,8 @@ enum schedmon_cmd {
 	SCHEDMON_CMD_GET_TASKS,
 	SCHEDMON_CMD_GET_CGROUPS,
 	SCHEDMON_CMD_GET_RECORDS,
+	SCHEDMON_CMD_GET_SLEEPS,
+	SCHEDMON_CMD_GET_STACK,
 };
 
 enum schedmon_attr {
@@ -73,6 +86,11 @@ enum schedmon_attr {
 	SCHEDMON_A_RECORDS,	/* records, as in records.h, with no time and no @running */
 	SCHEDMON_A_SEQ,		/* u64: a block's number */
 	SCHEDMON_A_BLOCK,	/* the used part of a block, as in ring.h */
+	SCHEDMON_A_SLEEP_MIN_US, /* u32: a sleep of this length is explained */
+	SCHEDMON_A_FROM_TICKS,	/* u64: a time, as in struct schedmon_clock */
+	SCHEDMON_A_TO_TICKS,	/* u64: the same */
+	SCHEDMON_A_STACK,	/* u32: as in struct schedmon_sleep */
+	SCHEDMON_A_FRAMES,	/* string: a line for each function, the innermost first; or "?" */
 
 	__SCHEDMON_A_MAX,
 	SCHEDMON_A_MAX = __SCHEDMON_A_MAX - 1

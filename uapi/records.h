@@ -61,6 +61,7 @@ struct schedmon_record {
  * @SCHEDMON_REC_PAUSE: struct schedmon_pause
  * @SCHEDMON_REC_SETTINGS: struct schedmon_settings
  * @SCHEDMON_REC_NAMESPACES: struct schedmon_namespaces
+ * @SCHEDMON_REC_SLEEP: struct schedmon_sleep
  * @SCHEDMON_REC_INTERRUPTS: this type and the next 15 are those of interrupts.h
  * @SCHEDMON_REC_USER: the module never writes this type or a higher one. Tools use them for their
  *	own records.
@@ -80,6 +81,7 @@ enum schedmon_record_type {
 	SCHEDMON_REC_PAUSE = 12,
 	SCHEDMON_REC_SETTINGS = 13,
 	SCHEDMON_REC_NAMESPACES = 14,
+	SCHEDMON_REC_SLEEP = 15,
 	SCHEDMON_REC_INTERRUPTS = 32,
 	SCHEDMON_REC_USER = 128,
 };
@@ -298,6 +300,45 @@ struct schedmon_throttle {
 	__u64 quota_us;
 	__u32 period_us;
 	__u32 reserved[3];
+};
+
+/* What a system call has slept on. */
+enum schedmon_object {
+	SCHEDMON_OBJECT_NONE = 0,
+	SCHEDMON_OBJECT_FUTEX = 1,
+	SCHEDMON_OBJECT_PIPE = 2,
+	SCHEDMON_OBJECT_SOCKET = 3,
+	SCHEDMON_OBJECT_FILE = 4,		/* or a directory */
+	SCHEDMON_OBJECT_BLOCK_DEVICE = 5,
+	SCHEDMON_OBJECT_CHAR_DEVICE = 6,
+};
+
+/*
+ * @info of a sleep record. The call has its number on the kernel's own architecture. There is none
+ * for a fault, a kernel thread, a 32-bit call, or a task that is stopped, frozen or exiting.
+ */
+#define SCHEDMON_NO_CALL		0x3ff
+#define SCHEDMON_SLEEP_KIND_SHIFT	10
+#define SCHEDMON_SLEEP_CALL(info)	((info) & SCHEDMON_NO_CALL)
+#define SCHEDMON_SLEEP_KIND(info)	((info) >> SCHEDMON_SLEEP_KIND_SHIFT & 0xf)
+#define SCHEDMON_SLEEP_IO_WAIT		(1U << 14)
+#define SCHEDMON_SLEEP_FROZEN		(1U << 15)
+
+/**
+ * struct schedmon_sleep - where a task has slept for sleep_min_us or more
+ * @head: @info has the system call, enum schedmon_object and the flags above
+ * @stack: its kernel stack, which SCHEDMON_CMD_GET_STACK names; or 0
+ * @device: the device, or a file's file system, as in struct stat; or 0
+ * @object: the futex's address in the task's memory, or the inode number; or 0
+ *
+ * It comes just before the waking that ends the sleep. A sleep whose start was not seen counts as
+ * long. The object is what the descriptor stands for at that time.
+ */
+struct schedmon_sleep {
+	struct schedmon_record head;
+	__u32 stack;
+	__u32 device;
+	__u64 object;
 };
 
 /* @info of a pause record. */

@@ -31,7 +31,7 @@
 #define SCHEDMON_DEVICE		"/dev/schedmon"
 
 /* Raised when something is added. Nothing is ever changed or removed. */
-#define SCHEDMON_ABI_VERSION	2
+#define SCHEDMON_ABI_VERSION	3
 
 /**
  * struct schedmon_clock - one moment, on the records' clock and on CLOCK_MONOTONIC
@@ -240,5 +240,10 @@ struct schedmon_stall {
 #define SCHEDMON_IOC_TRIGGER	_IOW(SCHEDMON_IOC_MAGIC, 0x64, struct schedmon_trigger)
 /* Takes the oldest queued stall, or gives EAGAIN. */
 #define SCHEDMON_IOC_STALL	_IOR(SCHEDMON_IOC_MAGIC, 0x65, struct schedmon_stall)
+/*
+ * Sets this open file's own sleep_min_us, which is otherwise the module's. While any file is open,
+ * the least of theirs is in force.
+ */
+#define SCHEDMON_IOC_SLEEP_MIN	_IOW(SCHEDMON_IOC_MAGIC, 0x68, __u32)
 
 #endif

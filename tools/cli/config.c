@@ -3,11 +3,13 @@
 #include "base/error.h"
 #include "cli/command.h"
 #include "cli/common/chosen.h"
+#include "cli/common/live_command.h"
 #include "kernel/client.h"
 #include "output/json.h"
 
 static bool enable, disable;
 static u64 cost_sample = CONFIG_UNCHANGED, budget_ppm = CONFIG_UNCHANGED;
+static u32 sleep_min_us = CONFIG_UNCHANGED;
 
 static void print_config(const struct module_config *config)
 {
@@ -17,6 +19,7 @@ static void print_config(const struct module_config *config)
 	json_set(object, "enable", json_flag(config->enable));
 	json_set(object, "cost_sample", json_u64(config->cost_sample));
 	json_set(object, "budget_ppm", json_u64(config->budget_ppm));
+	json_set(object, "sleep_min_us", json_u64(config->sleep_min_us));
 	json_set(object, "buffer_kb", json_u64(config->buffer_kb));
 	json_set(object, "clock", json_text(clock_name(config->clock)));
 	json_set(object, "cycles_khz", json_u64(config->cycles_khz));
@@ -36,9 +39,10 @@ static int run_config(int argc, char **argv)
 		.enable = enable || disable ? enable : CONFIG_UNCHANGED,
 		.cost_sample = cost_sample,
 		.budget_ppm = budget_ppm,
+		.sleep_min_us = sleep_min_us,
 	};
 	bool changes = config.enable != CONFIG_UNCHANGED || cost_sample != CONFIG_UNCHANGED ||
-		       budget_ppm != CONFIG_UNCHANGED;
+		       budget_ppm != CONFIG_UNCHANGED || sleep_min_us != CONFIG_UNCHANGED;
 	struct client *client;
 	int err;
 
@@ -66,6 +70,7 @@ static const struct cli_option options[] = {
 	OPT_NUMBER(0, "budget-ppm", "N",
 		   "pause a CPU whose probes take over N millionths of it (0: off)",
 		   &budget_ppm, 0, SCHEDMON_MAX_BUDGET_PPM),
+	OPT_SLEEP_MIN(&sleep_min_us),
 	OPT_JSON,
 	OPT_END
 };

@@ -41,7 +41,7 @@ static int drain_now(struct capture *capture, u32 sync_flags)
 int capture_start(struct capture *capture, struct device *device,
 		  int (*sink)(const struct batch *batch, void *context), void *context)
 {
-	*capture = (struct capture){ .device = device };
+	*capture = (struct capture){ .device = device, .sleeps.device = device };
 	if (!device->config.enable)
 		return pr_err("the module is disabled (run 'schedmon config --enable')");
 
@@ -63,6 +63,7 @@ int capture_start(struct capture *capture, struct device *device,
 		ring->at.lost = lost;
 	}
 	batch_clear(&capture->drain.batch);
+	capture->drain.sleeps = &capture->sleeps;
 	capture->drain.sink = sink;
 	capture->drain.context = context;
 	return 0;
@@ -116,6 +117,7 @@ static u64 probe_ns_in_all(const struct cpu_stats *stats)
 
 int capture_begin_piece(struct capture *capture)
 {
+	sleeps_free(&capture->sleeps);
 	capture->start_ns = capture->now_ns;
 	capture->start_reader_ns = clock_ns(CLOCK_PROCESS_CPUTIME_ID);
 	capture->lost_before = lost_in_all(capture);
@@ -151,7 +153,7 @@ int capture_drain(struct capture *capture)
 
 int capture_catch_up(struct capture *capture)
 {
-	return drain_now(capture, SCHEDMON_SYNC_NOW);
+	return sleeps_look(&capture->sleeps) ?: drain_now(capture, SCHEDMON_SYNC_NOW);
 }
 
 /* Both lists are in the order of the CPUs, and the later one has all of the earlier's. */
@@ -188,7 +190,7 @@ int capture_end_piece(struct capture *capture)
 	struct cpu_stats stats = {};
 	int err;
 
-	if (drain_now(capture, SCHEDMON_SYNC_NOW))
+	if (capture_catch_up(capture))
 		return -1;
 	array_for_each(ring, &capture->device->rings)
 		ring_settle(ring, batch);
@@ -212,6 +214,7 @@ int capture_end_piece(struct capture *capture)
 void capture_free(struct capture *capture)
 {
 	drain_free(&capture->drain);
+	sleeps_free(&capture->sleeps);
 	array_free(&capture->start_stats.cpus);
 	array_free(&capture->probe_costs);
 }

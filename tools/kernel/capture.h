@@ -8,6 +8,7 @@
 
 #include "kernel/device.h"
 #include "kernel/drain.h"
+#include "kernel/sleeps.h"
 
 /* Call capture_drain() at least this often, and whenever the device is readable. */
 #define CAPTURE_INTERVAL_MS	250
@@ -15,6 +16,7 @@
 struct capture {
 	struct device *device;
 	struct drain drain;
+	struct sleeps sleeps;
 	u64 now_ns;		/* as of the last drain */
 	u64 start_ns;		/* of this piece, as are the rest */
 	u64 sampled_ns;
@@ -30,7 +32,7 @@ int capture_start(struct capture *capture, struct device *device,
 int capture_begin_piece(struct capture *capture);
 /* Full batches go to the sink. drain_flush() sends the rest. */
 int capture_drain(struct capture *capture);
-/* The same, but interrupts every CPU so as to reach the present. */
+/* The same, but interrupts every CPU so as to reach the present, and explains open sleeps. */
 int capture_catch_up(struct capture *capture);
 /* Sends all that has happened, and puts the piece's costs in the device's info. */
 int capture_end_piece(struct capture *capture);

@@ -133,6 +133,7 @@ static void take_config(struct nlattr **attrs, void *context)
 	copy_attr(config->enable, attrs[SCHEDMON_A_ENABLE]);
 	copy_attr(config->cost_sample, attrs[SCHEDMON_A_COST_SAMPLE]);
 	copy_attr(config->budget_ppm, attrs[SCHEDMON_A_BUDGET_PPM]);
+	copy_attr(config->sleep_min_us, attrs[SCHEDMON_A_SLEEP_MIN_US]);
 	copy_attr(config->buffer_kb, attrs[SCHEDMON_A_BUFFER_KB]);
 	copy_attr(config->clock, attrs[SCHEDMON_A_CLOCK]);
 	copy_attr(config->cycles_khz, attrs[SCHEDMON_A_CYCLES_KHZ]);
@@ -158,6 +159,7 @@ int client_set_config(struct client *client, const struct module_config *change)
 	put_change(request, SCHEDMON_A_ENABLE, change->enable);
 	put_change(request, SCHEDMON_A_COST_SAMPLE, change->cost_sample);
 	put_change(request, SCHEDMON_A_BUDGET_PPM, change->budget_ppm);
+	put_change(request, SCHEDMON_A_SLEEP_MIN_US, change->sleep_min_us);
 	return transact(client, request, NULL, NULL);
 }
 
@@ -213,6 +215,36 @@ int client_dump(struct client *client, enum schedmon_cmd command,
 	struct dump dump = { take, context };
 
 	return transact(client, new_request(client, command, NLM_F_DUMP), take_records, &dump);
+}
+
+int client_dump_sleeps(struct client *client, u64 from_ticks, u64 to_ticks,
+		       void (*take)(const void *records, size_t size, void *context),
+		       void *context)
+{
+	struct nl_msg *request = new_request(client, SCHEDMON_CMD_GET_SLEEPS, NLM_F_DUMP);
+
+	if (nla_put_u64(request, SCHEDMON_A_FROM_TICKS, from_ticks) ||
+	    nla_put_u64(request, SCHEDMON_A_TO_TICKS, to_ticks))
+		out_of_memory();
+	return transact(client, request, take_records, &(struct dump){ take, context });
+}
+
+static void take_frames(struct nlattr **attrs, void *context)
+{
+	char **frames = context;
+
+	if (attrs[SCHEDMON_A_FRAMES])
+		*frames = xcheck(nla_strdup(attrs[SCHEDMON_A_FRAMES]));
+}
+
+int client_get_stack(struct client *client, u32 id, char **frames)
+{
+	struct nl_msg *request = new_request(client, SCHEDMON_CMD_GET_STACK, 0);
+
+	if (nla_put_u32(request, SCHEDMON_A_STACK, id))
+		out_of_memory();
+	*frames = NULL;
+	return transact(client, request, take_frames, frames);
 }
 
 struct schedmon_cost stats_total_cost(const struct module_stats *stats)

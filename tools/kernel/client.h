@@ -14,6 +14,7 @@ struct module_config {
 	u32 enable;
 	u32 cost_sample;
 	u32 budget_ppm;
+	u32 sleep_min_us;
 	/* These cannot be changed. */
 	u32 buffer_kb;
 	u32 clock;		/* enum schedmon_clock_source */
@@ -60,6 +61,14 @@ int client_get_cpus(struct client *client, struct cpu_stats *stats);
 /* Passes the records of each task or cgroup, as SCHEDMON_CMD_GET_TASKS or _CGROUPS gives them. */
 int client_dump(struct client *client, enum schedmon_cmd command,
 		void (*take)(const void *records, size_t size, void *context), void *context);
+
+/* The same for SCHEDMON_CMD_GET_SLEEPS. */
+int client_dump_sleeps(struct client *client, u64 from_ticks, u64 to_ticks,
+		       void (*take)(const void *records, size_t size, void *context),
+		       void *context);
+
+/* Points @frames at the text that SCHEDMON_CMD_GET_STACK gives, which the caller frees. */
+int client_get_stack(struct client *client, u32 id, char **frames);
 
 static inline const char *clock_name(enum schedmon_clock_source clock)
 {

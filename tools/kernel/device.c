@@ -144,6 +144,15 @@ int device_sync(struct device *device, u32 flags, struct schedmon_sync *sync)
 	return sync->nr_rings > device->rings.nr ? map_new_rings(device) : 0;
 }
 
+int device_read_clock(struct device *device, struct schedmon_clock *now)
+{
+	struct schedmon_sync sync = {};
+	int err = request(device, SCHEDMON_IOC_SYNC, &sync);
+
+	*now = sync.now;
+	return err;
+}
+
 int device_report_cursors(struct device *device)
 {
 	struct schedmon_cursor *cursors = xcalloc(device->rings.nr, sizeof(*cursors));
@@ -164,6 +173,14 @@ u32 device_global_tid(struct device *device, pid_t tid)
 	u32 global = tid;
 
 	return ioctl(device->fd, SCHEDMON_IOC_TID, &global) ? 0 : global;
+}
+
+int device_set_sleep_min(struct device *device, u32 min_us)
+{
+	if (!info_has(&device->info, TRACE_HAS_SLEEPS))
+		return pr_err("the loaded module explains no sleeps (%s)",
+			      "it is older than the tools, or skip_probes has 'sleep'");
+	return request(device, SCHEDMON_IOC_SLEEP_MIN, &min_us);
 }
 
 int device_set_threshold(struct device *device, u64 threshold_ns, u32 kinds)

@@ -29,10 +29,15 @@ void device_close(struct device *device);
 
 /* Maps the rings that are new, each to be read from its first block. @flags is SCHEDMON_SYNC_*. */
 int device_sync(struct device *device, u32 flags, struct schedmon_sync *sync);
+/* The time alone. */
+int device_read_clock(struct device *device, struct schedmon_clock *now);
 int device_report_cursors(struct device *device);
 
 /* The tid that records use for @tid of the caller's pid namespace, or 0 if there is none. */
 u32 device_global_tid(struct device *device, pid_t tid);
+
+/* Until the device is closed. */
+int device_set_sleep_min(struct device *device, u32 min_us);
 
 int device_set_threshold(struct device *device, u64 threshold_ns, u32 kinds);
 /* Returns 1 with a stall, 0 if none is queued, or -1. */

@@ -4,6 +4,7 @@
  * them would have to hold all the first CPUs' records until the last CPU's came.
  */
 #include "kernel/drain.h"
+#include "kernel/sleeps.h"
 #include "native/write.h"
 
 /* A slice has about this many blocks, and at least one of each ring that is busy. */
@@ -59,17 +60,20 @@ static int drain_slice(struct drain *drain, struct ring *rings, size_t nr_rings,
 	if (!clockmap_has_epoch(&drain->clocks, cut->epoch))
 		clockmap_add(&drain->clocks, cut, 0);
 	complete_ns = clockmap_ns(&drain->clocks, cut->epoch, cut->ticks);
+	if (drain->sleeps)
+		sleeps_add_open(drain->sleeps, batch, complete_ns);
 
 	for (struct ring *ring = rings; ring < rings + nr_rings; ring++) {
 		/* A loss is dated by the last record before it, which may be long ago. */
 		ring->at.time_ns = max(ring->at.time_ns, batch->watermark_ns);
+		ring->sleeps = drain->sleeps;
 		if (!ring_read(ring, cut, &drain->clocks, batch))
 			complete_ns = min(complete_ns, max(visible_ns, ring->at.time_ns));
 		if (ring + 1 < rings + nr_rings && drain_flush_if_full(drain))
 			return -1;
 	}
 	batch->watermark_ns = max(batch->watermark_ns, complete_ns);
-	return drain_flush_if_full(drain);
+	return drain->sleeps && drain->sleeps->failed ? -1 : drain_flush_if_full(drain);
 }
 
 int drain_rings(struct drain *drain, struct ring *rings, size_t nr_rings,

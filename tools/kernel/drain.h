@@ -8,6 +8,7 @@
 struct drain {
 	struct clockmap clocks;
 	struct batch batch;
+	struct sleeps *sleeps;		/* may be NULL, as in struct ring */
 	/* Takes a batch, which is then cleared. NULL throws the records away. */
 	int (*sink)(const struct batch *batch, void *context);
 	void *context;

@@ -4,6 +4,7 @@
  * has been checked again, they may be any bytes at all.
  */
 #include "kernel/ring.h"
+#include "kernel/sleeps.h"
 
 #define load_acquire(pointer)	__atomic_load_n(pointer, __ATOMIC_ACQUIRE)
 
@@ -189,7 +190,10 @@ static const struct schedmon_record *take_records(struct ring *ring, const struc
 			line = clockmap_line(clocks, at->epoch, at->ticks);
 		time_ns = clock_line_ns(&line, at->ticks);
 		at->time_ns = max(at->time_ns, time_ns);
-		batch_add(batch, ring->cpu, at->time_ns, &whole.head);
+		if (whole.head.type == SCHEDMON_REC_SLEEP && whole.head.slots > 1 && ring->sleeps)
+			sleeps_add(ring->sleeps, batch, ring->cpu, at->time_ns, (void *)&whole);
+		else
+			batch_add(batch, ring->cpu, at->time_ns, &whole.head);
 		note_last(at, &whole.head);
 		if (at->time_ns != time_ns)
 			continue;
@@ -238,6 +242,8 @@ static enum block_result read_block(struct ring *ring, const struct schedmon_clo
 	if (!still_holds(block, at->seq)) {
 		*at = before;
 		batch_rewind(batch, &mark);
+		if (ring->sleeps)
+			sleeps_forget_stacks(ring->sleeps);
 		return BLOCK_OVERWRITTEN;
 	}
 	at->offset = stop - (const void *)block;

@@ -33,6 +33,7 @@ struct ring {
 	u32 block_size;
 	u32 nr_blocks;
 	u16 cpu;
+	struct sleeps *sleeps;	/* turns the records of sleeps into events, unless it is NULL */
 	struct ring_position at;
 };
 

@@ -8,6 +8,7 @@
 #include "base/map.h"
 #include "io/outfile.h"
 #include "kernel/drain.h"
+#include "kernel/sleeps.h"
 #include "kernel/snapshot.h"
 #include "native/write.h"
 
@@ -25,6 +26,7 @@ struct snapshot {
 	struct device *device;
 	ARRAY(struct ring) rings;	/* over the copies, and at the trace's start */
 	struct drain drain;
+	struct sleeps sleeps;
 	struct schedmon_clock start, end;
 	struct map firsts;
 	struct native_writer writer;
@@ -97,8 +99,10 @@ static int gather_dumps(struct snapshot *snapshot)
 {
 	struct client *client = snapshot->device->client;
 
+	snapshot->sleeps.device = snapshot->device;
 	if (client_dump(client, SCHEDMON_CMD_GET_CGROUPS, take_dump, snapshot) ||
-	    client_dump(client, SCHEDMON_CMD_GET_TASKS, take_dump, snapshot))
+	    client_dump(client, SCHEDMON_CMD_GET_TASKS, take_dump, snapshot) ||
+	    sleeps_look(&snapshot->sleeps))
 		return -1;
 	gather_batch(&snapshot->drain.batch, snapshot);
 	batch_clear(&snapshot->drain.batch);
@@ -307,6 +311,7 @@ static int write_trace(struct snapshot *snapshot, int fd, const char *name)
 
 	info.wall_offset_ns = wall_clock_offset_ns();
 	drain->sink = write_batch;
+	drain->sleeps = &snapshot->sleeps;
 	drain->batch.watermark_ns = start_ns - 1;
 	if (native_write_start(&snapshot->writer, fd, name, &info, &snapshot->device->settings))
 		return -1;
@@ -360,6 +365,7 @@ static void release(struct snapshot *snapshot)
 	array_free(&snapshot->rings);
 	map_free_values(&snapshot->firsts);
 	drain_free(&snapshot->drain);
+	sleeps_free(&snapshot->sleeps);
 	native_writer_free(&snapshot->writer);
 }
 

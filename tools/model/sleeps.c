@@ -10,21 +10,35 @@ static const struct {
 	const char *names;
 } sleepers[] = {
 	{ REASON_STOPPED, " do_signal_stop ptrace_stop do_freezer_trap __refrigerator " },
-	{ REASON_DISK, " io_schedule io_schedule_timeout " },
+	/* A journal's own thread does the I/O that these wait for. */
+	{ REASON_DISK, " io_schedule io_schedule_timeout fsync fdatasync sync syncfs msync "
+		       "sync_file_range do_fsync vfs_fsync_range jbd2_log_wait_commit "
+		       "wait_transaction_locked xlog_wait_on_iclog xlog_cil_force_seq "
+		       "xlog_grant_head_wait xfs_buf_iowait wait_log_commit wait_for_commit "
+		       "balance_dirty_pages " },
 	{ REASON_FUTEX, " futex futex_waitv futex_wait futex_wait_queue futex_wait_queue_me "
-			"do_futex " },
-	{ REASON_KERNEL_LOCK, " flock __mutex_lock __mutex_lock_slowpath rwsem_down_read_slowpath "
-			      "rwsem_down_write_slowpath rt_mutex_slowlock rtlock_slowlock_locked "
-			      "percpu_rwsem_wait __down_common locks_lock_inode_wait fcntl_setlk " },
-	{ REASON_FAULT, " handle_mm_fault handle_userfault " },
+			"futex_do_wait futex_lock_pi do_futex semop semtimedop do_semtimedop "
+			"__do_semtimedop " },
+	{ REASON_KERNEL_LOCK, " flock __mutex_lock __mutex_lock_slowpath __mutex_lock_common "
+			      "__ww_mutex_lock mutex_lock rwsem_down_read_slowpath "
+			      "rwsem_down_write_slowpath down_read down_read_killable down_write "
+			      "down_write_killable __rwbase_read_lock rwbase_write_lock "
+			      "rt_mutex_slowlock __rt_mutex_slowlock_locked schedule_rtlock "
+			      "rtlock_slowlock_locked percpu_rwsem_wait percpu_down_write "
+			      "__down_common __lock_sock locks_lock_inode_wait fcntl_setlk "
+			      "do_lock_file_wait " },
+	{ REASON_FAULT, " handle_mm_fault __handle_mm_fault handle_userfault do_user_addr_fault "
+			"do_page_fault " },
 	{ REASON_POLL, " poll ppoll select pselect6 epoll_wait epoll_pwait epoll_pwait2 ep_poll "
-		       "do_epoll_wait do_sys_poll do_select " },
-	{ REASON_TIMER, " nanosleep clock_nanosleep do_nanosleep hrtimer_nanosleep timerfd_read " },
+		       "do_epoll_wait do_sys_poll do_select io_cqring_wait " },
+	{ REASON_TIMER, " nanosleep clock_nanosleep do_nanosleep hrtimer_nanosleep timerfd_read "
+			"timerfd_read_iter " },
 	{ REASON_CHILD, " wait4 waitid vfork do_wait wait_for_vfork_done " },
-	{ REASON_PIPE, " pipe_read pipe_write anon_pipe_read anon_pipe_write pipe_wait " },
-	{ REASON_SOCKET, " accept accept4 connect recvfrom recvmsg recvmmsg sendto sendmsg sendmmsg "
-			 "sk_wait_data sock_recvmsg sock_sendmsg inet_csk_accept "
-			 "unix_stream_read_generic " },
+	{ REASON_PIPE, " pipe_read pipe_write anon_pipe_read anon_pipe_write pipe_wait "
+		       "pipe_wait_readable pipe_wait_writable fifo_open " },
+	{ REASON_SOCKET, " accept accept4 connect recvfrom recvmsg recvmmsg sendto sendmsg "
+			 "sendmmsg sk_wait_data sk_stream_wait_memory sock_recvmsg sock_sendmsg "
+			 "sock_read_iter sock_write_iter inet_csk_accept unix_stream_read_generic " },
 };
 
 static bool is_listed(const char *list, const char *name)
@@ -48,13 +62,23 @@ static enum reason reason_of(const char *name)
 	return REASON_ASLEEP;
 }
 
+/* The parent of a vfork() waits in a function that is mostly compiled into its caller. */
+static bool waits_in_vfork(const struct stack *stack, u32 i)
+{
+	return i && !strcmp(stack->frames[i], "kernel_clone") &&
+	       strstr(stack->frames[i - 1], "wait_for_");
+}
+
 /* The innermost thing that is known decides: a read from a pipe can sleep on a lock, or a fault. */
 static enum reason classify(const struct site *site, enum sleep_object kind)
 {
+	const struct stack *stack = site->kernel;
 	enum reason reason = REASON_ASLEEP;
 
-	for (u32 i = 0; site->kernel && i < site->kernel->nr_frames && reason == REASON_ASLEEP; i++)
-		reason = reason_of(site->kernel->frames[i]);
+	if (site->call && !strcmp(site->call, CALL_FROZEN))
+		return REASON_STOPPED;
+	for (u32 i = 0; stack && i < stack->nr_frames && reason == REASON_ASLEEP; i++)
+		reason = waits_in_vfork(stack, i) ? REASON_CHILD : reason_of(stack->frames[i]);
 	if (reason == REASON_ASLEEP)
 		reason = reason_of(site->call);
 	if (reason != REASON_ASLEEP || kind == OBJECT_OTHER)

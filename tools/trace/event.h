@@ -210,6 +210,9 @@ struct event_stack {
 
 enum sleep_object { OBJECT_OTHER, OBJECT_PIPE, OBJECT_SOCKET };
 
+/* The call of a task that a freezer holds, wherever that is. */
+#define CALL_FROZEN	"frozen"
+
 /* What is not known is 0 or empty. */
 struct event_sleep {
 	u64 kernel_stack, user_stack;

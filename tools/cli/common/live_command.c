@@ -8,8 +8,21 @@
 #include "base/error.h"
 #include "base/parse.h"
 #include "cli/common/live_command.h"
+#include "uapi/netlink.h"
 
 #define MIN_INTERVAL_NS		(10 * NSEC_PER_MSEC)
+
+int option_sleep_min(const struct cli_option *option, const char *what, const char *text)
+{
+	u64 ns;
+
+	if (parse_duration(what, text, &ns))
+		return -1;
+	if (ns > SCHEDMON_MAX_SLEEP_MIN_US * NSEC_PER_USEC)
+		return pr_err("%s: %s is too long (the most is 1h)", what, text);
+	*(u32 *)option->value = ns / NSEC_PER_USEC;
+	return 0;
+}
 
 int signals_open(int another, sigset_t *blocked, sigset_t *before)
 {

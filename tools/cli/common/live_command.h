@@ -10,6 +10,13 @@
 #define OPT_PRIORITY(value) \
 	OPT_NUMBER(0, "priority", "FIFO", "run at this real-time priority, 1 to 99", value, 1, 99)
 
+/* Stores microseconds. */
+#define OPT_SLEEP_MIN(value) \
+	OPT_CALLBACK(0, "sleep-min", "DURATION", "record where tasks slept, if for this long", \
+		     option_sleep_min, POINTER_TO(u32, value))
+
+int option_sleep_min(const struct cli_option *option, const char *what, const char *text);
+
 /*
  * Blocks the signals that ask a program to end, and @another unless it is 0, and returns a signalfd
  * for them that never blocks. @blocked and @before, the mask as it was, may be NULL.

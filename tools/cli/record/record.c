@@ -17,6 +17,7 @@
 
 static struct recording_options wanted = { .path = DEFAULT_TRACE_PATH };
 static u64 duration_ns, priority;
+static u32 sleep_min_us = CONFIG_UNCHANGED;
 static bool quiet;
 
 struct session {
@@ -194,6 +195,8 @@ static int record(struct session *session, char **command)
 {
 	int status;
 
+	if (sleep_min_us != CONFIG_UNCHANGED && device_set_sleep_min(session->device, sleep_min_us))
+		return -1;
 	if (prepare(session, command) ||
 	    recording_start(&session->recording, session->device, &wanted))
 		return -1;
@@ -233,6 +236,7 @@ static const struct cli_option options[] = {
 		   &wanted.path),
 	OPT_DURATION('d', "duration", "stop after this long", &duration_ns, 1),
 	OPT_PRIORITY(&priority),
+	OPT_SLEEP_MIN(&sleep_min_us),
 	OPT_SIZE(0, "rotate", "at this size, move the trace to FILE.1, FILE.2... and go on",
 		 &wanted.rotate_bytes, 16 << 10),
 	OPT_NUMBER(0, "keep", "N", "with --rotate, keep only the newest N, of this run or earlier",
