@@ -3,9 +3,11 @@
 """schedmon query, and the schema and queries of Documentation/sql.rst."""
 
 import re
+import sqlite3
 
 from lib.harness import TOP, equal, fails, main, run, run_json
-from lib.scenario import AWKWARD_NAMES, MS, START, Scenario, quota_and_hog, take_turns
+from lib.scenario import (AWKWARD_NAMES, HAS_ALL_REASONS, MS, START, Scenario, quota_and_hog,
+                          take_turns, web_server)
 
 MANUAL = (TOP / "Documentation/sql.rst").read_text()
 
@@ -19,7 +21,8 @@ def test_the_manuals_ten_queries():
     equal([rows(query) for query in re.findall(r"::\n\n((?:    .*\n)+)", MANUAL)], [
         [("hog", 23), ("server", 10)],
         [(0, 66.7), (1, 43.3)],
-        [("R", 11), ("Running", 8), ("S", 10)],
+        [("asleep", "asleep", 11), ("on_cpu", "running", 8), ("waiting", "quota", 6),
+         ("waiting", "contended", 5)],
         [("server", 0.009, 8, "throttled", 0), ("worker", 0.022, 8, "woken", 1),
          ("hog", 0.004, 5, "preempted", 0)],
         [("/svc", "contended", 13), ("/batch", "contended", 6), ("/svc", "throttled", 6),
@@ -85,7 +88,7 @@ def test_a_loss_is_a_gap_and_a_reused_tid_a_new_thread():
           [("life1", 2 * MS), ("life3", 4 * MS)])
     equal(rows("SELECT * FROM gaps", trace=trace), [(START + 5 * MS, 4 * MS, 0)])
     equal(rows("SELECT sum(dur) FROM waits", trace=trace), [(0,)])
-    stats = dict(rows("SELECT * FROM stats", trace=trace))
+    stats = dict(rows("SELECT name, value FROM stats", trace=trace))
     equal([stats[name] for name in ("lost", "gaps", "unknown_waits", "switches", "duration_ns")],
           [3, 1, 1, 5, 10 * MS])
 
@@ -109,7 +112,7 @@ def test_each_kind_of_value_in_each_output():
           [{"x": "a,b", "x:1": -7, "r": 0.001, "n": None, "b": "00FF", "i": None}])
 
 
-def test_columns_that_a_query_does_not_name_are_there_if_it_needs_them():
+def test_a_table_is_filled_however_a_query_reaches_it():
     equal(rows("SELECT count(*), min(id), max(id) FROM sched"), [(9, 1, 9)])
     equal(rows("SELECT count(*) FROM migrations NATURAL JOIN blame"), [(1,)])
     equal(rows("SELECT count(*) FROM causes"), [(8,)])
@@ -129,6 +132,67 @@ def test_bad_sql_is_refused_before_the_trace_is_read():
     fails("query", " ; ", "missing", saying="empty")
     fails("query", "SELECT abs(-9223372036854775808)", quota_and_hog(), saying="overflow")
     fails("query", status=2, saying="SQL")
+
+
+def test_segments_tile_a_life_and_name_an_interrupt():
+    trace = web_server(softirq_ms=20)
+    equal(rows(f"SELECT (ts - trace_start()) / {MS}, dur / {MS}, reason, name, tid, call, function "
+               "FROM segments LEFT JOIN thread ON thread.utid = culprit_utid", trace=trace),
+          [(0, 1, "idle_cpu", None, None, None, None), (1, 14, "running", None, None, None, None),
+           (15, 20, "interrupted", "NET_RX", None, None, None),
+           (35, 6, "running", None, None, None, None),
+           (41, 30, "disk", None, None, "fdatasync", "io_schedule"),
+           (71, 10, "running", None, None, None, None)])
+    equal(rows("SELECT blocked_function FROM thread_state WHERE state = 'D'", trace=trace),
+          [("io_schedule",)])
+    for trace in trace, web_server("older", has=127):
+        equal(dict(rows("SELECT reason, total_ns FROM reasons", trace=trace)),
+              run_json("summary", trace)["tasks"][0]["time"])
+
+
+def test_an_interrupt_is_blamed_as_a_thread_with_no_tid():
+    s = Scenario()
+    s.wake(1, 0, 7, 0, "hardirq")
+    s.on_cpu(5, 0, "interrupt", kind=2, ns=4 * MS, name="NET_RX")
+    s.switch(5, 0, "R", 7)
+    equal(rows("SELECT name, tid, dur FROM blame JOIN thread ON thread.utid = blamed_utid",
+               trace=s.save(9, has=HAS_ALL_REASONS)), [("NET_RX", None, 4 * MS)])
+
+
+def test_perfettos_links_between_rows():
+    equal(rows(f"SELECT (s.ts - trace_start()) / {MS}, s.state, s.ucpu, s.utid = w.waker_utid "
+               "FROM thread_state w JOIN thread_state s ON s.id = w.waker_id"),
+          [(4, "Running", 0, 1)])
+    equal(rows("SELECT cpu.cpu, max(ts_end) - trace_start(), trace_dur() "
+               "FROM sched JOIN cpu USING (ucpu) GROUP BY 1"),
+          [(cpu, 30 * MS, 30 * MS) for cpu in (0, 1)])
+    s = Scenario()
+    s.task(5, "make")
+    s.switch(1, 0, "R", 5)
+    s.fork(2, 0, 6, "cc")
+    equal(rows("SELECT c.cmdline, c.start_ts, p.name, p.start_ts "
+               "FROM process c JOIN process p ON p.upid = c.parent_upid", trace=s.save(3)),
+          [("cc", START + 2 * MS, "make", None)])
+
+
+def test_sqlite_finds_our_pages_sound():
+    """Paths of lengths around a page's, keys of every size, and a tree of three levels."""
+    s = Scenario()
+    paths = {1 << bit: "/" + "x" * (4020 + bit) for bit in range(1, 64)}
+    paths.update({100 + step: "/" + "y" * 2039 * step for step in range(1, 9)})
+    for number, path in paths.items():
+        s.cgroup(number, path)
+    turns = 70000
+    for turn in range(turns):
+        s.switch(turn, 0, "R", 1 + turn % 3)
+    run("export", "--format", "sqlite", "-o", "db", s.save(turns))
+    database = sqlite3.connect("db")
+    equal(database.execute("PRAGMA integrity_check").fetchall(), [("ok",)])
+    equal({number % 2**64: path for number, path in database.execute(
+        "SELECT cgroup_id, path FROM cgroups WHERE cgroup_id != 1")}, paths)
+    query = (f"SELECT count(*), sum(ts = {START} + (id - 2) * {MS}) FROM sched "
+             "WHERE id IN (SELECT id FROM sched WHERE utid)")
+    equal(database.execute(query).fetchall() + rows(query, trace="trace"), [(turns, turns)] * 2)
 
 
 main(globals())

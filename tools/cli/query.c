@@ -44,13 +44,14 @@ const struct command query_command = {
 	.operands = "SQL [FILE]",
 	.description =
 		"Run SQLite's SQL over a trace. Times are nanoseconds. Perfetto's tables are\n"
-		"sched, thread_state, thread, process, stats and trace_bounds. The others are\n"
-		"waits, causes, blame, migrations, cgroups, throttles, gaps, cost and probes.\n"
+		"sched, thread_state, thread, process, cpu, stats and trace_bounds. The others\n"
+		"are segments, reasons, waits, causes, blame, migrations, cgroups, throttles,\n"
+		"gaps, cost and probes.\n"
 		"The query 'PRAGMA table_info(waits)' lists a table's columns.\n"
 		"FILE is " DEFAULT_TRACE_PATH " by default.\n",
 	.examples =
 		"schedmon query 'SELECT cpu, count(*) AS slices FROM sched GROUP BY cpu'\n"
-		"schedmon query --pid 1234 'SELECT cause, sum(dur) FROM causes GROUP BY 1'\n"
+		"schedmon query --pid 1234 'SELECT reason, sum(dur) FROM segments GROUP BY 1'\n"
 		"schedmon query --csv 'SELECT * FROM waits WHERE dur > 5e6' trace.dat\n",
 	.options = options,
 	.min_operands = 1,

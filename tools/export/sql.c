@@ -1,120 +1,33 @@
 // SPDX-License-Identifier: GPL-2.0-only
-/* Creates the database, and inserts its rows. */
+/* Has SQLite create the tables, fills them in a file, and hands that back to it for a query. */
 #include <ctype.h>
+#include <fcntl.h>
+#include <pthread.h>
+#include <sys/mman.h>
+#include <unistd.h>
 
 #include "base/error.h"
 #include "export/sql_internal.h"
-#include "output/escape.h"
+#include "io/outfile.h"
 
-/* A statement that inserts many rows is about twice as fast as one for each. */
-#define ROWS_AT_ONCE	64
+/* A mapped file is read in parts of this size, so that it is never all in our memory. */
+#define PART_SIZE	(16 << 20)
 
-struct cell {
-	enum { CELL_NULL, CELL_NUMBER, CELL_WORD, CELL_NAME } type;
-	union {
-		s64 number;
-		const char *text;	/* a name's is the cell's own */
-	};
+/* An unfinished database is thrown away, so it needs no journal. */
+#define SETTINGS	"PRAGMA page_size = 4096; PRAGMA auto_vacuum = NONE; "	\
+			"PRAGMA journal_mode = OFF; PRAGMA cache_size = -65536"
+
+/* The tables that are wanted, for the threads that fill them. */
+struct filling {
+	struct database *database;
+	ARRAY(struct filled { const struct sql_table *table; u32 root_page; u64 nr_rows; }) tables;
+	_Atomic size_t next;
 };
 
-struct inserter {
-	sqlite3 *db;
-	const char *table;
-	size_t nr_columns, next;	/* of the table, and the one that is put next */
-	u64 kept;			/* a bit for each column that is inserted */
-	size_t nr_kept;
-	char *kept_names;
-	sqlite3_stmt *statement;
-	ARRAY(struct cell) cells;
-	int status;			/* of the first failure, after which nothing is inserted */
-};
-
-static int report_failure(const struct database *database, int status)
+static int report_failure(const struct database *database, const char *cause)
 {
-	return pr_err("cannot write %s: %s", database->name, sqlite3_errstr(status));
-}
-
-static int prepare_insert(struct inserter *to)
-{
-	sqlite3_str *text = sqlite3_str_new(to->db);
-	char *sql;
-	int status;
-
-	sqlite3_str_appendf(text, "INSERT INTO %s (%s) VALUES (?", to->table, to->kept_names);
-	for (size_t i = 1; i < to->cells.nr; i++)
-		sqlite3_str_appendall(text, i % to->nr_kept ? ",?" : "),(?");
-	sqlite3_str_appendall(text, ")");
-	sql = xcheck(sqlite3_str_finish(text));
-	sqlite3_finalize(to->statement);
-	status = sqlite3_prepare_v2(to->db, sql, -1, &to->statement, NULL);
-	sqlite3_free(sql);
-	return status;
-}
-
-static int insert_cells(struct inserter *to)
-{
-	int status = SQLITE_OK, index = 0;
-
-	if ((size_t)sqlite3_bind_parameter_count(to->statement) != to->cells.nr)
-		status = prepare_insert(to);
-	if (status)
-		return status;
-	array_for_each(cell, &to->cells) {
-		if (cell->type == CELL_NULL)
-			sqlite3_bind_null(to->statement, ++index);
-		else if (cell->type == CELL_NUMBER)
-			sqlite3_bind_int64(to->statement, ++index, cell->number);
-		else
-			sqlite3_bind_text(to->statement, ++index, cell->text, -1, SQLITE_STATIC);
-	}
-	sqlite3_step(to->statement);
-	return sqlite3_reset(to->statement);
-}
-
-static void flush_cells(struct inserter *to)
-{
-	if (!to->status && to->cells.nr)
-		to->status = insert_cells(to);
-	array_for_each(cell, &to->cells) {
-		if (cell->type == CELL_NAME)
-			free((char *)cell->text);
-	}
-	to->cells.nr = 0;
-}
-
-static void put_cell(struct inserter *to, struct cell cell)
-{
-	if (to->kept >> to->next & 1)
-		array_push(&to->cells, cell);
-	else if (cell.type == CELL_NAME)
-		free((char *)cell.text);
-	if (++to->next < to->nr_columns)
-		return;
-	to->next = 0;
-	if (to->cells.nr == ROWS_AT_ONCE * to->nr_kept)
-		flush_cells(to);
-}
-
-void put_null(struct inserter *to)
-{
-	put_cell(to, (struct cell){ CELL_NULL });
-}
-
-void put_number(struct inserter *to, s64 value)
-{
-	put_cell(to, (struct cell){ CELL_NUMBER, .number = value });
-}
-
-void put_word(struct inserter *to, const char *word)
-{
-	put_cell(to, (struct cell){ word ? CELL_WORD : CELL_NULL, .text = word });
-}
-
-void put_name(struct inserter *to, const char *bytes)
-{
-	char *text = bytes ? xstrdup(escape(ESCAPE_UTF8, bytes)) : NULL;
-
-	put_cell(to, (struct cell){ text ? CELL_NAME : CELL_NULL, .text = text });
+	return pr_err("cannot write %s: %s%s", database->name, cause, database->temporary ?
+		      " (set TMPDIR, or choose a part of the trace with --from and --to)" : "");
 }
 
 static bool is_in_word(char c)
@@ -150,85 +63,31 @@ static bool is_wanted(const struct database *database, const struct sql_table *t
 	return false;
 }
 
-/* Nor can it read a column without spelling its name, but for these two ways. */
-static bool may_read_any_column(const char *query)
-{
-	for (const char *star = query; (star = strchr(star, '*')); star++) {
-		if (star == query || star[-1] != '(')
-			return true;
-	}
-	return has_word(query, "natural");
-}
-
-static bool may_read(const char *query, const char *table, const char *column)
-{
-	if (!query || may_read_any_column(query) || has_word(query, column))
-		return true;
-	for (const struct sql_table *view = sql_tables; view->name; view++) {
-		if (uses_view_of(view, table, query) && has_word(view->definition, column))
-			return true;
-	}
-	return false;
-}
-
-/* The pragma leaves out generated columns, and a table's "id" numbers itself. */
-static void choose_columns(struct inserter *to, const char *query)
-{
-	sqlite3_str *names = sqlite3_str_new(to->db);
-	sqlite3_stmt *statement;
-
-	sqlite3_prepare_v2(to->db, "SELECT name FROM pragma_table_info(?) WHERE name != 'id'", -1,
-			   &statement, NULL);
-	sqlite3_bind_text(statement, 1, to->table, -1, SQLITE_STATIC);
-	for (; sqlite3_step(statement) == SQLITE_ROW; to->nr_columns++) {
-		const char *name = (const char *)sqlite3_column_text(statement, 0);
-
-		/* The first may be the key, and a row needs one cell. */
-		if (to->nr_columns && !may_read(query, to->table, name))
-			continue;
-		to->kept |= 1ULL << to->nr_columns;
-		sqlite3_str_appendf(names, "%s%s", to->nr_kept++ ? ", " : "", name);
-	}
-	sqlite3_finalize(statement);
-	to->kept_names = sqlite3_str_finish(names);
-}
-
-static int fill_table(struct database *database, const struct sql_table *table)
-{
-	struct inserter to = { database->db, table->name };
-
-	choose_columns(&to, database->query);
-	if (!to.kept_names)
-		return SQLITE_IOERR;
-	table->fill(&to, &database->rows);
-	flush_cells(&to);
-	sqlite3_finalize(to.statement);
-	sqlite3_free(to.kept_names);
-	array_free(&to.cells);
-	return to.status;
-}
-
 static int execute(struct database *database, const char *sql)
 {
 	return sqlite3_exec(database->db, sql, NULL, NULL, NULL);
 }
 
-struct database *database_create(const char *path, const char *name, const char *query)
+static void return_time(sqlite3_context *context, int argc, sqlite3_value **argv)
 {
-	struct database *database = xzalloc(sizeof(*database));
-	/* No relative path can then be taken for a URI. */
-	char *file = path ? xasprintf("%s%s", *path == '/' ? "" : "./", path) : NULL;
+	sqlite3_result_int64(context, *(const u64 *)sqlite3_user_data(context));
+}
+
+static int add_function(struct database *database, const char *name, u64 *ns)
+{
+	return sqlite3_create_function(database->db, name, 0, SQLITE_UTF8 | SQLITE_DETERMINISTIC,
+				       ns, return_time, NULL, NULL);
+}
+
+/* In a database of SQLite's own, which goes to a temporary file when it outgrows the cache. */
+static int create_tables(struct database *database)
+{
 	int status;
 
-	database->name = name;
-	database->query = query;
 	/* Counting its memory would take a lock for each allocation. */
 	sqlite3_config(SQLITE_CONFIG_MEMSTATUS, false);
-	status = sqlite3_open_v2(file ?: ":memory:", &database->db,
-				 SQLITE_OPEN_READWRITE | SQLITE_OPEN_NOMUTEX, NULL);
-	free(file);
-	/* A file that is not finished is thrown away, so it needs no journal. */
-	status = status ?: execute(database, "PRAGMA journal_mode = OFF; PRAGMA synchronous = OFF");
+	status = sqlite3_open_v2("", &database->db, SQLITE_OPEN_READWRITE | SQLITE_OPEN_NOMUTEX,
+				 NULL) ?: execute(database, SETTINGS);
 	for (const struct sql_table *table = sql_tables; table->name && !status; table++) {
 		char *sql = xasprintf("CREATE %s %s %s", table->fill ? "TABLE" : "VIEW",
 				      table->name, table->definition);
@@ -236,11 +95,32 @@ struct database *database_create(const char *path, const char *name, const char 
 		status = execute(database, sql);
 		free(sql);
 	}
-	if (status) {
-		report_failure(database, status);
+	status = status ?: execute(database, "ANALYZE") ?:
+		 add_function(database, "trace_start", &database->start_ns) ?:
+		 add_function(database, "trace_end", &database->end_ns) ?:
+		 add_function(database, "trace_dur", &database->length_ns);
+	return status ? report_failure(database, sqlite3_errstr(status)) : 0;
+}
+
+struct database *database_create(const char *path, const char *name, const char *query)
+{
+	struct database *database = xzalloc(sizeof(*database));
+	struct sql_file *file = &database->file;
+	sqlite3_int64 size;
+
+	database->name = name;
+	database->query = query;
+	database->temporary = !path;
+	file->fd = path ? open(path, O_WRONLY | O_CLOEXEC | O_NOFOLLOW) : open_scratch_file();
+	if (file->fd < 0 && path)
+		report_failure(database, errno_text(errno));
+	if (file->fd < 0 || create_tables(database)) {
 		database_free(database);
 		return NULL;
 	}
+	file->head = xcheck(sqlite3_serialize(database->db, "main", &size, 0));
+	file->nr_head_pages = size / SQL_PAGE_SIZE;
+	file->nr_pages = file->nr_head_pages;
 	return database;
 }
 
@@ -255,27 +135,137 @@ void database_attach(struct database *database, const struct filter *filter)
 	rows_attach(&database->rows, filter, needs);
 }
 
+static u32 root_page_of(struct database *database, const char *table)
+{
+	sqlite3_stmt *statement;
+	u32 page;
+
+	sqlite3_prepare_v2(database->db, "SELECT rootpage FROM sqlite_master WHERE name = ?", -1,
+			   &statement, NULL);
+	sqlite3_bind_text(statement, 1, table, -1, SQLITE_STATIC);
+	if (sqlite3_step(statement) != SQLITE_ROW)
+		out_of_memory();
+	page = sqlite3_column_int(statement, 0);
+	sqlite3_finalize(statement);
+	return page;
+}
+
+static void *fill_tables(void *context)
+{
+	struct filling *filling = context;
+	struct database *database = filling->database;
+
+	for (size_t i; !database->file.error && (i = filling->next++) < filling->tables.nr;) {
+		struct filled *filled = &filling->tables.items[i];
+		struct inserter to;
+
+		inserter_begin(&to, &database->file);
+		filled->table->fill(&to, &database->rows);
+		filled->nr_rows = to.nr_rows;
+		inserter_end(&to, filled->root_page);
+	}
+	return NULL;
+}
+
+/* With the tables' sizes, the planner knows which side of a join to index. */
+static void fill_sizes(struct database *database, const struct filling *filling)
+{
+	struct inserter to;
+
+	inserter_begin(&to, &database->file);
+	array_for_each(filled, &filling->tables) {
+		if (!filled->nr_rows)
+			continue;
+		put_word(&to, filled->table->name);
+		put_null(&to);
+		put_word(&to, number_text(filled->nr_rows));
+		end_row(&to);
+	}
+	inserter_end(&to, root_page_of(database, "sqlite_stat1"));
+}
+
+static bool spools_failed(struct database *database)
+{
+	bool failed = false;
+
+	for (int i = 0; i < NR_SPOOLS; i++)
+		failed |= database->rows.spools[i].failed;
+	return failed;
+}
+
+/* Two threads put the same rows on different pages each time, so a short trace gets only one. */
+static int write_file(struct database *database)
+{
+	struct filling filling = { database };
+	pthread_t helper;
+	bool helped;
+
+	for (const struct sql_table *table = sql_tables; table->name; table++) {
+		if (is_wanted(database, table))
+			array_push(&filling.tables, { table, root_page_of(database, table->name) });
+	}
+	helped = database->rows.observer.model->events > SPOOL_WINDOW &&
+		 !pthread_create(&helper, NULL, fill_tables, &filling);
+	fill_tables(&filling);
+	if (helped)
+		pthread_join(helper, NULL);
+	fill_sizes(database, &filling);
+	array_free(&filling.tables);
+	rows_free(&database->rows);
+	database->size = sql_file_finish(&database->file);
+	if (spools_failed(database))
+		return -1;
+	return database->file.error ? report_failure(database, errno_text(database->file.error)) :
+				      0;
+}
+
+static int map_file(struct database *database)
+{
+	void *bytes = mmap(NULL, database->size, PROT_READ, MAP_SHARED, database->file.fd, 0);
+
+	if (bytes == MAP_FAILED)
+		return report_failure(database, errno_text(errno));
+	database->bytes = bytes;
+	return 0;
+}
+
+/* The file has no name by which SQLite could open it, so it is copied. */
+static int load_file(struct database *database)
+{
+	sqlite3_backup *backup;
+	sqlite3 *file;
+	int status = sqlite3_open(":memory:", &file) ?:
+		     sqlite3_deserialize(file, "main", database->bytes, database->size,
+					 database->size, SQLITE_DESERIALIZE_READONLY);
+
+	if (!status) {
+		backup = xcheck(sqlite3_backup_init(database->db, "main", file, "main"));
+		while (!(status = sqlite3_backup_step(backup, PART_SIZE / SQL_PAGE_SIZE)))
+			madvise(database->bytes, database->size, MADV_DONTNEED);
+		sqlite3_backup_finish(backup);
+	}
+	sqlite3_close(file);
+	return status == SQLITE_DONE ? 0 : report_failure(database, sqlite3_errstr(status));
+}
+
 int database_fill(struct database *database)
 {
-	int status = execute(database, "BEGIN");
-
-	for (const struct sql_table *table = sql_tables; table->name && !status; table++) {
-		if (is_wanted(database, table))
-			status = fill_table(database, table);
-	}
-	rows_free(&database->rows);
-	/* With the tables' sizes, the planner knows which side of a join to index. */
-	status = status ?: execute(database, "ANALYZE; COMMIT");
-	return status ? report_failure(database, status) : 0;
+	database->start_ns = filter_start_ns(database->rows.filter);
+	database->end_ns = filter_end_ns(database->rows.filter);
+	database->length_ns = filter_length_ns(database->rows.filter);
+	if (spools_failed(database) || write_file(database))
+		return -1;
+	if (database->temporary && map_file(database))
+		return -1;
+	return database->query ? load_file(database) : 0;
 }
 
 void database_dump(struct database *database, FILE *file)
 {
-	sqlite3_int64 size;
-	u8 *bytes = xcheck(sqlite3_serialize(database->db, "main", &size, 0));
-
-	fwrite(bytes, 1, size, file);
-	sqlite3_free(bytes);
+	for (u64 done = 0; done < database->size && !ferror(file); done += PART_SIZE) {
+		fwrite(database->bytes + done, 1, min(database->size - done, (u64)PART_SIZE), file);
+		madvise(database->bytes, database->size, MADV_DONTNEED);
+	}
 }
 
 void database_free(struct database *database)
@@ -284,5 +274,10 @@ void database_free(struct database *database)
 		return;
 	sqlite3_close(database->db);
 	rows_free(&database->rows);
+	if (database->bytes)
+		munmap(database->bytes, database->size);
+	if (database->file.fd >= 0)
+		close(database->file.fd);
+	sqlite3_free(database->file.head);
 	free(database);
 }

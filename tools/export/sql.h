@@ -9,8 +9,8 @@
 struct database;
 
 /*
- * Creates the empty tables, in the file at @path or in memory if that is NULL. @name is for
- * messages. With a @query, only the tables and columns that it can read will be filled.
+ * Creates the empty tables, for the empty file at @path or a temporary one if that is NULL. @name
+ * is for messages. With a @query, only the tables that it can read will be filled.
  */
 struct database *database_create(const char *path, const char *name, const char *query);
 
@@ -20,7 +20,7 @@ void database_attach(struct database *database, const struct filter *filter);
 /* Once the model has finished. */
 int database_fill(struct database *database);
 
-/* Writes the bytes of a database that is in memory. */
+/* Writes the bytes of a database that has no path. */
 void database_dump(struct database *database, FILE *file);
 
 /* Finds what faults it can in @query without running it. */

@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only
+#include <pthread.h>
 #include <unistd.h>
 
 #include "base/error.h"
@@ -22,6 +23,12 @@ struct sort_entry {
 };
 
 struct spool_sort {
+	char *window;
+	size_t nr, row_size;
+	int fd;				/* valid if the spool has a file_size */
+	int error;
+	pthread_t thread;
+	bool has_thread;
 	struct sort_entry entries[2][SPOOL_WINDOW];
 	char rows[];
 };
@@ -52,14 +59,14 @@ static void sort_by_digit(const struct sort_entry *from, struct sort_entry *to, 
 }
 
 /* A radix sort, of only the bits that vary, is several times as fast as qsort() here. */
-static struct sort_entry *sort_by_first(struct spool *spool)
+static struct sort_entry *sort_by_first(struct spool_sort *sort)
 {
-	typeof(spool->sort->entries[0]) *entries = spool->sort->entries;
+	typeof(sort->entries[0]) *entries = sort->entries;
 	u64 varying = 0;
 	int side = 0;
 
-	for (size_t i = 0; i < spool->nr; i++) {
-		const struct spool_key *row = (void *)(spool->window + i * spool->row_size);
+	for (size_t i = 0; i < sort->nr; i++) {
+		const struct spool_key *row = (void *)(sort->window + i * sort->row_size);
 
 		entries[0][i] = (struct sort_entry){ row->first, row };
 		varying |= row->first ^ entries[0][0].first;
@@ -67,17 +74,17 @@ static struct sort_entry *sort_by_first(struct spool *spool)
 	for (; varying; side = !side) {
 		int shift = __builtin_ctzll(varying);
 
-		sort_by_digit(entries[side], entries[!side], spool->nr, shift);
+		sort_by_digit(entries[side], entries[!side], sort->nr, shift);
 		varying &= ~((NR_DIGITS - 1ULL) << shift);
 	}
 	return entries[side];
 }
 
-/* Into sort->rows, and empties the window. Returns their size. */
-static size_t sort_window(struct spool *spool)
+/* Into @rows. Returns their size. */
+static size_t sort_window(struct spool_sort *sort)
 {
-	struct sort_entry *entries = sort_by_first(spool);
-	size_t nr = spool->nr, size = spool->row_size;
+	struct sort_entry *entries = sort_by_first(sort);
+	size_t nr = sort->nr, size = sort->row_size;
 
 	for (size_t i = 0, end; i < nr; i = end) {
 		bool sorted = true;
@@ -88,38 +95,70 @@ static size_t sort_window(struct spool *spool)
 			qsort(entries + i, end - i, sizeof(*entries), compare_entries);
 	}
 	for (size_t i = 0; i < nr; i++)
-		memcpy(spool->sort->rows + i * size, entries[i].row, size);
-	spool->nr = 0;
+		memcpy(sort->rows + i * size, entries[i].row, size);
 	return nr * size;
 }
 
-static int write_window(struct spool *spool)
+static void *write_window(void *context)
 {
-	size_t size = sort_window(spool);
+	struct spool_sort *sort = context;
 
-	if (!spool->file_size)
-		spool->fd = open_scratch_file();
-	if (spool->fd < 0)
-		return -1;
-	array_push(&spool->runs, { .offset = spool->file_size, spool->file_size + size });
-	spool->file_size += size;
-	if (!write_all(spool->fd, spool->sort->rows, size))
-		return 0;
-	return pr_err("cannot sort in a temporary file: %s (set TMPDIR, or choose a part of the "
-		      "trace with --from and --to)", errno_text(errno));
+	if (write_all(sort->fd, sort->rows, sort_window(sort)))
+		sort->error = errno;
+	return NULL;
 }
 
-void *spool_add(struct spool *spool)
+static void wait_for_writer(struct spool *spool)
 {
-	if (unlikely(!spool->window)) {
-		spool->window = xmalloc(SPOOL_WINDOW * spool->row_size);
-		spool->sort = xmalloc(sizeof(*spool->sort) + SPOOL_WINDOW * spool->row_size);
+	struct spool_sort *sort = spool->sort;
+
+	if (sort->has_thread)
+		pthread_join(sort->thread, NULL);
+	sort->has_thread = false;
+	if (sort->error && !spool->failed)
+		spool->failed = pr_err("cannot sort in a temporary file: %s (set TMPDIR, or choose "
+				       "a part of the trace with --from and --to)",
+				       errno_text(sort->error));
+}
+
+/* Gives the window's rows to the sort, and leaves an empty one. */
+static void hand_over(struct spool *spool)
+{
+	char *spare;
+
+	wait_for_writer(spool);
+	spare = spool->sort->window;
+	spool->sort->window = spool->window;
+	spool->sort->nr = spool->nr;
+	spool->window = spare;
+	spool->nr = 0;
+}
+
+void spool_make_room(struct spool *spool)
+{
+	size_t size = SPOOL_WINDOW * spool->row_size;
+	struct spool_sort *sort = spool->sort;
+
+	if (!sort) {
+		spool->window = xmalloc(size);
+		spool->sort = xmalloc(sizeof(*sort) + size);
+		memset(spool->sort, 0, offsetof(struct spool_sort, entries));
+		spool->sort->window = xmalloc(size);
+		spool->sort->row_size = spool->row_size;
+		return;
 	}
-	if (unlikely(spool->nr == SPOOL_WINDOW)) {
-		spool->failed = spool->failed || write_window(spool);
-		spool->nr = 0;
+	hand_over(spool);
+	if (!spool->file_size && !spool->failed) {
+		sort->fd = open_scratch_file();
+		spool->failed = sort->fd < 0;
 	}
-	return spool->window + spool->nr++ * spool->row_size;
+	if (spool->failed)
+		return;
+	array_push(&spool->runs, { .offset = spool->file_size, spool->file_size + size });
+	spool->file_size += size;
+	sort->has_thread = !pthread_create(&sort->thread, NULL, write_window, sort);
+	if (!sort->has_thread)
+		write_window(sort);
 }
 
 /* Makes sure that it has a row in memory. Returns false if it has no more. */
@@ -132,7 +171,7 @@ static bool load_row(struct spool *spool, struct spool_run *run)
 		if (!size)
 			return false;
 		run->block = run->block ?: xmalloc(size);
-		if (pread(spool->fd, run->block, size, run->offset) != size) {
+		if (pread(spool->sort->fd, run->block, size, run->offset) != size) {
 			spool->failed = pr_errno("cannot read a temporary file");
 			return false;
 		}
@@ -170,7 +209,10 @@ static void begin_merge(struct spool *spool)
 {
 	const char *rows = spool->sort->rows;
 
-	array_push(&spool->runs, { .row = rows, .end = rows + sort_window(spool),
+	hand_over(spool);
+	if (spool->failed)
+		return;
+	array_push(&spool->runs, { .row = rows, .end = rows + sort_window(spool->sort),
 				   .offset = U64_MAX, .end_offset = U64_MAX });
 	array_for_each(run, &spool->runs) {
 		if (load_row(spool, run))
@@ -192,18 +234,25 @@ const void *spool_next(struct spool *spool)
 			*first = spool->heap.items[--spool->heap.nr];
 		sift_down(spool, 0);
 	}
-	return spool->heap.nr && !spool->failed ? spool->heap.items[0]->row : NULL;
+	if (likely(spool->heap.nr && !spool->failed))
+		return spool->heap.items[0]->row;
+	spool_free(spool);
+	return NULL;
 }
 
 void spool_free(struct spool *spool)
 {
+	if (!spool->sort)
+		return;
+	wait_for_writer(spool);
 	if (spool->file_size)
-		close(spool->fd);
+		close(spool->sort->fd);
 	array_for_each(run, &spool->runs)
 		free(run->block);
 	array_free(&spool->runs);
 	array_free(&spool->heap);
 	free(spool->window);
+	free(spool->sort->window);
 	free(spool->sort);
 	*spool = (struct spool){ spool->row_size, spool->failed };
 }

@@ -18,8 +18,7 @@ struct spool {
 
 	char *window;			/* the rows that were added last */
 	size_t nr;
-	struct spool_sort *sort;
-	int fd;				/* valid if there is a @file_size */
+	struct spool_sort *sort;	/* the window before, which a thread is writing */
 	u64 file_size;
 	ARRAY(struct spool_run) runs;	/* each is a window, sorted */
 	ARRAY(struct spool_run *) heap;	/* those with rows left, while they are merged */
@@ -27,13 +26,20 @@ struct spool {
 
 #define SPOOL_WINDOW	65536
 
+void spool_make_room(struct spool *spool);
+
 /* Returns the place for a row, which the caller must fill. */
-void *spool_add(struct spool *spool);
+static inline void *spool_add(struct spool *spool)
+{
+	if (unlikely(spool->nr % SPOOL_WINDOW == 0))
+		spool_make_room(spool);
+	return spool->window + spool->nr++ * spool->row_size;
+}
 
 /* Once all have been added: each in turn, valid until the next call, and then NULL. */
 const void *spool_next(struct spool *spool);
 
-/* Declares @row. Look at @failed afterwards. */
+/* Declares @row. Look at @failed afterwards. The last row leaves the spool empty. */
 #define spool_for_each(type, row, spool) for (const typeof(type) *row; (row = spool_next(spool));)
 
 /* Leaves it empty, with @failed as it was. */
