@@ -17,11 +17,17 @@
 #define SETTINGS	"PRAGMA page_size = 4096; PRAGMA auto_vacuum = NONE; "	\
 			"PRAGMA journal_mode = OFF; PRAGMA cache_size = -65536"
 
+struct filled {
+	const struct sql_table *table;
+	u32 root_page;
+	u64 nr_rows;
+};
+
 /* The tables that are wanted, for the threads that fill them. */
 struct filling {
 	struct database *database;
-	ARRAY(struct filled { const struct sql_table *table; u32 root_page; u64 nr_rows; }) tables;
-	_Atomic size_t next;
+	ARRAY(struct filled) tables;
+	atomic_size_t next;
 };
 
 static int report_failure(const struct database *database, const char *cause)

@@ -7,6 +7,7 @@
 #define EXPORT_SQL_PAGES_H
 
 #include <endian.h>
+#include <stdatomic.h>
 
 #include "base/strbuf.h"
 
@@ -17,8 +18,8 @@ struct sql_file {
 	int fd;
 	u8 *head;			/* the whole database as SQLite made it, with no rows */
 	u32 nr_head_pages;
-	_Atomic u32 nr_pages;
-	_Atomic int error;		/* an errno */
+	atomic_uint nr_pages;
+	atomic_int error;		/* an errno */
 };
 
 /* A page, and the last key in it or below it. */
@@ -59,7 +60,7 @@ static inline void put_null(struct inserter *to)
 
 static inline void put_number(struct inserter *to, s64 value)
 {
-	/* By the bytes that it needs: the record's type, and the bytes that that has. */
+	/* By the bytes that it needs: the record's type, and the size of each type. */
 	static const u8 types[] = { 0, 1, 2, 3, 4, 5, 5, 6, 6 }, sizes[] = { 0, 1, 2, 3, 4, 6, 8 };
 	u8 type = types[(71 - __builtin_clrsbll(value)) / 8];
 	u64 bytes = htobe64((u64)value << (64 - 8 * sizes[type]));

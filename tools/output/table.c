@@ -31,6 +31,7 @@ struct table {
 	bool stream;
 	struct strbuf cells;		/* what is not yet printed */
 	size_t cell_start;		/* of the last of those */
+	bool ascii;			/* whether that one is known to be */
 	ARRAY(struct cell_size) sizes;	/* text: of each of them */
 	struct strbuf line;		/* text */
 };
@@ -153,13 +154,15 @@ static inline bool begin_cell(struct table *table)
 	if (layout->prefix.bytes.nr)
 		strbuf_add(&table->cells, layout->prefix.bytes.items, layout->prefix.bytes.nr);
 	table->cell_start = table->cells.bytes.nr;
+	table->ascii = true;
 	return true;
 }
 
-static void measure_cell(struct table *table, bool notable)
+static inline void measure_cell(struct table *table, bool notable)
 {
 	const char *text = strbuf_text(&table->cells) + table->cell_start;
-	size_t width = text_width(text), max_width = table->columns[table->next].max_width;
+	size_t width = table->ascii ? table->cells.bytes.nr - table->cell_start : text_width(text);
+	size_t max_width = table->columns[table->next].max_width;
 	struct layout *layout = &table->layout[table->next];
 
 	if (max_width && width > max_width) {
@@ -181,15 +184,19 @@ static inline void end_cell(struct table *table, bool notable)
 	next_cell(table);
 }
 
-static void put_bytes(struct table *table, const char *bytes, bool notable)
+static void add_printable(struct table *table, const char *bytes)
 {
-	if (!begin_cell(table))
-		return;
-	if (table->format == OUTPUT_JSON)
-		json_format_text(table->out, &table->cells, bytes);
+	size_t length = 0;
+
+	while (bytes[length] >= ' ' && bytes[length] <= '~')
+		length++;
+	table->ascii = !bytes[length];
+	if (table->ascii)
+		strbuf_add(&table->cells, bytes, length);
+	else if (table->format == OUTPUT_CSV)
+		escape_into(&table->cells, ESCAPE_CSV, bytes);
 	else
-		escape_into(&table->cells,
-			    table->format == OUTPUT_CSV ? ESCAPE_CSV : ESCAPE_TERMINAL, bytes);
+		add_printable(table, bytes);
 	end_cell(table, notable);
 }
 

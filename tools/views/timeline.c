@@ -18,28 +18,20 @@ struct row {
 	s16 prio;
 };
 
-static const struct column columns[] = {
+static const struct column text_columns[] = {
 	{ NULL, "time", COLUMN_SECONDS, 10 },
-	{ "time_ns" },
-	{ "cpu", "cpu", COLUMN_NUMBER },
-	{ "utid" },
-	{ "tid", "tid", COLUMN_NUMBER, 7 },
-	{ "name", "name", COLUMN_TEXT, TASK_NAME_SIZE - 1 },
-	{ "event", "event", COLUMN_TEXT, 9 },
-	{ "start_ns" },
-	{ "wait_ns", "waited", COLUMN_DURATION, 7 },
-	{ "duration_ns", "length", COLUMN_DURATION, 7 },
-	{ "end_state" },
-	{ "reason" },
-	{ "policy" },
-	{ "priority" },
-	{ "target_cpu" },
-	{ "context" },
-	{ "waker_utid" },
-	{ "waker_tid" },
-	{ "time" },
-	{ "sleep_call" },
+	{ NULL, "cpu", COLUMN_NUMBER },
+	{ NULL, "tid", COLUMN_NUMBER, 7 },
+	{ NULL, "name", COLUMN_TEXT, TASK_NAME_SIZE - 1 },
+	{ NULL, "event", COLUMN_TEXT, 9 },
+	{ NULL, "waited", COLUMN_DURATION, 7 },
+	{ NULL, "length", COLUMN_DURATION, 7 },
 	{ NULL, "detail" },
+}, data_columns[] = {
+	{ "time_ns" }, { "cpu" }, { "utid" }, { "tid" }, { "name" }, { "event" }, { "start_ns" },
+	{ "wait_ns" }, { "duration_ns" }, { "end_state" }, { "reason" }, { "policy" },
+	{ "priority" }, { "target_cpu" }, { "context" }, { "waker_utid" }, { "waker_tid" },
+	{ "time" }, { "sleep_call" },
 };
 
 /* Each task's data: its time since its last slice ended. */
@@ -56,50 +48,55 @@ struct lead_up {
 /* Not before the first row, so that a trace that cannot be used prints nothing. */
 static struct table *get_table(struct timeline *timeline)
 {
+	bool text = timeline->out->format == OUTPUT_TEXT;
+
 	if (!timeline->table)
-		timeline->table = table_open(timeline->out, NULL, columns,
-					     ARRAY_SIZE(columns), TABLE_STREAM);
+		timeline->table = table_open(
+			timeline->out, NULL, text ? text_columns : data_columns,
+			text ? ARRAY_SIZE(text_columns) : ARRAY_SIZE(data_columns), TABLE_STREAM);
 	return timeline->table;
 }
 
-/* In text, a cell that does not apply is blank. */
-static void put_optional(struct timeline *timeline, bool present, u64 value)
+static void put_or_blank(struct table *table, bool present, u64 value)
 {
-	if (!present && timeline->out->format == OUTPUT_TEXT)
-		table_text(timeline->table, "");
+	if (present)
+		table_u64(table, value);
 	else
-		table_u64_if(timeline->table, present, value);
+		table_text(table, "");
 }
 
-static void put_reasons(struct table *table, const struct lead_up *lead_up)
+static void put_text(struct table *table, struct timeline *timeline, const struct row *row)
 {
-	if (lead_up)
-		table_numbers(table, lead_up->numbers, lead_up->nr);
-	else
-		table_null(table);
-	table_text(table, lead_up ? lead_up->sleep_call : NULL);
-}
-
-static void print_row(struct timeline *timeline, const struct row *row)
-{
-	const struct task *task = row->task, *waker = wakeup_waker(row->wakeup);
 	const struct slice *slice = row->slice;
-	bool ended = slice && slice->end_state != STATE_UNKNOWN;
 	bool waited = row->lead_up && row->lead_up->waited;
-	struct table *table = get_table(timeline);
 
 	table_u64(table, row->time_ns - timeline->observer.model->start_ns);
-	table_u64(table, row->time_ns);
-	put_optional(timeline, row->cpu != CPU_UNKNOWN, row->cpu);
-	put_optional(timeline, task, task ? task->utid : 0);
-	put_optional(timeline, task, task ? task->tid : 0);
-	table_text(table, task				       ? task_name(task) :
-			  timeline->out->format == OUTPUT_TEXT ? "" :
-								 NULL);
+	put_or_blank(table, row->cpu != CPU_UNKNOWN, row->cpu);
+	put_or_blank(table, row->task, row->task ? row->task->tid : 0);
+	table_text(table, row->task ? task_name(row->task) : "");
 	table_text(table, row->event);
-	put_optional(timeline, slice, slice ? slice->start_ns : 0);
-	put_optional(timeline, waited, waited ? row->lead_up->wait_ns : 0);
-	put_optional(timeline, slice, slice ? slice->end_ns - slice->start_ns : 0);
+	put_or_blank(table, waited, waited ? row->lead_up->wait_ns : 0);
+	put_or_blank(table, slice, slice ? slice->end_ns - slice->start_ns : 0);
+	table_text(table, strbuf_text(&timeline->detail));
+	strbuf_clear(&timeline->detail);
+}
+
+static void put_data(struct table *table, const struct row *row)
+{
+	const struct task *task = row->task, *waker = wakeup_waker(row->wakeup);
+	const struct lead_up *lead_up = row->lead_up;
+	const struct slice *slice = row->slice;
+	bool ended = slice && slice->end_state != STATE_UNKNOWN;
+
+	table_u64(table, row->time_ns);
+	table_u64_if(table, row->cpu != CPU_UNKNOWN, row->cpu);
+	table_u64_if(table, task, task ? task->utid : 0);
+	table_u64_if(table, task, task ? task->tid : 0);
+	table_text(table, task ? task_name(task) : NULL);
+	table_text(table, row->event);
+	table_u64_if(table, slice, slice ? slice->start_ns : 0);
+	table_u64_if(table, lead_up && lead_up->waited, lead_up ? lead_up->wait_ns : 0);
+	table_u64_if(table, slice, slice ? slice->end_ns - slice->start_ns : 0);
 	table_text(table, ended ? state_info[slice->end_state].letters : NULL);
 	table_text(table, ended ? state_info[slice->end_state].word : NULL);
 	table_text(table, row->has_priority ? policy_name(row->policy) : NULL);
@@ -111,9 +108,19 @@ static void print_row(struct timeline *timeline, const struct row *row)
 	table_text(table, row->wakeup ? context_name(row->wakeup->context) : NULL);
 	table_u64_if(table, waker, waker ? waker->utid : 0);
 	table_u64_if(table, waker, waker ? waker->tid : 0);
-	put_reasons(table, row->lead_up);
-	table_text(table, strbuf_text(&timeline->detail));
-	strbuf_clear(&timeline->detail);
+	if (lead_up)
+		table_numbers(table, lead_up->numbers, lead_up->nr);
+	else
+		table_null(table);
+	table_text(table, lead_up ? lead_up->sleep_call : NULL);
+}
+
+static void print_row(struct timeline *timeline, const struct row *row)
+{
+	if (timeline->out->format == OUTPUT_TEXT)
+		put_text(get_table(timeline), timeline, row);
+	else
+		put_data(get_table(timeline), row);
 }
 
 static struct timeline *timeline_of(struct observer *observer)
@@ -168,10 +175,23 @@ static void on_segment(struct observer *observer, const struct segment *segment)
 		strbuf_strings(&(timeline)->detail, __VA_ARGS__);	\
 } while (0)
 
+/* Most slices have the priority of the one before. */
+static const char *priority_of(struct timeline *timeline, const struct slice *slice)
+{
+	typeof(timeline->priority) *last = &timeline->priority;
+
+	if (!last->text || last->policy != slice->policy || last->prio != slice->prio) {
+		last->policy = slice->policy;
+		last->prio = slice->prio;
+		last->text = format_priority(last->buffer, slice->policy, slice->prio);
+	}
+	return last->text;
+}
+
 static void describe_slice(struct timeline *timeline, const struct slice *slice,
 			   const struct lead_up *lead_up)
 {
-	const char *priority = priority_text(slice->policy, slice->prio);
+	const char *priority = slice->task->idle ? NULL : priority_of(timeline, slice);
 	const char *end = state_info[slice->end_state].word, *separator = "; ";
 
 	if (slice->end_state == STATE_UNKNOWN)

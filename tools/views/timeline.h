@@ -14,6 +14,12 @@ struct timeline {
 	struct table *table;
 	bool with_idle;
 	struct strbuf detail;		/* of the row in the making */
+	struct {
+		u8 policy;
+		s16 prio;
+		const char *text;
+		char buffer[PRIORITY_TEXT_SIZE];
+	} priority;
 };
 
 /* The filter's choice of tasks must be final from the first event. */
