@@ -193,6 +193,16 @@ static void add_printable(struct table *table, const char *bytes)
 	table->ascii = !bytes[length];
 	if (table->ascii)
 		strbuf_add(&table->cells, bytes, length);
+	else
+		escape_into(&table->cells, ESCAPE_TERMINAL, bytes);
+}
+
+static inline void put_bytes(struct table *table, const char *bytes, bool notable)
+{
+	if (!begin_cell(table))
+		return;
+	if (table->format == OUTPUT_JSON)
+		json_format_text(table->out, &table->cells, bytes);
 	else if (table->format == OUTPUT_CSV)
 		escape_into(&table->cells, ESCAPE_CSV, bytes);
 	else
