@@ -5,6 +5,7 @@
 from pathlib import Path
 
 from lib.harness import TOP, Skip, equal, fails, main, run, run_json
+from lib.scenario import Scenario
 
 DATA = TOP / "selftests/data"
 
@@ -57,6 +58,19 @@ def test_a_part_is_the_same_part_as_in_text():
         trace = DATA / "format-1.data"
         equal(summary(export(trace, *options)),
               summary(export(trace, *options, form="ftrace", out="text")))
+
+
+def test_a_part_keeps_the_reason_for_a_sleep_that_began_before_it():
+    s = Scenario()
+    s.task(1, "reader")
+    s.switch(0, 0, "R", 1)
+    s.switch(10, 0, "io", 0)
+    s.wake(80, 0, 1, 0)
+    s.switch(80, 0, "R", 1)
+    trace = s.save(100)
+    whole = run_json("summary", "--from", "50ms", trace)["tasks"][0]["time"]
+    equal(whole["disk"], 30_000_000)
+    equal(summary(export(trace, "--from", "50ms"))["tasks"][0]["time"], whole)
 
 
 def test_a_full_disk_is_an_error():

@@ -5,6 +5,7 @@
 #include <string.h>
 
 #include "base/error.h"
+#include "base/heap.h"
 #include "cli/command.h"
 #include "cli/common/chosen.h"
 #include "cli/common/progress.h"
@@ -123,6 +124,7 @@ static int run_reading_command(const struct command *command, int argc, char **a
 		if (outfile_check_not_source(out_path, chosen_pieces[i]))
 			return STATUS_USAGE;
 	}
+	heap_use_huge_pages();
 	progress_enable(out_path && !strcmp(out_path, "-"));
 	return command->run(argc, argv);
 }

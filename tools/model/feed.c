@@ -394,6 +394,13 @@ static inline void feed_one(struct model *model, const struct event *event)
 	notify(model, event, event, &tasks);
 }
 
+static __always_inline void fetch_bytes(const char *object, size_t start, size_t end)
+{
+	for (; start < end; start += CACHE_LINE)
+		__builtin_prefetch(object + start);
+	__builtin_prefetch(object + end - 1);
+}
+
 /*
  * With many tasks, nearly every event misses the cache: first in the map, and then in the task. So
  * both are fetched ahead, the map's entry twice as far.
@@ -411,15 +418,15 @@ static __always_inline void fetch_ahead(const struct model *model, const struct 
 		__builtin_prefetch(model->cpus[later->cpu]);
 	if (!task)
 		return;
-	__builtin_prefetch(task);
-	__builtin_prefetch(task + CACHE_LINE);
+	fetch_bytes(task, 0, offsetof(struct task, missed_ns));
 	if (soon->type != EVENT_SWITCH)
 		return;
-	for (size_t offset = sizeof(struct task); offset < model->task_size; offset += CACHE_LINE) {
-		__builtin_prefetch(task + offset);
-		__builtin_prefetch((current ?: task) + offset);
-	}
-	__builtin_prefetch(current);
+	fetch_bytes(task, sizeof(struct task), model->task_size);
+	if (!current)
+		return;
+	fetch_bytes(current, 0, offsetof(struct task, missed_ns));
+	fetch_bytes(current, sizeof(struct task), model->task_size);
+	history_fetch(cpu);
 }
 
 void model_feed(struct model *model, const struct event *events, size_t nr)

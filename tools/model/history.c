@@ -515,6 +515,16 @@ static void merge_old_slices(struct model *model)
 	array_free(&marks);
 }
 
+void history_fetch(const struct cpu *cpu)
+{
+	const struct past_slice *next = cpu->history.items + cpu->history.nr;
+
+	if (cpu->history.nr < 4)
+		return;
+	for (int i = -3; i <= 1; i++)
+		__builtin_prefetch(next + i);
+}
+
 void history_add(struct model *model, struct cpu *cpu, struct task *task, u64 end_ns)
 {
 	bool interrupt = task && task->interrupt;

@@ -146,6 +146,8 @@ struct cgroup *find_throttle(const struct cpu *cpu, const struct task *task);
 
 /* history.c. The first says that @task, or NULL for a gap, had @cpu since the last call. */
 void history_add(struct model *model, struct cpu *cpu, struct task *task, u64 end_ns);
+/* Prefetches what a switch on @cpu will read and write. */
+void history_fetch(const struct cpu *cpu);
 /* Sets @pinned in each task that may yet be blamed for a wait. */
 void history_pin_tasks(struct model *model);
 

@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* A checkpoint as events. */
+#include "model/internal.h"
 #include "model/transfer.h"
 
 struct statement {
@@ -85,6 +86,36 @@ static void state_stack(const struct statement *to, u64 id, const struct stack *
 	free(detail);
 }
 
+static u64 id_of(const struct map *ids, const struct stack *stack)
+{
+	const u64 *id = map_get(ids, (uintptr_t)stack);
+
+	return id ? *id : 0;
+}
+
+/* Where a task that is asleep went to sleep, if that is known. */
+static void state_sleep(const struct statement *to, struct task *task, const struct map *stack_ids)
+{
+	const struct site *site = task->sleep.site ?: &(const struct site){};
+	bool io_wait = task->sleep.io_wait || task->state == STATE_IO_WAIT;
+	struct event_sleep *detail;
+	char *call;
+
+	if (!task->sleep.site && !io_wait)
+		return;
+	call = xasprintf("%s%s%s", site->call ?: "", site->object ? " " : "", site->object ?: "");
+	detail = xmalloc(sizeof(*detail) + strlen(call) + 1);
+	*detail = (struct event_sleep){
+		.kernel_stack = id_of(stack_ids, site->kernel),
+		.user_stack = id_of(stack_ids, site->user),
+		.object_id = task->sleep.object_id, .kind = site->kind, .io_wait = io_wait,
+	};
+	strcpy(detail->call, call);
+	state(to, implied_event(EVENT_SLEEP, to->time_ns), task, detail);
+	free(detail);
+	free(call);
+}
+
 static void state_cpu(const struct statement *to, const struct model *model, const struct cpu *cpu)
 {
 	struct event running = implied_event(EVENT_RUNNING, to->time_ns);
@@ -112,17 +143,24 @@ void checkpoint_state(const struct model *model, u64 time_ns, state_visitor *vis
 {
 	struct statement to = { time_ns, visit, context };
 	struct keys cgroups = sorted_keys(&model->cgroups), stacks = sorted_keys(&model->stacks);
+	struct map stack_ids = {};
 
 	array_for_each(id, &cgroups)
 		state_cgroup(&to, map_get(&model->cgroups, *id));
-	array_for_each(id, &stacks)
+	array_for_each(id, &stacks) {
 		state_stack(&to, *id, map_get(&model->stacks, *id));
-	array_free(&cgroups);
-	array_free(&stacks);
+		map_put(&stack_ids, (uintptr_t)map_get(&model->stacks, *id), id);
+	}
 	model_for_each_task(task, model) {
-		if (!task->idle && task->status != TASK_DEAD)
-			checkpoint_state_task(task, time_ns, visit, context);
+		if (task->idle || task->interrupt || task->status == TASK_DEAD)
+			continue;
+		checkpoint_state_task(task, time_ns, visit, context);
+		if ((task->status == TASK_SLEEPING && sleep_is_known(model, task)) || !task->lived)
+			state_sleep(&to, task, &stack_ids);
 	}
 	model_for_each_cpu(cpu, model)
 		state_cpu(&to, model, cpu);
+	map_free(&stack_ids);
+	array_free(&cgroups);
+	array_free(&stacks);
 }
