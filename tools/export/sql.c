@@ -192,11 +192,11 @@ static void fill_sizes(struct database *database, const struct filling *filling)
 
 static bool spools_failed(struct database *database)
 {
-	bool failed = false;
-
-	for (int i = 0; i < NR_SPOOLS; i++)
-		failed |= database->rows.spools[i].failed;
-	return failed;
+	for (int i = 0; i < NR_SPOOLS; i++) {
+		if (spool_check(&database->rows.spools[i]))
+			return true;
+	}
+	return false;
 }
 
 /* Two threads put the same rows on different pages each time, so a short trace gets only one. */

@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include <pthread.h>
+#include <stdatomic.h>
 #include <unistd.h>
 
 #include "base/error.h"
@@ -32,6 +33,9 @@ struct spool_sort {
 	struct sort_entry entries[2][SPOOL_WINDOW];
 	char rows[];
 };
+
+/* Only the first failure is reported. */
+static atomic_bool any_failed;
 
 static inline int compare_keys(const struct spool_key *a, const struct spool_key *b)
 {
@@ -115,10 +119,22 @@ static void wait_for_writer(struct spool *spool)
 	if (sort->has_thread)
 		pthread_join(sort->thread, NULL);
 	sort->has_thread = false;
-	if (sort->error && !spool->failed)
-		spool->failed = pr_err("cannot sort in a temporary file: %s (set TMPDIR, or choose "
-				       "a part of the trace with --from and --to)",
-				       errno_text(sort->error));
+	spool->failed |= !!sort->error;
+	if (sort->error && !atomic_exchange(&any_failed, true))
+		pr_err("cannot sort in a temporary file: %s (set TMPDIR, or choose a part of the "
+		       "trace with --from and --to)", errno_text(sort->error));
+}
+
+bool some_spool_failed(void)
+{
+	return any_failed;
+}
+
+int spool_check(struct spool *spool)
+{
+	if (spool->sort)
+		wait_for_writer(spool);
+	return spool->failed ? -1 : 0;
 }
 
 /* Gives the window's rows to the sort, and leaves an empty one. */
@@ -149,11 +165,13 @@ void spool_make_room(struct spool *spool)
 	}
 	hand_over(spool);
 	if (!spool->file_size && !spool->failed) {
-		sort->fd = open_scratch_file();
+		sort->fd = any_failed ? -1 : open_scratch_file();
 		spool->failed = sort->fd < 0;
 	}
-	if (spool->failed)
+	if (spool->failed) {
+		any_failed = true;
 		return;
+	}
 	array_push(&spool->runs, { .offset = spool->file_size, spool->file_size + size });
 	spool->file_size += size;
 	sort->has_thread = !pthread_create(&sort->thread, NULL, write_window, sort);

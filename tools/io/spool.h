@@ -36,6 +36,12 @@ static inline void *spool_add(struct spool *spool)
 	return spool->window + spool->nr++ * spool->row_size;
 }
 
+/* Once all have been added. Returns 0 if all were kept, or else -1, having reported that. */
+int spool_check(struct spool *spool);
+
+/* If so, the rest of the trace is not worth reading. */
+bool some_spool_failed(void);
+
 /* Once all have been added: each in turn, valid until the next call, and then NULL. */
 const void *spool_next(struct spool *spool);
 

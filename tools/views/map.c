@@ -163,11 +163,11 @@ static void print_text(FILE *file, struct occupancy *occupancy)
 
 int print_map(struct output *out, struct occupancy *occupancy)
 {
-	if (occupancy->turns.failed)
+	if (spool_check(&occupancy->turns))
 		return -1;
 	if (out->format == OUTPUT_TEXT)
 		print_text(out->file, occupancy);
 	else
 		print_rows(out, occupancy);
-	return occupancy->turns.failed ? -1 : 0;
+	return spool_check(&occupancy->turns);
 }
