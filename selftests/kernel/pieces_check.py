@@ -4,7 +4,7 @@
 import re
 
 from lib.guest import OUT, task
-from lib.harness import equal, main, run, run_json
+from lib.harness import equal, fails, main, run, run_json
 
 
 def pieces_of(name):
@@ -38,6 +38,26 @@ def test_the_pieces_add_up_to_a_recording_that_was_not_rotated():
     for expected in task(whole, "victim"), task(whole, "hog"):
         equal(sum(each["switches"] for piece in pieces for each in piece["tasks"]
                   if each["tid"] == expected["tid"]), expected["switches"])
+
+
+def test_the_pieces_are_read_as_one_trace():
+    names = sorted(pieces_of("all"))
+    joined = b"".join(path.read_bytes() for path in pieces_of("all"))
+    together = run_json("summary", *names)
+    equal(run_json("summary", "-", stdin=joined), together)
+    equal([together[key] for key in ("gaps", "mismatched_switches", "out_of_order")], [0, 0, 0])
+    equal(together["events"], sum(piece["events"] for piece in pieces))
+    expected = task(run_json("summary", OUT / "whole"), "victim")
+    for key in "switches", "waits":
+        equal(task(together, "victim")[key], expected[key])
+    fails("summary", OUT / "all.1", OUT / "whole", saying="different runs")
+
+
+def test_recordings_and_snapshots_hold_the_time_of_day():
+    started, ended = (int((OUT / name).read_text()) for name in ("started", "ended"))
+    for path in *pieces_of("all"), OUT / "wrapped":
+        summary = run_json("summary", path)
+        assert started <= summary["wall_start_ns"] / 1e9 <= ended + 1, (path, started, ended)
 
 
 def test_a_wrapped_snapshot_starts_where_all_cpus_have_data():

@@ -10,6 +10,7 @@
 [ "$(nproc)" -ge 2 ] || skip_all "needs two CPUs"
 load ""
 
+date +%s >started
 echo "someone else's" >kept.1
 schedmon record -q -o whole &
 whole=$!
@@ -50,5 +51,6 @@ taskset 2 stall victim hog 10us 1500 10us
 stall just-now hog 10us
 check "a ring that has wrapped can be saved" schedmon snapshot -o wrapped
 
+date +%s >ended
 cp ./* "$OUT"
 finish
