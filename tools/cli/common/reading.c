@@ -10,6 +10,7 @@
 #include "cli/common/reading.h"
 #include "import/open.h"
 #include "import/pieces.h"
+#include "io/spool.h"
 #include "trace/ahead.h"
 
 /* Takes over @input, which is NULL for several pieces. */
@@ -93,6 +94,8 @@ static int feed_model(struct reading *reading)
 		if (!model->started && dates_resolve(reading->spec, reading->info, events->time_ns))
 			return -1;
 		model_feed(model, events, nr);
+		if (some_spool_failed())
+			return -1;
 		if (progress_update(reading->info->name, model->events, reading->info->share_read))
 			return -1;
 	}
