@@ -11,7 +11,7 @@
 #include "native/index.h"
 #include "native/write.h"
 
-/* A stretch has at least this many events, and one for every two bytes of its checkpoint. */
+/* A stretch has at least this many events, and one for every four bytes of its checkpoint. */
 #define STRETCH_EVENTS	(1 << 16)
 
 struct native {
@@ -62,7 +62,7 @@ static int write_checkpoint(struct native *native)
 	int err = 0;
 
 	stretches_cut(&native->stretches, &sleeps, &state);
-	native->events_due = native->nr_events + max((size_t)STRETCH_EVENTS, state.nr / 2);
+	native->events_due = native->nr_events + max((size_t)STRETCH_EVENTS, state.nr / 4);
 	if (max(sleeps.nr, state.nr) > CHUNK_MAX_BYTES - CHUNK_MAX_BYTES / 64) {
 		native->events_due = U64_MAX;
 	} else {
