@@ -1,6 +1,7 @@
 # SPDX-License-Identifier: GPL-2.0-only
 """Each tracer's recording of one run, in each of its forms, gives the same answer."""
 
+import json
 import re
 import subprocess
 
@@ -62,9 +63,28 @@ def test_perf_data_in_pipe_mode():
     agrees((OUT / "pipe.data").read_bytes())
 
 
+def test_the_folder_of_perfs_threads():
+    got = run_json("summary", OUT / "threads")
+    equal((got["format"], got["lost"], got["mismatched_switches"]), ("perf.data", 0, 0))
+    for name, work_ns in WORK_NS.items():
+        [task] = [task for task in got["tasks"] if task["name"] == name]
+        assert work_ns <= task["run_ns"] <= work_ns * 1.1, task
+
+
 def test_perf_script_text():
-    for options in [], ["--header", "--ns", "-F", "+pid,+period,+ip,+sym"]:
+    for options in [], ["-L"], ["--header", "--ns", "-F", "+pid,+period,+ip,+sym"]:
         agrees(printed("perf", "script", "-f", *options, "-i", OUT / "perf.data"))
+
+
+def test_interrupts_timers_and_stacks():
+    dat = OUT / "reasons.dat"
+    for got in (run_json("summary", dat), json.loads((OUT / "reasons.json").read_text()),
+                run_json("summary", "-", stdin=printed("trace-cmd", "report", "-t", dat))):
+        [time] = [task["time"] for task in got["tasks"] if task["name"] == "sleep"]
+        print(f"# {got['format']} {time}")
+        equal(got["skipped_lines"], 0)
+        assert 99e6 < time["timer"] < 101e6 and time["late_timer"] < 1e6, time
+        assert got["cpus"][0]["hardirq_ns"] > 0 and got["cpus"][0]["softirq_ns"] > 0, got["cpus"]
 
 
 def test_one_process():

@@ -43,13 +43,35 @@ record_badly() {
 		trace-cmd extract -o full.dat
 }
 
+record_in_threads() {
+	$perf --threads -o threads -- patterns pipeline
+}
+
+# Both need the kernel's symbols, and perf's are only right here.
+record_reasons() {
+	reasons="sched:sched_switch sched:sched_waking irq:* irq_vectors:local_timer_* \
+		timer:hrtimer_start timer:hrtimer_expire_entry"
+	set -f
+	# shellcheck disable=SC2046,SC2086 # The options are to be split.
+	trace-cmd record -q -o reasons.dat -T $(printf -- '-e %s ' $reasons) sleep 0.1 &&
+		perf record -q -agB --synth=no --no-bpf-event $(printf -- '-e %s ' $reasons) \
+			-o reasons.data sleep 0.1 &&
+		schedmon summary --json reasons.data >reasons.json
+	status=$?
+	set +f
+	return "$status"
+}
+
 # Each tracer would otherwise spend most of its time on the kernel's symbols.
 mount --bind /dev/null /proc/kallsyms
 check "three tracers record the workload" record
 check "tracefs prints it" save_text
 rmdir "$instance"
+check "perf records it into a folder" record_in_threads
 check "they record it badly" record_badly
 trace-cmd reset
 umount /proc/kallsyms
-cp ./* "$OUT"
+check "they record interrupts, timers and stacks" record_reasons
+trace-cmd reset
+cp -r ./* "$OUT"
 finish

@@ -152,7 +152,7 @@ def test_what_android_chrome_and_powershell_put_around_the_text():
               "systemTraceEvents": plain.decode(), "metadata": DECOY.decode()}
     wanted = figures(plain)
     for data in [b"capturing trace... done\nTRACE:\n" + zlib.compress(plain) + b"\n",
-                 json.dumps(chrome).replace("<", "\\u003C").encode(),
+                 b"$ cat trace\n" + json.dumps(chrome).replace("<", "\\u003C").encode(),
                  json.dumps(chrome, indent=1, ensure_ascii=False).encode("utf-8-sig"),
                  plain.decode().replace("\n", "\r\n").encode("utf-16"),
                  ("\ufeff" + plain.decode()).encode("utf-16-be")]:

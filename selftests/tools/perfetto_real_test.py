@@ -2,6 +2,9 @@
 # SPDX-License-Identifier: GPL-2.0-only
 """What we read and write, against what Perfetto's own trace processor makes of the same file."""
 
+from pathlib import Path
+
+from lib.foreign import D, IDLE, R, Task, other, switch, text, waking
 from lib.harness import TOP, Skip, equal, main, run, run_json
 from lib.scenario import AWKWARD_NAMES, MS, Scenario, quota_and_hog, take_turns
 from lib.trace_processor import query
@@ -75,6 +78,27 @@ def test_a_thread_that_runs_on_a_cpu_that_is_left_out_is_not_waiting():
     s.switch(503, 1, "S", 1)
     s.switch(504, 1, "S", 0)
     equal(query(export(s.save(600), "--cpu", 1), LONGEST_WAIT), [[[3 * MS]]])
+
+
+def test_it_shows_our_interrupts_and_blocked_reasons():
+    web = Task(b"web", 10)
+    Path("text").write_bytes(text([
+        switch(10, 0, IDLE, R, web), other(20, 0, web, "softirq_entry", vec=3),
+        other(30, 0, web, "irq_handler_entry", irq=9, name=b"nvme0q1"),
+        other(35, 0, web, "irq_handler_exit", irq=9), other(50, 0, web, "softirq_exit", vec=3),
+        switch(60, 0, web, D, IDLE), waking(90, 0, IDLE, web, 0),
+        other(90, 0, IDLE, "sched_blocked_reason", pid=10, iowait=1, caller=b"folio_wait_bit"),
+        switch(95, 0, IDLE, R, web)]))
+    blocked = "io_wait, blocked_function", "FROM thread_state WHERE state = 'D'"
+    equal(query(export("text"), ("ts, dur, name", "FROM slice"), blocked, ERRORS),
+          [[[20000, 10000, "NET_RX"], [30000, 5000, "IRQ (nvme0q1)"], [35000, 15000, "NET_RX"]],
+           [[1, "folio_wait_bit"]], []])
+    s = Scenario()
+    s.task(1, "a")
+    for ms, state in (1, "io"), (3, "D"):
+        s.switch(ms, 0, "R", 1)
+        s.switch(ms + 1, 0, state, 0)
+    equal(query(export(s.save(9)), blocked), [[[0, None], [1, None]]])
 
 
 def test_we_read_perfettos_own_files_as_it_does():

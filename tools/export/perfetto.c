@@ -5,11 +5,13 @@
 #define CLOCK_ID_REAL_TIME	1
 #define CLOCK_ID_MONOTONIC	3
 #define CLOCK_ID_BOOT_TIME	6
+#define SEQUENCE_BEGINS		1
 #define TRACK_EVENT_COUNTER	4
 /* States are written as since Linux 4.14, and Perfetto goes by the release to read them so. */
 #define FIRST_MODERN_RELEASE	"4.14"
 
-enum { TRACK_PROBES = 1, TRACK_READER, FIRST_THROTTLE_TRACK };
+/* The first two, in a trace that has its cost. */
+enum { TRACK_PROBES = 1, TRACK_READER };
 
 static struct perfetto *perfetto_of(struct excerpt *excerpt)
 {
@@ -47,20 +49,21 @@ static void describe_task(struct perfetto *perfetto, u64 time_ns, const struct t
 	write_packet(perfetto, &packet);
 }
 
-static void add_track(struct perfetto *perfetto, u64 uuid, const char *name)
+u64 add_track(struct perfetto *perfetto, const char *name)
 {
 	Pf__Counter counter = PF__COUNTER__INIT;
 	Pf__Packet packet = PF__PACKET__INIT;
 	Pf__Track track = PF__TRACK__INIT;
 
-	track.uuid = uuid;
+	track.uuid = ++perfetto->nr_tracks;
 	track.name = text_of(name);
 	track.counter = &counter;
 	packet.track_descriptor = &track;
 	write_packet(perfetto, &packet);
+	return track.uuid;
 }
 
-static void add_count(struct perfetto *perfetto, u64 uuid, u64 time_ns, s64 value)
+void add_count(struct perfetto *perfetto, u64 uuid, u64 time_ns, s64 value)
 {
 	Pf__TrackEvent event = PF__TRACK_EVENT__INIT;
 	Pf__Packet packet = packet_at(time_ns);
@@ -83,9 +86,8 @@ static void add_throttle(struct perfetto *perfetto, const struct event *event)
 		char *name = xasprintf("%s throttled on CPU %u", cgroup->path ?: "a cgroup",
 				       event->target_cpu);
 
-		uuid = FIRST_THROTTLE_TRACK + perfetto->throttle_tracks.nr;
+		uuid = add_track(perfetto, name);
 		map_put(&perfetto->throttle_tracks, key, (void *)uuid);
-		add_track(perfetto, uuid, name);
 		free(name);
 	}
 	add_count(perfetto, uuid, event->time_ns, event->type == EVENT_THROTTLE);
@@ -100,6 +102,7 @@ static void perfetto_write(struct excerpt *excerpt, const struct excerpt_event *
 	perfetto->end_ns = max(perfetto->end_ns, event->time_ns);
 	if (event->cpu < MAX_CPUS)
 		bundle_event(perfetto, from);
+	add_reasons(perfetto, from);
 	if (event->type == EVENT_FORK && task && task->process)
 		map_put(&perfetto->told_leaders, task->utid, perfetto);
 	if (event->type == EVENT_EXEC && task && task->process)
@@ -109,7 +112,8 @@ static void perfetto_write(struct excerpt *excerpt, const struct excerpt_event *
 		describe_task(perfetto, event->time_ns - (event->time_ns > task->first_ns), task);
 	if ((event->type == EVENT_THROTTLE || event->type == EVENT_UNTHROTTLE) && event->cgroup)
 		add_throttle(perfetto, event);
-	if (event->type == EVENT_COST && event->cost) {
+	if (event->type == EVENT_COST && event->cost &&
+	    info_has(excerpt->observer.model->info, TRACE_HAS_COST)) {
 		add_count(perfetto, TRACK_PROBES, event->time_ns, event->cost->probe_ns);
 		add_count(perfetto, TRACK_READER, event->time_ns, event->cost->reader_ns);
 	}
@@ -126,6 +130,9 @@ static void write_system(struct perfetto *perfetto, const struct trace_info *inf
 	utsname.release = modern ? text_of(info->kernel) : FIRST_MODERN_RELEASE ".0";
 	utsname.machine = info->machine ? text_of(info->machine) : NULL;
 	system.utsname = &utsname;
+	/* Perfetto takes interned names only from a sequence that has begun so. */
+	packet.has_sequence_flags = true;
+	packet.sequence_flags = SEQUENCE_BEGINS;
 	packet.system_info = &system;
 	write_packet(perfetto, &packet);
 }
@@ -166,8 +173,8 @@ static void perfetto_begin(struct excerpt *excerpt, u64 start_ns)
 	write_clocks(perfetto, start_ns);
 	write_system(perfetto, info);
 	if (info->has & TRACE_HAS_COST) {
-		add_track(perfetto, TRACK_PROBES, "schedmon: cost of the probes so far (ns)");
-		add_track(perfetto, TRACK_READER, "schedmon: cost of the reader so far (ns)");
+		add_track(perfetto, "schedmon: cost of the probes so far (ns)");
+		add_track(perfetto, "schedmon: cost of the reader so far (ns)");
 	}
 }
 
@@ -187,6 +194,8 @@ static void perfetto_free(struct excerpt *excerpt)
 	array_free(&perfetto->packed);
 	map_free(&perfetto->throttle_tracks);
 	map_free(&perfetto->told_leaders);
+	map_free(&perfetto->symbols);
+	map_free_values(&perfetto->untimed);
 	free(perfetto);
 }
 

@@ -15,10 +15,38 @@ struct perfetto {
 	ARRAY(u8) packed;
 	struct map throttle_tracks;	/* by cgroup and CPU: the track's uuid */
 	struct map told_leaders;	/* a set of utids: Perfetto has their processes' parents */
+	struct map symbols;		/* by the model's copy of a function's name: its id */
+	struct map untimed;		/* by CPU, and whether it is steal: struct untimed */
+	u64 nr_tracks;
 	u64 end_ns;
 	bool warned_of_cpus;
 	struct bundle *bundles[MAX_CPUS];
 };
+
+struct full_event {
+	Pf__Event event;
+	union {
+		Pf__Switch sched_switch;
+		Pf__Waking sched_waking;
+		Pf__Waking sched_wakeup;
+		Pf__Migrate sched_migrate_task;
+		Pf__Exec sched_process_exec;
+		Pf__Fork sched_process_fork;
+		Pf__NewTask task_newtask;
+		Pf__Rename task_rename;
+		Pf__BlockedReason sched_blocked_reason;
+		Pf__Softirq softirq_entry, softirq_exit;
+		Pf__IrqEntry irq_handler_entry;
+		Pf__IrqExit irq_handler_exit;
+		Pf__Free sched_process_free;
+	};
+};
+
+/* Gives a full event its one body, and is worth that. */
+#define set_body(full, field, type) ({		\
+	pf__##type##__init(&(full)->field);	\
+	(full)->event.field = &(full)->field;	\
+})
 
 static inline char *text_of(const char *bytes)
 {
@@ -40,8 +68,18 @@ static inline void write_packet(struct perfetto *perfetto, Pf__Packet *packet)
 
 /* Adds an event of some CPU to that CPU's bundle, which is written when it is full. */
 void bundle_event(struct perfetto *perfetto, const struct excerpt_event *from);
+/* An event with no body yet. Text that is kept after it has been added lasts as long as it does. */
+struct full_event *add_to_cpu(struct perfetto *perfetto, u16 cpu, u64 time_ns);
+char *keep_text(struct perfetto *perfetto, u16 cpu, const char *text);
 /* At the end. It writes how much each CPU lost, too. */
 void flush_bundles(struct perfetto *perfetto);
 void free_bundles(struct perfetto *perfetto);
+
+/* Returns the uuid of a new counter. */
+u64 add_track(struct perfetto *perfetto, const char *name);
+void add_count(struct perfetto *perfetto, u64 uuid, u64 time_ns, s64 value);
+
+/* Adds what an event says of interrupts, and of why a task is blocked. */
+void add_reasons(struct perfetto *perfetto, const struct excerpt_event *from);
 
 #endif

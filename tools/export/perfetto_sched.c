@@ -12,21 +12,6 @@
 /* In the order in which Perfetto takes a bundle's events that have the same time. */
 enum form { COMPACT_SWITCH, COMPACT_WAKING, IN_FULL };
 
-struct full_event {
-	Pf__Event event;
-	union {
-		Pf__Switch sched_switch;
-		Pf__Waking sched_waking;
-		Pf__Waking sched_wakeup;
-		Pf__Migrate sched_migrate_task;
-		Pf__Exec sched_process_exec;
-		Pf__Fork sched_process_fork;
-		Pf__NewTask task_newtask;
-		Pf__Rename task_rename;
-		Pf__Free sched_process_free;
-	};
-};
-
 /* Whom the last switch put on the CPU: the compact forms take that as given. */
 struct running {
 	const struct task *task;
@@ -176,11 +161,17 @@ static struct full_event *add_full(struct perfetto *perfetto, struct bundle *bun
 	return full;
 }
 
-/* Gives a full event its one body, and is worth that. */
-#define set_body(full, field, type) ({		\
-	pf__##type##__init(&(full)->field);	\
-	(full)->event.field = &(full)->field;	\
-})
+struct full_event *add_to_cpu(struct perfetto *perfetto, u16 cpu, u64 time_ns)
+{
+	struct bundle *bundle = get_bundle(perfetto, cpu);
+
+	return add_full(perfetto, bundle, time_ns, bundle->running.tid);
+}
+
+char *keep_text(struct perfetto *perfetto, u16 cpu, const char *text)
+{
+	return keep_name(perfetto->bundles[cpu], TID_UNKNOWN, text);
+}
 
 /* Of a task that may not be known, and is then taken as idle. */
 static const char *name_of(const struct task *task)

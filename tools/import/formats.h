@@ -12,7 +12,7 @@ struct format {
 	const char *magic;
 	bool (*probe)(const u8 *start, size_t size);
 
-	/* One of these three. After a failure, which is reported, the caller still owns the input. */
+	/* One of these three. After a failure, which is reported, the input is the caller's. */
 	struct source *(*open)(struct input *input);
 	int (*unwrap)(struct input *input);
 	const char *refusal;	/* follows the file's name */

@@ -75,6 +75,26 @@ void import_add_loss_at(struct import *import, u16 cpu, u64 events, u64 time_ns)
 	add_loss(import, 0, cpu, events, time_ns);
 }
 
+void import_add_stack(struct import *import, const struct tracepoint *at,
+		      const struct frames *kernel, const struct frames *user)
+{
+	struct stack_table *stacks = &import->translator.stacks;
+	struct tracepoint point;
+
+	tracepoint_init(&point, EVENT_OTHER);
+	point.event.time_ns = at->event.time_ns;
+	point.event.cpu = at->event.cpu;
+	point.buffer = at->buffer;
+	point.extra = EXTRA_STACK;
+	point.flags = TRACEPOINT_PART;
+	point.value = stack_table_add(stacks, kernel->text.items, kernel->text.nr);
+	if (user)
+		point.value |= (u64)stack_table_add(stacks, user->text.items, user->text.nr) << 32;
+	get_buffer(import, point.buffer);
+	translator_preview(&import->translator, &point);
+	sorter_add(&import->sorter, &point);
+}
+
 void import_add_tick(struct import *import, u64 time_ns)
 {
 	struct tracepoint point;
@@ -148,6 +168,10 @@ static int fetch_all(struct import *import)
 	if (dialect_is_shifted(&import->translator.dialect))
 		pr_warn("%s is from a kernel that reports each state as the next "
 			"(S for R, D for S): that is corrected", name);
+	if (import->translator.stacks.full)
+		pr_warn("%s has more than the limit of %d MiB of different stacks: the rest are "
+			"left out", name, STACKS_MAX_SIZE >> 20);
+	import->source.info.has |= import->translator.has;
 	import->fetched = true;
 	return 0;
 }
@@ -164,15 +188,20 @@ static int import_read(struct source *source, const struct event **events)
 		struct tracepoint *point;
 
 		if (import->next == import->end) {
-			int nr = sorter_read(&import->sorter, &import->next);
+			struct tracepoint *points;
+			int nr = sorter_read(&import->sorter, &points);
 
 			if (nr < 0)
 				return -1;
 			if (!nr)
 				break;
-			import->end = import->next + nr;
+			import->nr_sorted += nr;
+			source->info.share_read = min(1.0, (double)import->nr_sorted /
+							   import->nr_points);
+			import->next = points;
+			import->end = points + nr;
 		}
-		point = import->next++->detail;
+		point = import->next++;
 		/* A loss from before its CPU's first event has no time of its own. */
 		point->event.time_ns = max(point->event.time_ns, import->start_ns);
 		if (is_chosen(import, point))

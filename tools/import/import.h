@@ -28,8 +28,9 @@ struct import {
 	struct buffer_tally *buffers[IMPORT_MAX_BUFFERS];
 	u32 nr_buffers, nr_cpus;
 	bool fetched;
+	u64 nr_sorted;
 	struct sorter sorter;
-	const struct event *next, *end;	/* sorted, and not yet translated */
+	struct tracepoint *next, *end;	/* sorted, and not yet translated */
 	struct translator translator;
 };
 
@@ -44,6 +45,9 @@ void import_add(struct import *import, const struct tracepoint *point);
 u64 import_add_loss(struct import *import, u8 buffer, u16 cpu, u64 events);
 /* The same, after @time_ns; if that is 0, before its first event. */
 void import_add_loss_at(struct import *import, u16 cpu, u64 events, u64 time_ns);
+/* On which the task that last left the CPU of @at did so. @user may be NULL. */
+void import_add_stack(struct import *import, const struct tracepoint *at,
+		      const struct frames *kernel, const struct frames *user);
 /* The trace covers @time_ns, though nothing happened then. */
 void import_add_tick(struct import *import, u64 time_ns);
 

@@ -7,10 +7,12 @@
 #define IMPORT_SORTER_H
 
 #include "base/array.h"
-#include "import/tracepoint.h"
+#include "import/packed.h"
 #include "trace/merge.h"
 
 #define SORTER_WINDOW	65536
+/* How many points of each run are in memory. */
+#define SORTER_BLOCK	512
 
 /* Points of the file, by their index. */
 struct sorted_run {
@@ -21,19 +23,21 @@ struct sorted_run {
 /* Starts as all zeroes, but for @name. */
 struct sorter {
 	const char *name;	/* of the trace, for messages */
-	ARRAY(struct tracepoint) window;
+	struct packer packer;
+	ARRAY(struct packed_point) window;
 	bool unsorted;
 	int fd;			/* valid if @nr_written */
 	u64 nr_written, last_written_ns;
 	ARRAY(struct sorted_run) runs;
 	struct merge *merge;
+	ARRAY(struct tracepoint) batch;
 };
 
 void sorter_add(struct sorter *sorter, const struct tracepoint *point);
-/* Call after every few additions. Returns 0, or -1 after reporting. */
+/* Call after adding a few. Returns 0, or -1 after reporting. */
 int sorter_make_room(struct sorter *sorter);
-/* As a source's read(), once all have been added. Each event's detail is its tracepoint. */
-int sorter_read(struct sorter *sorter, const struct event **events);
+/* Once all have been added. As a source's read(), but the caller may change the points. */
+int sorter_read(struct sorter *sorter, struct tracepoint **points);
 void sorter_free(struct sorter *sorter);
 
 #endif

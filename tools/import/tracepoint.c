@@ -6,6 +6,11 @@
 /* Old kernels print success= before the CPU, and vendors add fields of their own. */
 #define WAKEUP_FORMS	{ "comm=%n pid=%t prio=%p%* target_cpu=%c", "%n:%t [%p]%* CPU:%c" }
 
+/* x86's own interrupts, which have no handler. */
+#define VECTOR(name, text)								\
+	{ "irq_vectors", name "_entry", EVENT_OTHER, { "vector=%*" }, EXTRA_HARDIRQ, text },	\
+	{ "irq_vectors", name "_exit", EVENT_OTHER, { "vector=%*" }, EXTRA_HARDIRQ_END }
+
 const struct tracepoint_kind tracepoint_kinds[] = {
 	{ "sched", "sched_switch", EVENT_SWITCH, {
 		"prev_comm=%N prev_pid=%T prev_prio=%P prev_state=%s%* next_comm=%n next_pid=%t "
@@ -31,6 +36,23 @@ const struct tracepoint_kind tracepoint_kinds[] = {
 		"oldcomm=%N newcomm=%n oom_score_adj=%*",
 	} },
 	{ "sched", "sched_pi_setprio", EVENT_PRIORITY, { "comm=%n pid=%t oldprio=%P newprio=%p" } },
+	{ "sched", "sched_blocked_reason", EVENT_OTHER, {
+		"pid=%t caller=%f io_wait=%v", "pid=%t iowait=%v caller=%f",
+	}, EXTRA_BLOCKED },
+	{ "irq", "irq_handler_entry", EVENT_OTHER, { "irq=%* name=%r" }, EXTRA_HARDIRQ },
+	{ "irq", "irq_handler_exit", EVENT_OTHER, { "irq=%*" }, EXTRA_HARDIRQ_END },
+	{ "irq", "softirq_entry", EVENT_OTHER, { "vec=%v" }, EXTRA_SOFTIRQ },
+	{ "irq", "softirq_exit", EVENT_OTHER, { "vec=%v" }, EXTRA_SOFTIRQ_END },
+	VECTOR("local_timer", "local timer"),
+	VECTOR("reschedule", "reschedule"),
+	VECTOR("call_function", "function call"),
+	VECTOR("call_function_single", "function call"),
+	VECTOR("irq_work", "irq work"),
+	{ "timer", "hrtimer_start", EVENT_OTHER, { "hrtimer=%h function=%* expires=%v" },
+	  EXTRA_TIMER_START },
+	{ "timer", "hrtimer_expire_entry", EVENT_OTHER, {
+		"hrtimer=%h now=%v", "hrtimer=%h function=%* now=%v",
+	}, EXTRA_TIMER_EXPIRY },
 	{}
 };
 
@@ -55,6 +77,12 @@ bool tracepoint_set_number(struct tracepoint *point, char letter, s64 number)
 		point->flags |= TRACEPOINT_RAW_STATE;
 		point->value = number;
 		return number >= 0;
+	case 'v':
+		point->value = number;
+		return number >= 0;
+	case 'h':
+		point->other_tid = number ^ number >> 32;
+		return true;
 	case 'x':
 		point->flags |= TRACEPOINT_CLONE_FLAGS;
 		point->value = number;
@@ -67,4 +95,28 @@ void traced_name_set(struct traced_name *name, const char *text, size_t size)
 {
 	*name = (struct traced_name){ true };
 	memcpy(name->text, text, strnlen(text, min(size, (size_t)TASK_NAME_SIZE - 1)));
+}
+
+void tracepoint_set_text(struct tracepoint *point, const char *text, size_t size)
+{
+	memset(point->text, 0, sizeof(point->text));
+	memcpy(point->text, text, strnlen(text, min(size, sizeof(point->text) - 1)));
+}
+
+void tracepoint_set_kind(struct tracepoint *point, const struct tracepoint_kind *kind)
+{
+	point->event.type = kind->type;
+	point->extra = kind->extra;
+	if (kind->text)
+		tracepoint_set_text(point, kind->text, strlen(kind->text));
+}
+
+const char *softirq_name(u64 number)
+{
+	static const char *const names[NR_SOFTIRQS] = {
+		"HI", "TIMER", "NET_TX", "NET_RX", "BLOCK", "IRQ_POLL", "TASKLET", "SCHED",
+		"HRTIMER", "RCU",
+	};
+
+	return number < NR_SOFTIRQS ? names[number] : "softirq";
 }

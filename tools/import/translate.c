@@ -3,19 +3,7 @@
 #include <string.h>
 
 #include "base/alloc.h"
-#include "import/translate.h"
-
-/* What the events so far have said of a task. */
-struct known_task {
-	u32 tid;
-	s16 prio;
-	struct traced_name name;
-	u32 pid;		/* or TID_UNKNOWN */
-	u32 parent_pid;		/* from the roster; or 0 */
-	u32 ns_tid;
-	s16 normal_prio;	/* while it inherits another; otherwise PRIO_UNKNOWN */
-	u16 last_cpu;		/* that it left; or CPU_UNKNOWN */
-};
+#include "import/translator.h"
 
 static bool is_task(u32 tid)
 {
@@ -32,6 +20,8 @@ void translator_preview(struct translator *translator, const struct tracepoint *
 	translator->saw_migration |= point->event.type == EVENT_MIGRATE;
 	translator->saw_flags |= point->event.type != EVENT_OTHER &&
 				 !(point->flags & TRACEPOINT_BLANK_FLAGS);
+	if (point->extra)
+		extras_preview(translator, point);
 	if (point->event.type != EVENT_SWITCH)
 		return;
 	dialect_learn(&translator->dialect, point);
@@ -64,7 +54,7 @@ static void forget(struct translator *translator, const struct tracepoint *point
 	free(map_remove(&translator->tasks, tid));
 }
 
-static u32 current_tid(const struct translator *translator, const struct tracepoint *point)
+u32 current_tid(const struct translator *translator, const struct tracepoint *point)
 {
 	if (translator->in_namespace || point->event.current == TID_UNKNOWN)
 		return translator->running[point->event.cpu] - 1;
@@ -85,8 +75,8 @@ static struct event *add_event(struct translator *translator, const struct trace
 	return event;
 }
 
-static struct event *add_implied(struct translator *translator, const struct tracepoint *point,
-				 enum event_type type, u32 tid)
+struct event *add_implied(struct translator *translator, const struct tracepoint *point,
+			  enum event_type type, u32 tid)
 {
 	struct event *event = add_event(translator, point, type, tid);
 
@@ -243,6 +233,8 @@ static void translate_switch(struct translator *translator, const struct tracepo
 	if (event->state == STATE_DEAD)
 		forget(translator, point, prev_tid);
 	translator->running[point->event.cpu] = point->event.tid + 1;
+	if (translator->extras_seen)
+		extras_switch(translator, point, event);
 }
 
 static void translate_wakeup(struct translator *translator, const struct tracepoint *point)
@@ -256,6 +248,8 @@ static void translate_wakeup(struct translator *translator, const struct tracepo
 	task = reused ? NULL : describe_subject(translator, point);
 	event = add_task_event(translator, point, task);
 	event->context = translator->saw_flags ? point->event.context : CONTEXT_UNKNOWN;
+	if (translator->extras_seen)
+		extras_wakeup(translator, point, event, task);
 	if (reused) {
 		forget(translator, point, point->event.tid);
 		describe_subject(translator, point);
@@ -343,6 +337,7 @@ static void translate_loss(struct translator *translator, const struct tracepoin
 
 	add_detail(translator, event, struct event_loss)->events = point->value;
 	translator->running[point->event.cpu] = 0;
+	extras_forget_cpu(translator, point->event.cpu);
 }
 
 /* What our own export says of a CPU, where no switch was seen. */
@@ -360,6 +355,7 @@ static void translate_sighting(struct translator *translator, const struct trace
 	event->cpu = point->event.cpu;
 	event->current = tid;
 	translator->running[point->event.cpu] = tid + 1;
+	extras_forget_cpu(translator, point->event.cpu);
 }
 
 static void translate_task_event(struct translator *translator, const struct tracepoint *point)
@@ -385,10 +381,19 @@ static void translate_task_event(struct translator *translator, const struct tra
 	}
 }
 
+static void translate_extra(struct translator *translator, const struct tracepoint *point)
+{
+	if (!(point->flags & TRACEPOINT_PART))
+		add_event(translator, point, EVENT_OTHER, TID_UNKNOWN);
+	extras_translate(translator, point);
+}
+
 void translate(struct translator *translator, const struct tracepoint *point)
 {
 	if (point->event.type == EVENT_SWITCH)
 		translate_switch(translator, point);
+	else if (point->extra)
+		translate_extra(translator, point);
 	else if (point->event.type == EVENT_LOSS)
 		translate_loss(translator, point);
 	else if (point->event.type == EVENT_RUNNING || point->event.type == EVENT_OFFLINE)
@@ -412,5 +417,8 @@ void translator_free(struct translator *translator)
 	translator_clear(translator);
 	map_free_values(&translator->tasks);
 	map_free(&translator->leaders);
+	for (u32 cpu = 0; cpu < MAX_CPUS; cpu++)
+		free(translator->cpus[cpu]);
+	stack_table_free(&translator->stacks);
 	roster_free(&translator->roster);
 }

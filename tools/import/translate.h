@@ -9,7 +9,9 @@
 #include "base/map.h"
 #include "import/dialect.h"
 #include "import/roster.h"
+#include "import/stacks.h"
 #include "trace/arena.h"
+#include "trace/source.h"
 
 #define TRANSLATE_BATCH		1024
 #define MAX_EVENTS_PER_POINT	8
@@ -18,6 +20,9 @@
 struct translator {
 	struct dialect dialect;
 	struct roster roster;
+	struct stack_table stacks;
+	u32 extras_seen;		/* a bit for each */
+	u32 has;			/* TRACE_HAS_*: what those can show */
 	bool in_namespace;		/* the tracer's pids are not the kernel's */
 	bool saw_move;			/* a task has run on two CPUs */
 	bool saw_migration;
@@ -25,6 +30,7 @@ struct translator {
 	struct map tasks;		/* by tid */
 	struct map leaders;		/* the kernel's pid, by the tracer's */
 	u32 running[MAX_CPUS];		/* the tid plus one, so 0 for TID_UNKNOWN */
+	struct cpu_extras *cpus[MAX_CPUS];
 
 	/* The result, until translator_clear(). */
 	size_t nr_events;

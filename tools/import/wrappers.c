@@ -61,9 +61,14 @@ static bool take_token(struct span *text, const char *token)
 
 bool json_trace_probe(const u8 *start, size_t size)
 {
-	struct span text = span_of(start, size);
+	struct span text = span_of(start, size), title = { text.start, span_find(text, "{") };
 
-	span_take(&text, "\xef\xbb\xbf");
+	/* Under a title it needs one of Chrome's keys. A page, or an event, may hold those too. */
+	if (title.end && !span_find(title, "<") && !span_find(title, "sched_") &&
+	    !span_find(title, "# tracer") &&
+	    (span_find(text, JSON_KEY) || span_find(text, "\"traceEvents\"")))
+		text.start = title.end;
+	span_take(&text, BYTE_ORDER_MARK);
 	take_token(&text, "[");
 	return take_token(&text, "{") && take_token(&text, "\"");
 }

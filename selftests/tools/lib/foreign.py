@@ -31,6 +31,10 @@ def waking(us, cpu, current, task, target, event="sched_waking", flags="d..2."):
     return about(event, us, cpu, current, task, flags, target_cpu=target)
 
 
+def other(us, cpu, current, event, flags="d..2.", **fields):
+    return Event(us, cpu, current, event, fields, flags)
+
+
 def text_of(value):
     return value.decode("latin-1") if isinstance(value, bytes) else str(value)
 

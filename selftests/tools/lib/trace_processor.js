@@ -12,8 +12,8 @@ const read = name => fs.readFileSync(`${process.argv[2]}/${name}`);
 const replies = [];
 const port = { postMessage: reply => replies.push(reply) };
 
-Object.assign(globalThis, {
-	self: globalThis,
+Object.assign(global, {
+	self: global,
 	location: { href: "" },
 	importScripts: () => undefined,
 	XMLHttpRequest: class {
@@ -25,7 +25,7 @@ Object.assign(globalThis, {
 	},
 });
 vm.runInThisContext(read("engine_bundle.js").toString());
-globalThis.onmessage({ data: port });
+global.onmessage({ data: port });
 // By then the engine is ready. It answers before it returns.
 process.once("beforeExit", () => {
 	port.onmessage({ data: new Uint8Array(fs.readFileSync(0)) });

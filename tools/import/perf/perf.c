@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only
+#include <fcntl.h>
 #include <linux/perf_event.h>
 #include <stdio.h>
 #include <string.h>
@@ -9,6 +10,8 @@
 #include "base/error.h"
 #include "import/perf/perf.h"
 #include "import/text/text.h"
+
+#define FIELDS	"trace:comm,pid,tid,cpu,time,event,trace"
 
 /* The two records of perf's own that are followed by data, of the size that they start with. */
 #define RECORD_TRACING_DATA	66
@@ -77,13 +80,27 @@ static bool is_cut_short(int fd, const struct perf_header *header)
 	return !header->data_size || header->data_offset + header->data_size > (u64)status.st_size;
 }
 
+/* By the file's first event. Looking symbols up takes time, so perf is not asked to for nothing. */
+static bool has_stacks(int fd)
+{
+	int data = openat(fd, "data", O_RDONLY | O_CLOEXEC), file = data < 0 ? fd : data;
+	struct perf_header header = read_header(file);
+	u64 attr = is_pipe_mode(&header) ? PIPE_HEADER_SIZE + sizeof(struct perf_event_header) :
+					   header.attrs_offset;
+	u64 sample_type;
+
+	return pread(file, &sample_type, sizeof(sample_type),
+		     attr + offsetof(struct perf_event_attr, sample_type)) == sizeof(sample_type) &&
+	       sample_type & PERF_SAMPLE_CALLCHAIN;
+}
+
 static int run_perf(void)
 {
 	struct perf_header header = read_header(STDIN_FILENO);
 
 	/* Without --force, perf refuses a file that another user owns. */
 	execlp("perf", "perf", "script", "--force", "--ns", "--show-lost-events",
-	       "--fields", "trace:comm,pid,tid,cpu,time,event,trace",
+	       "--no-inline", "--fields", has_stacks(STDIN_FILENO) ? FIELDS ",ip,sym" : FIELDS,
 	       "--input", is_pipe_mode(&header) ? "-" : "/proc/self/fd/0", NULL);
 	dprintf(STDERR_FILENO, "%s (install perf, or read the text of 'perf script')\n",
 		errno == ENOENT ? "it is not in PATH" : errno_text(errno));

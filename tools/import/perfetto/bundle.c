@@ -134,7 +134,55 @@ static bool read_inheritance(const Pfin__SetPrio *body, struct tracepoint *point
 	       tracepoint_set_number(point, 'p', body->newprio);
 }
 
-static bool read_event(const Pfin__Event *event, struct tracepoint *point)
+static void set_extra(struct tracepoint *point, enum tracepoint_extra extra, s64 value,
+		      const char *text)
+{
+	point->extra = value >= 0 ? extra : EXTRA_NONE;
+	point->value = value;
+	tracepoint_set_text(point, text, strlen(text));
+}
+
+/* Where the recorder had no symbols, the caller is an address. */
+static void read_blocked(const struct bundle_reader *reader, const Pfin__BlockedReason *body,
+			 struct tracepoint *point)
+{
+	u64 key = symbol_key(reader->sequence_id, body->caller);
+	const char *function = body->caller > U32_MAX ? NULL : map_get(reader->symbols, key);
+
+	if (tracepoint_set_number(point, 't', body->pid))
+		set_extra(point, EXTRA_BLOCKED, body->io_wait, function ?: "");
+}
+
+static void read_extra(const struct bundle_reader *reader, const Pfin__Event *event,
+		       struct tracepoint *point)
+{
+	switch (event->body_case) {
+	case PFIN__EVENT__BODY_SCHED_BLOCKED_REASON:
+		return read_blocked(reader, event->sched_blocked_reason, point);
+	case PFIN__EVENT__BODY_IRQ_HANDLER_ENTRY:
+		return set_extra(point, EXTRA_HARDIRQ, 0, event->irq_handler_entry->name);
+	case PFIN__EVENT__BODY_LOCAL_TIMER_ENTRY:
+		return set_extra(point, EXTRA_HARDIRQ, 0, "local timer");
+	case PFIN__EVENT__BODY_IRQ_HANDLER_EXIT:
+	case PFIN__EVENT__BODY_LOCAL_TIMER_EXIT:
+		return set_extra(point, EXTRA_HARDIRQ_END, 0, "");
+	case PFIN__EVENT__BODY_SOFTIRQ_ENTRY:
+		return set_extra(point, EXTRA_SOFTIRQ, event->softirq_entry->vec, "");
+	case PFIN__EVENT__BODY_SOFTIRQ_EXIT:
+		return set_extra(point, EXTRA_SOFTIRQ_END, event->softirq_exit->vec, "");
+	case PFIN__EVENT__BODY_HRTIMER_START:
+		tracepoint_set_number(point, 'h', event->hrtimer_start->hrtimer);
+		return set_extra(point, EXTRA_TIMER_START, event->hrtimer_start->expires, "");
+	case PFIN__EVENT__BODY_HRTIMER_EXPIRE_ENTRY:
+		tracepoint_set_number(point, 'h', event->hrtimer_expire_entry->hrtimer);
+		return set_extra(point, EXTRA_TIMER_EXPIRY, event->hrtimer_expire_entry->now, "");
+	default:
+		return;
+	}
+}
+
+static bool read_event(const struct bundle_reader *reader, const Pfin__Event *event,
+		       struct tracepoint *point)
 {
 	point->event.time_ns = event->timestamp;
 	point->event.current = event->pid <= INT32_MAX ? event->pid : TID_UNKNOWN;
@@ -165,6 +213,7 @@ static bool read_event(const Pfin__Event *event, struct tracepoint *point)
 	case PFIN__EVENT__BODY_SCHED_PI_SETPRIO:
 		return read_inheritance(event->sched_pi_setprio, point);
 	default:
+		read_extra(reader, event, point);
 		return true;
 	}
 }
@@ -188,7 +237,7 @@ int bundle_next(struct bundle_reader *reader, struct tracepoint *point)
 		point->event.time_ns = reader->waking_ns;
 		sound = read_compact_waking(compact, reader->nr_wakings++, point);
 	} else if (reader->nr_events < bundle->n_event) {
-		sound = read_event(bundle->event[reader->nr_events++], point);
+		sound = read_event(reader, bundle->event[reader->nr_events++], point);
 	} else {
 		return 0;
 	}

@@ -3,12 +3,20 @@
 #ifndef IMPORT_PERFETTO_BUNDLE_H
 #define IMPORT_PERFETTO_BUNDLE_H
 
+#include "base/map.h"
 #include "import/perfetto/packet.pb-c.h"
 #include "import/tracepoint.h"
 
-/* Starts as all zeroes, but for @bundle. */
+static inline u64 symbol_key(u32 sequence_id, u32 iid)
+{
+	return (u64)sequence_id << 32 | iid;
+}
+
+/* Starts as all zeroes, but for the first three. */
 struct bundle_reader {
 	const Pfin__Bundle *bundle;
+	const struct map *symbols;	/* the names of kernel functions, by symbol_key() */
+	u32 sequence_id;
 	size_t nr_switches, nr_wakings, nr_events;	/* that have been read */
 	u64 switch_ns, waking_ns;
 };

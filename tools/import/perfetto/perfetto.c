@@ -28,6 +28,7 @@ struct perfetto_reader {
 	struct bundle_reader bundle;
 	u64 time_ns;			/* of the last event, for packets that have none */
 	struct map ftrace_sequences;	/* a set */
+	struct map symbols;
 	bool other_clock;		/* some bundle's times are not boot time */
 	u32 nr_cpus;
 	struct cpu_losses cpus[MAX_CPUS];
@@ -58,6 +59,16 @@ static void take_tree(struct perfetto_reader *reader, const Pfin__ProcessTree *t
 		const Pfin__Thread *thread = tree->threads[i];
 
 		roster_add(roster, thread->tid, time_ns, thread->tgid, 0, thread->name);
+	}
+}
+
+static void take_symbols(struct perfetto_reader *reader, const Pfin__Packet *packet)
+{
+	for (size_t i = 0; i < packet->interned_data->n_kernel_symbols; i++) {
+		const Pfin__Symbol *symbol = packet->interned_data->kernel_symbols[i];
+
+		free(map_put(&reader->symbols, symbol_key(packet->sequence_id, symbol->iid),
+			     xcheck(strndup(symbol->str, TRACEPOINT_TEXT_SIZE))));
 	}
 }
 
@@ -129,7 +140,7 @@ static int take_bundle(struct perfetto_reader *reader, const Pfin__Packet *packe
 	reader->other_clock |= bundle->ftrace_clock;
 	if (bundle->lost_events)
 		add_gap(reader, bundle->cpu);
-	reader->bundle = (struct bundle_reader){ bundle };
+	reader->bundle = (struct bundle_reader){ bundle, &reader->symbols, packet->sequence_id };
 	return 1;
 }
 
@@ -141,6 +152,8 @@ static int take_packet(struct perfetto_reader *reader, const Pfin__Packet *packe
 		take_system(reader, packet->system_info->utsname);
 	if (packet->process_tree)
 		take_tree(reader, packet->process_tree, packet->timestamp ?: reader->time_ns);
+	if (packet->interned_data)
+		take_symbols(reader, packet);
 	if (packet->ftrace_stats)
 		take_stats(reader, packet->ftrace_stats);
 	if (packet->clock_snapshot)
@@ -197,6 +210,7 @@ static void perfetto_release(struct import *import)
 
 	packets_free(&reader->packets);
 	map_free(&reader->ftrace_sequences);
+	map_free_values(&reader->symbols);
 }
 
 struct source *perfetto_open(struct input *input)

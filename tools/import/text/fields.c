@@ -40,7 +40,7 @@ static bool take_decimal(struct span *text, char letter, struct tracepoint *poin
 	bool negative = span_take(text, "-");
 	u64 number;
 
-	return span_take_number(text, &number) &&
+	return span_take_number(text, &number) && number <= INT64_MAX &&
 	       tracepoint_set_number(point, letter, negative ? -number : number);
 }
 
@@ -48,7 +48,7 @@ static bool take_number(struct span *text, char letter, struct tracepoint *point
 {
 	u64 number;
 
-	if (letter != 'x' && !span_starts(*text, "0x"))
+	if (letter != 'x' && letter != 'h' && !span_starts(*text, "0x"))
 		return take_decimal(text, letter, point);
 	if (!take_hex(text, &number))
 		return false;
@@ -103,6 +103,26 @@ static bool match_name(struct matcher *matcher, const char *form, struct span te
 	return false;
 }
 
+/* Without its offset or module. An address in its place names nothing. */
+static bool take_function(struct span *text, struct tracepoint *point)
+{
+	struct span word = span_take_word(text);
+
+	word.end = span_find(word, "+0x") ?: word.end;
+	if (span_size(word) && !is_digit(*word.start) && !span_starts(word, "ffff"))
+		tracepoint_set_text(point, word.start, span_size(word));
+	return true;
+}
+
+/* perf may print an address and its symbol after the fields. */
+static bool take_rest(struct span text, struct tracepoint *point)
+{
+	text.end = span_find(text, " ffff") ?: text.end;
+	span_trim_end(&text);
+	tracepoint_set_text(point, text.start, span_size(text));
+	return true;
+}
+
 static bool match_anything(struct matcher *matcher, const char *form, struct span text)
 {
 	size_t size = strchrnul(form, '%') - form;
@@ -149,8 +169,11 @@ static bool match(struct matcher *matcher, const char *form, struct span text)
 					  letter == 'n' ? &point->name : &point->other_name);
 		if (letter == '*')
 			return match_anything(matcher, form, text);
+		if (letter == 'r')
+			return take_rest(text, point);
 		if (letter == 's' || letter == 'S' ? !take_state(&text, letter, point) :
-						     !take_number(&text, letter, point))
+		    letter == 'f' ? !take_function(&text, point) :
+				    !take_number(&text, letter, point))
 			return false;
 	}
 }
@@ -161,7 +184,7 @@ static bool match_any_form(const struct tracepoint_kind *kind, struct span field
 	for (const char *const *form = kind->forms; *form; form++) {
 		struct matcher matcher = { *point, name_limit };
 
-		matcher.point.event.type = kind->type;
+		tracepoint_set_kind(&matcher.point, kind);
 		if (match(&matcher, *form, fields)) {
 			*point = matcher.point;
 			return true;
@@ -183,8 +206,9 @@ const struct tracepoint_kind *text_find_kind(struct span event)
 {
 	size_t size = span_size(event);
 
-	for (const struct tracepoint_kind *kind = tracepoint_kinds; kind->name; kind++) {
-		if (!strncmp(kind->name, event.start, size) && !kind->name[size])
+	for (const struct tracepoint_kind *kind = tracepoint_kinds; size && kind->name; kind++) {
+		if (*kind->name == *event.start && !strncmp(kind->name, event.start, size) &&
+		    !kind->name[size])
 			return kind;
 	}
 	return NULL;

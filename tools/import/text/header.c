@@ -9,7 +9,6 @@
  */
 #include "import/text/header.h"
 
-#define MAX_HEADER_SIZE	256
 #define MAX_SECONDS	(TRACE_MAX_TIME_NS / NSEC_PER_SEC - 1)
 #define MIN_FLAGS	4
 
@@ -58,6 +57,14 @@ static enum wake_context context_of(struct span flags)
 	return CONTEXT_TASK;
 }
 
+void text_set_flags(struct tracepoint *point, struct span flags)
+{
+	point->event.context = context_of(flags);
+	while (span_take(&flags, "."))
+		;
+	point->flags |= span_size(flags) ? 0 : TRACEPOINT_BLANK_FLAGS;
+}
+
 /* perf script -L prints a CPU in three columns after the tid, where a tid alone would have five. */
 static bool is_bare_cpu(struct span before, const char *end)
 {
@@ -87,10 +94,7 @@ static bool take_cpu(struct span *text, struct tracepoint *point)
 		return false;
 	}
 	point->event.cpu = cpu;
-	point->event.context = context_of(flags);
-	while (span_take(&flags, "."))
-		;
-	point->flags |= span_size(flags) ? 0 : TRACEPOINT_BLANK_FLAGS;
+	text_set_flags(point, flags);
 	return cpu < MAX_CPUS;
 }
 
@@ -163,8 +167,9 @@ void text_take_event(struct span text, struct text_header *header)
 		span_trim_start(&text);
 		word = span_take_word(&text);
 	} while (span_size(word) && (is_digit(*word.start) || *word.start == '('));
-	if (!span_take(&word, "sched:"))
-		span_take(&word, "task:");
+	if (!span_take(&word, "sched:") && !span_take(&word, "task:") &&
+	    !span_take(&word, "irq:") && !span_take(&word, "irq_vectors:"))
+		span_take(&word, "timer:");
 	/* After it, perf prints any modifiers. */
 	for (end = word.start; end < word.end && is_name_char(*end); end++)
 		;
@@ -172,6 +177,8 @@ void text_take_event(struct span text, struct text_header *header)
 	/* The function tracer prints no colon, and some functions share a tracepoint's name. */
 	if (!span_ends(word, ":") && !span_starts(word, "PERF_RECORD_"))
 		header->event.end = word.start;
+	if (span_equals(word, "<stack"))
+		header->event = word;
 	span_trim_start(&text);
 	header->fields = text;
 }

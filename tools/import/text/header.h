@@ -8,6 +8,7 @@
 
 /* Tools pad a task's name to this width. */
 #define NAME_COLUMNS	16
+#define MAX_HEADER_SIZE	256
 
 struct text_header {
 	struct span comm;	/* with its padding */
@@ -18,7 +19,8 @@ struct text_header {
 
 /* Returns whether @line starts with a header. If so, sets what it holds in @point too. */
 bool text_parse_header(struct span line, struct text_header *header, struct tracepoint *point);
-/* The parts of that: a time from the end of @text, which is not empty; and what follows a time. */
+/* Its parts: the flags; a time, from the end of @text, which is not empty; and what follows. */
+void text_set_flags(struct tracepoint *point, struct span flags);
 bool text_take_time(struct span *text, struct text_header *header, u64 *time_ns);
 void text_take_event(struct span text, struct text_header *header);
 

@@ -121,7 +121,7 @@ static int read_line(struct text_lines *lines, struct span *line)
 		return ret;
 	start = line->start;
 	lines->number += !lines->mid_line;
-	span_take(line, "\xef\xbb\xbf");
+	span_take(line, BYTE_ORDER_MARK);
 	if (unlikely(!lines->in_trace))
 		opened = open_wrapper(lines, *line);
 	if (span_size(*line) > TEXT_MAX_LINE && (lines->in_trace || !lines->in_page))
@@ -154,6 +154,29 @@ int text_next_line(struct text_lines *lines, struct span *line)
 	if (ret > 0 && lines->in_page)
 		close_wrapper(lines, line);
 	return ret;
+}
+
+int text_next_block(struct text_lines *lines, size_t size, size_t slack, struct span *block)
+{
+	const u8 *bytes, *end;
+	ssize_t got;
+
+	*block = (struct span){};
+	if (!lines->in_trace || lines->in_page || lines->newline != '\n' ||
+	    input_offset(lines->input) < lines->no_block_before)
+		return 0;
+	got = input_peek(lines->input, size + slack, &bytes);
+	if (got <= (ssize_t)slack)
+		return got < 0 ? -1 : 0;
+	size = min(size, got - slack);
+	end = memrchr(bytes, '\n', size);
+	if (!end || memchr(bytes, 0, end - bytes)) {
+		lines->no_block_before = input_offset(lines->input) + size;
+		return 0;
+	}
+	*block = (struct span){ (const char *)bytes, (const char *)end + 1 };
+	input_skip(lines->input, span_size(*block));
+	return 0;
 }
 
 void text_warn_of_skipped(const struct text_lines *lines, u64 nr, u64 first_number)

@@ -23,12 +23,18 @@ struct text_lines {
 	/* The rest is private. */
 	bool in_markup, in_string, mid_line;
 	char newline;		/* CR, if the file starts with lines that end in that alone */
-	u64 preamble_size;
+	u64 preamble_size, no_block_before;
 	ARRAY(char) unescaped;
 };
 
 /* Returns 1, 0 at the end, or -1 after reporting. @line lasts until the next call. */
 int text_next_line(struct text_lines *lines, struct span *line);
+/*
+ * Takes up to @size bytes of whole lines that need no more done to them than to lose a BOM and CRs,
+ * hold no NUL, and have @slack more bytes after them. The caller counts them in @number. There may
+ * be none, and text_next_line() then has the next. Returns 0, or -1 after reporting.
+ */
+int text_next_block(struct text_lines *lines, size_t size, size_t slack, struct span *block);
 /* Says nothing if @nr is 0. */
 void text_warn_of_skipped(const struct text_lines *lines, u64 nr, u64 first_number);
 /* Call at the end. Returns whether it is certain that the text was cut short. */

@@ -7,7 +7,8 @@
 
 #include "base/types.h"
 
-#define SPAN_MAX_DIGITS	18	/* so that a number fits an s64 */
+#define SPAN_MAX_DIGITS	19	/* so that a number fits a u64 */
+#define BYTE_ORDER_MARK	"\xef\xbb\xbf"
 
 struct span {
 	const char *start, *end;

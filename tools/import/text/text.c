@@ -2,7 +2,9 @@
 #include "base/error.h"
 #include "import/import.h"
 #include "import/open.h"
+#include "import/text/block.h"
 #include "import/text/fields.h"
+#include "import/text/frames.h"
 #include "import/text/graph.h"
 #include "import/text/lines.h"
 #include "import/text/text.h"
@@ -20,6 +22,8 @@ struct odd_lines {
 struct text {
 	struct import import;
 	struct text_lines lines;
+	struct block_parser *block;
+	struct text_stack stack;
 	struct producer producer;
 	bool recognised;		/* some line could only be a tracer's */
 	bool has_timeless_graph;
@@ -125,21 +129,26 @@ static u8 take_buffer(struct text *text, struct span *line)
 	return text->instances.nr;
 }
 
-/* Tracers print "<...>", "<1234>" or ":1234" for a name that they do not have. */
-static void name_waker(struct tracepoint *point, struct span comm)
+/* A stack is an event of its own in ftrace, and follows the switch's line in perf's text. */
+static bool may_have_stack(const struct parsed_line *parsed)
 {
-	span_trim_start(&comm);
-	if (span_size(comm) && *comm.start != '<' && *comm.start != ':')
-		traced_name_set(&point->other_name, comm.start, span_size(comm));
+	if (parsed->kind)
+		return parsed->point.flags & TRACEPOINT_LOCAL_IDS &&
+		       parsed->kind->type == EVENT_SWITCH;
+	return span_equals(parsed->header.event, "<stack") ||
+	       span_equals(parsed->header.event, "kernel_stack");
 }
 
-static void take_event(struct text *text, struct text_header *header, struct tracepoint *point)
+static void take_event(struct text *text, struct parsed_line *parsed)
 {
-	const struct tracepoint_kind *kind = text_find_kind(header->event);
+	const struct tracepoint_kind *kind = parsed->kind;
+	struct text_header *header = &parsed->header;
+	struct tracepoint *point = &parsed->point;
+	bool is_wide = span_size(header->comm) > NAME_COLUMNS;
 
 	if (text->name_start_size + span_size(header->comm) <= NAME_COLUMNS)
 		text->name_start.nr_lines = 0;
-	else if (span_size(header->comm) > NAME_COLUMNS && !(point->flags & TRACEPOINT_LOCAL_IDS))
+	else if (is_wide && !(point->flags & TRACEPOINT_LOCAL_IDS))
 		point->buffer = take_buffer(text, &header->comm);
 	skip_odd_lines(text);
 	if (unlikely(text->wrapped)) {
@@ -153,10 +162,12 @@ static void take_event(struct text *text, struct text_header *header, struct tra
 	if (!kind) {
 		text->tail_size = min(span_size(header->fields), sizeof(text->tail));
 		memcpy(text->tail, header->fields.end - text->tail_size, text->tail_size);
-	} else if (is_wakeup_type(kind->type)) {
-		name_waker(point, header->comm);
+	} else if (is_wide && is_wakeup_type(kind->type)) {
+		text_name_waker(point, header->comm);
 	}
-	if (!kind || text_parse_fields(kind, header->fields, point))
+	if (may_have_stack(parsed))
+		text_stack_start(&text->stack, point);
+	if (!kind || parsed->has_fields)
 		return import_add(&text->import, point);
 	text->split_kind = kind;
 	text->split_point = *point;
@@ -221,21 +232,6 @@ static void take_comment(struct text *text, struct span line)
 	}
 }
 
-/* " => function" from the kernel or trace-cmd; a tab, an address and a symbol from perf. */
-static bool is_stack_frame(struct span line)
-{
-	bool indented = span_starts(line, "\t");
-	struct span address;
-
-	span_trim_start(&line);
-	address = span_take_word(&line);
-	if (span_take(&address, "=>"))
-		return true;
-	while (span_size(address) && memchr("0123456789abcdef", *address.start, 16))
-		address.start++;
-	return indented && !span_size(address);
-}
-
 static void take_other_line(struct text *text, struct span line)
 {
 	struct span trimmed = line;
@@ -251,7 +247,8 @@ static void take_other_line(struct text *text, struct span line)
 	} else if (!text->lines.in_trace) {
 		text->recognised |= span_starts(line, "cpus=");
 		text->has_timeless_graph |= graph_holds_switch(line);
-	} else if (!span_size(trimmed) || is_stack_frame(line) || graph_is_divider(line)) {
+	} else if (!span_size(trimmed) || text_stack_take(&text->stack, line) ||
+		   graph_is_divider(line)) {
 		return;
 	} else if (memmem(text->tail, text->tail_size, NAME_KEY, strlen(NAME_KEY))) {
 		text->tail_size = span_size(line) < TASK_NAME_SIZE ? text->tail_size : 0;
@@ -282,6 +279,7 @@ static int finish(struct text *text)
 	struct trace_info *info = &text->import.source.info;
 
 	skip_odd_lines(text);
+	text_stack_end(&text->stack, &text->import);
 	if (text->producer.pid && producer_finish(&text->producer, info, text->lines.in_trace))
 		return -1;
 	if (text->has_timeless_graph && !text->import.has_scheduling)
@@ -302,46 +300,64 @@ static int finish(struct text *text)
 	return 0;
 }
 
-static int text_fetch(struct import *import)
+static int take_line(struct text *text, struct parsed_line *parsed)
 {
-	struct text *text = container_of(import, struct text, import);
-	struct text_header header;
-	struct tracepoint point;
-	struct span line;
-	int ret = text_next_line(&text->lines, &line);
+	struct trace_info *info = &text->import.source.info;
 
-	if (ret <= 0)
-		return ret ?: finish(text);
-	if (span_starts(line, "# ") || (!text_parse_header(line, &header, &point) &&
-					!graph_parse_header(line, &header, &point))) {
-		take_other_line(text, line);
-		return 1;
-	}
-	if (unlikely(header.in_ticks)) {
-		if (!text->lines.in_trace && text_find_kind(header.event))
+	if (unlikely(!parsed->has_header || parsed->header.in_ticks)) {
+		if (parsed->has_header && !text->lines.in_trace && parsed->kind)
 			return pr_err("%s: the times, from line %llu, are not in seconds "
 				      "(record with the trace clock local or mono)",
-				      import->source.info.name, text->lines.number);
-		take_other_line(text, line);
+				      info->name, text->lines.number);
+		take_other_line(text, parsed->line);
 		return 1;
 	}
 	/* What looks like a header may be the second name of an event that its first has split. */
-	if (unlikely(text->split.nr_lines) && !span_size(header.event) &&
-	    complete_split(text, line))
+	if (unlikely(text->split.nr_lines) && !span_size(parsed->header.event) &&
+	    complete_split(text, parsed->line))
 		return 1;
 	if (unlikely(!text->lines.in_trace) && !text->producer.pid)
-		import->source.info.format = text->lines.in_page ? "systrace" :
-			point.flags & TRACEPOINT_LOCAL_IDS ? "perf-script" : "ftrace";
+		info->format = text->lines.in_page ? "systrace" :
+			       parsed->point.flags & TRACEPOINT_LOCAL_IDS ? "perf-script" :
+			       "ftrace";
 	text->recognised = true;
 	text->lines.in_trace = true;
-	take_event(text, &header, &point);
+	if (text->stack.wanted)
+		text_stack_end(&text->stack, &text->import);
+	take_event(text, parsed);
 	return 1;
+}
+
+static int text_fetch(struct import *import)
+{
+	struct text *text = container_of(import, struct text, import);
+	struct parsed_line *parsed = block_next(text->block), single;
+	struct span block;
+	int ret;
+
+	if (likely(parsed)) {
+		text->lines.number++;
+		return take_line(text, parsed);
+	}
+	if (text_next_block(&text->lines, BLOCK_SIZE, QUICK_SLACK, &block))
+		return -1;
+	if (block.start) {
+		block_start(text->block, block);
+		return 1;
+	}
+	ret = text_next_line(&text->lines, &single.line);
+	if (ret <= 0)
+		return ret ?: finish(text);
+	text_parse_line(&single);
+	return take_line(text, &single);
 }
 
 static void text_release(struct import *import)
 {
 	struct text *text = container_of(import, struct text, import);
 
+	block_parser_free(text->block);
+	text_stack_free(&text->stack);
 	producer_free(&text->producer);
 	input_close(text->lines.input);
 	text_lines_free(&text->lines);
@@ -359,6 +375,7 @@ static struct text *new_text(struct input *input, const char *format)
 	text->import.fetch = text_fetch;
 	text->import.release = text_release;
 	text->lines.input = input;
+	text->block = block_parser_new();
 	return text;
 }
 

@@ -21,7 +21,7 @@
 
 /* Where one kind of record keeps the values that its first form names. */
 struct layout {
-	enum event_type type;
+	const struct tracepoint_kind *kind;
 	struct tep_format_field *flags;
 	size_t nr_fields;
 	struct {
@@ -32,6 +32,8 @@ struct layout {
 
 struct dumper {
 	struct map layouts;	/* by the event's id */
+	struct tep_format_field *callers;	/* of the event that is a kernel stack */
+	struct frames frames;
 	FILE *out;
 	struct tracedat_options options;
 	u8 buffer;		/* that is being read */
@@ -49,7 +51,7 @@ static void add_layout(struct dumper *dumper, struct tep_event *event,
 	struct layout *layout = xzalloc(sizeof(*layout));
 	char *form = xstrdup(kind->forms[0]), *rest = form;
 
-	layout->type = kind->type;
+	layout->kind = kind;
 	layout->flags = tep_find_common_field(event, "common_flags");
 	while (rest) {
 		char *value = strsep(&rest, " ");
@@ -84,7 +86,7 @@ static bool read_number(const struct tep_record *record, struct tep_format_field
 
 /* A name is an array in the record or, in newer kernels, a string that the field points to. */
 static bool read_name(const struct tep_record *record, struct tep_format_field *field,
-		      struct traced_name *name)
+		      char letter, struct tracepoint *point)
 {
 	u64 offset = (u32)field->offset, size = (u32)field->size;
 	s64 place;
@@ -97,7 +99,11 @@ static bool read_name(const struct tep_record *record, struct tep_format_field *
 	}
 	if (!is_within(record, offset, size))
 		return false;
-	traced_name_set(name, (const char *)record->data + offset, size);
+	if (letter == 'r')
+		tracepoint_set_text(point, record->data + offset, size);
+	else
+		traced_name_set(letter == 'n' ? &point->name : &point->other_name,
+				record->data + offset, size);
 	return true;
 }
 
@@ -106,19 +112,23 @@ static bool read_fields(const struct tep_record *record, const struct layout *la
 {
 	s64 number;
 
-	point->event.type = layout->type;
+	tracepoint_set_kind(point, layout->kind);
 	if (read_number(record, layout->flags, &number))
 		point->event.context = context_of_flags(number);
 	for (size_t i = 0; i < layout->nr_fields; i++) {
 		struct tep_format_field *field = layout->fields[i].field;
 		char letter = layout->fields[i].letter;
 
-		if (letter == 'n' || letter == 'N') {
-			if (!read_name(record, field,
-				       letter == 'n' ? &point->name : &point->other_name))
+		if (strchr("nNr", letter)) {
+			if (!read_name(record, field, letter, point))
 				return false;
-		} else if (!read_number(record, field, &number) ||
-			   !tracepoint_set_number(point, letter, number)) {
+		} else if (!read_number(record, field, &number)) {
+			return false;
+		} else if (letter == 'f') {
+			const char *function = tep_find_function(field->event->tep, number) ?: "";
+
+			tracepoint_set_text(point, function, strlen(function));
+		} else if (!tracepoint_set_number(point, letter, number)) {
 			return false;
 		}
 	}
@@ -134,6 +144,32 @@ static void dump_loss(struct dumper *dumper, int cpu, u64 events)
 	loss.buffer = dumper->buffer;
 	loss.value = events;
 	fwrite(&loss, sizeof(loss), 1, dumper->out);
+}
+
+/* Its point has the size of its frames, which follow. A stack ends early with an address of -1. */
+static void dump_stack(struct dumper *dumper, const struct tep_record *record,
+		       struct tracepoint *point)
+{
+	struct tep_handle *tep = dumper->callers->event->tep;
+	u32 size = tep_get_long_size(tep) == sizeof(u32) ? sizeof(u32) : sizeof(u64);
+	struct frames *frames = &dumper->frames;
+
+	frames_clear(frames);
+	for (u64 at = (u32)dumper->callers->offset; is_within(record, at, size); at += size) {
+		u64 address = tep_read_number(tep, record->data + at, size);
+		const char *function;
+
+		if (!address || address == U64_MAX >> (64 - 8 * size))
+			break;
+		function = tep_find_function(tep, address) ?: "";
+		frames_add_kernel(frames, function, strlen(function));
+	}
+	if (!frames->nr)
+		return;
+	point->extra = EXTRA_STACK;
+	point->value = frames->text.nr;
+	fwrite(point, sizeof(*point), 1, dumper->out);
+	fwrite(frames->text.items, 1, frames->text.nr, dumper->out);
 }
 
 static int dump_record(struct tracecmd_input *handle, struct tep_record *record, int cpu,
@@ -153,10 +189,16 @@ static int dump_record(struct tracecmd_input *handle, struct tep_record *record,
 	point.buffer = dumper->buffer;
 	point.event.time_ns = record->ts;
 	point.event.current = tep_data_pid(tep, record);
-	if (layout && !read_fields(record, layout, &point))
-		dumper->nr_bad++;
-	else
-		fwrite(&point, sizeof(point), 1, dumper->out);
+	if (layout && !read_fields(record, layout, &point)) {
+		point.extra = EXTRA_NONE;
+		if (!layout->kind->extra) {
+			dumper->nr_bad++;
+			return 0;
+		}
+	}
+	fwrite(&point, sizeof(point), 1, dumper->out);
+	if (dumper->callers && dumper->callers->event->id == tep_data_type(tep, record))
+		dump_stack(dumper, record, &point);
 	return ferror(dumper->out);
 }
 
@@ -167,7 +209,7 @@ static int is_switch(struct tracecmd_input *handle, struct tep_record *record, i
 					      tep_data_type(tracecmd_get_tep(handle), record));
 
 	note_progress();
-	return layout && layout->type == EVENT_SWITCH;
+	return layout && layout->kind->type == EVENT_SWITCH;
 }
 
 /* @index is that of an instance, or -1 for the main buffer. Each call starts afresh. */
@@ -249,6 +291,7 @@ static int dump(void)
 	FILE *file = fopen("/proc/self/fd/0", "re");
 	int errors = dup(STDERR_FILENO);
 	struct tracecmd_input *handle;
+	struct tep_event *stack;
 
 	/* The library prints to standard output too. */
 	dumper.out = fdopen(dup(STDOUT_FILENO), "w");
@@ -267,6 +310,8 @@ static int dump(void)
 		if (event)
 			add_layout(&dumper, event, kind);
 	}
+	stack = tep_find_event_by_name(tracecmd_get_tep(handle), "ftrace", "kernel_stack");
+	dumper.callers = stack ? tep_find_field(stack, "caller") : NULL;
 	return dump_buffers(&dumper, handle, errors);
 }
 
@@ -275,8 +320,19 @@ struct tracedat {
 	struct input *input;
 	struct producer producer;
 	FILE *points;
+	struct frames frames;
 	bool yielded;
 };
+
+static void take_stack(struct tracedat *tracedat, const struct tracepoint *point)
+{
+	size_t size = min(point->value, (u64)STACK_MAX_FRAMES * (STACK_MAX_NAME + 1));
+	struct frames *frames = &tracedat->frames;
+
+	array_reserve(&frames->text, size + 1);
+	frames->text.nr = fread_unlocked(frames->text.items, 1, size, tracedat->points);
+	import_add_stack(&tracedat->import, point, frames, NULL);
+}
 
 static int tracedat_fetch(struct import *import)
 {
@@ -292,6 +348,8 @@ static int tracedat_fetch(struct import *import)
 			      import->source.info.name);
 	if (point.event.type == EVENT_LOSS)
 		import_add_loss(import, point.buffer, point.event.cpu, point.value);
+	else if (point.extra == EXTRA_STACK)
+		take_stack(tracedat, &point);
 	else
 		import_add(import, &point);
 	tracedat->yielded = true;
@@ -304,6 +362,7 @@ static void tracedat_release(struct import *import)
 
 	producer_free(&tracedat->producer);
 	fclose(tracedat->points);
+	array_free(&tracedat->frames.text);
 	input_close(tracedat->input);
 }
 
