@@ -64,19 +64,22 @@ def test_a_blocked_reason_at_the_wakeup_or_before_the_switch():
 
 
 def test_a_timer_is_late_from_its_expiry_with_slack_on_its_own_clock():
-    def trace(timer, now_us, clock=1_700_000_000 * 10**9):
+    def trace(timer, now_us, expiry_us=890, clock=1_700_000_000 * 10**9):
         return text([
             switch(100, 0, IDLE, R, WEB),
             other(190, 0, WEB, "hrtimer_start", hrtimer=b"00000000a1b2c3d4",
                   function=b"hrtimer_wakeup", expires=clock + 500000, softexpires=clock + 450000),
+            other(195, 0, WEB, "hrtimer_start", hrtimer=b"0000000011111111",
+                  function=b"dl_task_timer", expires=clock + 300000),
             switch(200, 0, WEB, S, IDLE),
-            other(890, 0, IDLE, "hrtimer_expire_entry", "d.h1.", hrtimer=timer,
+            other(expiry_us, 0, IDLE, "hrtimer_expire_entry", "d.h1.", hrtimer=timer,
                   function=b"hrtimer_wakeup", now=clock + now_us * 1000),
             waking(900, 0, IDLE, WEB, 0, flags="d.h2."), switch(900, 0, IDLE, R, WEB)])
 
     equal(times(trace(b"00000000a1b2c3d4", 890)), {"running": 100, "asleep": 300,
                                                    "late_timer": 400})
-    for data in trace(b"00000000a1b2c3d4", 480), trace(b"00000000deadbeef", 890):
+    for data in trace(b"00000000a1b2c3d4", 480), trace(b"00000000deadbeef", 890), \
+            trace(b"0000000011111111", 310, 310):
         equal(times(data), {"running": 100, "asleep": 700})
 
 

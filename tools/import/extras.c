@@ -5,6 +5,8 @@
 #include "trace/table.h"
 
 #define BOTH(a, b)	(BIT(EXTRA_##a) | BIT(EXTRA_##b))
+/* A wakeup that comes longer after a timer's expiry was not made by that. */
+#define MAX_CALLBACK_NS	(200 * NSEC_PER_USEC)
 
 struct open_interrupt {
 	bool open;
@@ -122,6 +124,23 @@ static void add_stack(struct translator *translator, const struct tracepoint *po
 	sleep->user_stack = user;
 }
 
+static struct started_timer *find_timer(struct known_task *task, u32 id)
+{
+	for (int i = 0; i < MAX_TIMERS; i++) {
+		if (task->timers[i].expiry_ns && task->timers[i].id == id)
+			return &task->timers[i];
+	}
+	return NULL;
+}
+
+static void start_timer(struct known_task *task, const struct tracepoint *point)
+{
+	struct started_timer *timer = find_timer(task, point->other_tid) ?:
+				      &task->timers[task->next_timer++ % MAX_TIMERS];
+
+	*timer = (struct started_timer){ point->other_tid, point->value };
+}
+
 void extras_translate(struct translator *translator, const struct tracepoint *point)
 {
 	u32 current = current_tid(translator, point);
@@ -131,6 +150,8 @@ void extras_translate(struct translator *translator, const struct tracepoint *po
 	u32 sleeper = cpu->sleeper;
 
 	cpu->sleeper = point->extra == EXTRA_BLOCKED ? sleeper : TID_IDLE;
+	if (point->extra <= EXTRA_SOFTIRQ_END)
+		cpu->timer_clock_ns = 0;
 	switch (point->extra) {
 	case EXTRA_HARDIRQ:
 		if (!cpu->hard.open)
@@ -166,10 +187,8 @@ void extras_translate(struct translator *translator, const struct tracepoint *po
 		break;
 	case EXTRA_TIMER_START:
 		if (task && point->event.context != CONTEXT_HARDIRQ &&
-		    point->event.context != CONTEXT_SOFTIRQ && !cpu->hard.open && !cpu->soft.open) {
-			task->timer = point->other_tid;
-			task->expiry_ns = point->value;
-		}
+		    point->event.context != CONTEXT_SOFTIRQ && !cpu->hard.open && !cpu->soft.open)
+			start_timer(task, point);
 		break;
 	case EXTRA_TIMER_EXPIRY:
 		cpu->timer = point->other_tid;
@@ -195,18 +214,19 @@ void extras_wakeup(struct translator *translator, const struct tracepoint *point
 		   struct event *event, struct known_task *task)
 {
 	struct cpu_extras *cpu = extras_of(translator, point);
+	const struct started_timer *timer;
 	struct event_late_timer *late;
+	u64 callback_ns = point->event.time_ns - cpu->timer_ns;
 
 	cpu->sleeper = TID_IDLE;
 	if (event->context == CONTEXT_UNKNOWN && (cpu->hard.open || cpu->soft.open))
 		event->context = cpu->hard.open ? CONTEXT_HARDIRQ : CONTEXT_SOFTIRQ;
 	if (!task)
 		return;
-	if (task->expiry_ns && task->timer == cpu->timer &&
-	    cpu->timer_clock_ns >= task->expiry_ns) {
+	timer = find_timer(task, cpu->timer);
+	if (timer && cpu->timer_clock_ns >= timer->expiry_ns && callback_ns <= MAX_CALLBACK_NS) {
 		late = add_with_text(translator, point, EVENT_LATE_TIMER, task->tid, "");
-		late->late_ns = cpu->timer_clock_ns - task->expiry_ns +
-				(point->event.time_ns - cpu->timer_ns);
+		late->late_ns = cpu->timer_clock_ns - timer->expiry_ns + callback_ns;
 	}
-	task->expiry_ns = 0;
+	memset(task->timers, 0, sizeof(task->timers));
 }

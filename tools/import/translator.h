@@ -5,6 +5,13 @@
 
 #include "import/translate.h"
 
+#define MAX_TIMERS	4
+
+struct started_timer {
+	u32 id;
+	u64 expiry_ns;		/* on its own clock; 0 if there is none */
+};
+
 /* What the events so far have said of a task. */
 struct known_task {
 	u32 tid;
@@ -15,8 +22,9 @@ struct known_task {
 	u32 ns_tid;
 	s16 normal_prio;	/* while it inherits another; otherwise PRIO_UNKNOWN */
 	u16 last_cpu;		/* that it left; or CPU_UNKNOWN */
-	u32 timer;		/* the last that it started, */
-	u64 expiry_ns;		/* on that timer's own clock; or 0 */
+	/* The last that it started. On its way to sleep, the scheduler starts some in its name. */
+	struct started_timer timers[MAX_TIMERS];
+	u8 next_timer;
 };
 
 struct event *add_implied(struct translator *translator, const struct tracepoint *point,
