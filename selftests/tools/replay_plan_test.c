@@ -291,14 +291,15 @@ TEST_F(plan, only_cgroups_that_schedule_become_groups)
 	handoff(self->s, CONTEXT_TASK);
 	ASSERT_EQ(0, build(self));
 	ASSERT_EQ(2, self->plan.groups.nr);
-	EXPECT_EQ(300, self->plan.groups.items[self->plan.threads.items[0].first.group].weight);
+	EXPECT_EQ(300,
+		  self->plan.groups.items[self->plan.threads.items[0].first.group].limits.weight);
 	EXPECT_TRUE(self->plan.needs_groups);
 
-	ASSERT_EQ(0, changes_add_quota(&self->changes, "--cpu-max", "svc/web/=20ms/100000"));
+	ASSERT_EQ(0, changes_add_group(&self->changes, CHANGE_QUOTA, "svc/web/=20ms/100000"));
 	ASSERT_EQ(0, build(self));
 	ASSERT_EQ(2, self->plan.threads.items[0].first.group);
 	EXPECT_EQ(1, self->plan.groups.items[2].parent);
-	EXPECT_EQ(20000, self->plan.groups.items[2].quota_us);
+	EXPECT_EQ(20000, self->plan.groups.items[2].limits.quota_us);
 }
 
 /* A makes @nr items of 1 ms each, and then B uses them, in 2 ms each. */

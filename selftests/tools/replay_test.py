@@ -23,13 +23,13 @@ def burst(us, task, length_us, state=S, cpu=0, event="sched_waking"):
             switch(us + length_us, cpu, task, state, IDLE)]
 
 
-def rally(rounds=10):
+def rally(rounds=10, name=PONG.name):
     """Every 5 ms, ping works for 1 ms and wakes pong, which works for 2."""
-    events = []
+    events, pong = [], PONG._replace(name=name)
     for us in range(1000, 5000 * rounds, 5000):
         events += burst(us, PING, 0)[:2] + [
-            waking(us + 1000, 0, PING, PONG, 0), switch(us + 1000, 0, PING, S, PONG),
-            switch(us + 3000, 0, PONG, S, IDLE)]
+            waking(us + 1000, 0, PING, pong, 0), switch(us + 1000, 0, PING, S, pong),
+            switch(us + 3000, 0, pong, S, IDLE)]
     return save(events)
 
 
@@ -70,10 +70,45 @@ def test_a_what_if_is_set_beside_an_unchanged_replay():
 
 
 def test_a_rule_is_a_gate():
-    run("replay", "--fail-if", "run > 1h", rally(2))
+    result = run("replay", "--json", "--fail-if", "pong: run > 1h", rally(2, b"pong"), status=None)
+    trusted = [pool["trusted"] for pool in json.loads(result.out)["pools"]
+               if pool["name"] == "pong"]
+    equal(result.returncode, 0 if trusted == [True] else 1)
     result = run("replay", "--fail-if", "ping: run > 1us", rally(2), status=3)
-    assert result.err.count("\n") == 1 and "ping (4194304) breaks" in result.err, result.err
+    assert result.err.count("breaks") == 1 and "ping (4194304) breaks" in result.err, result.err
     fails("replay", "--fail-if", "nobody: run > 1us", rally(2), saying="no replayed task")
+
+
+def test_a_replay_that_is_far_from_its_recording_predicts_nothing():
+    """Ping waited for 10 s in all, on an idle CPU, which no replay will."""
+    tasks = [PING._replace(tid=100 + i) for i in range(100)]
+    events = [waking(0, 0, IDLE, task, 0, "sched_waking", "d.h2.") for task in tasks]
+    for i, task in enumerate(tasks):
+        events += burst(100_000 + 20 * i, task, 10)[1:]
+    words = ["replay", "--set", "ping:nice=19", save(events)]
+    score = run_json(*words)
+    equal((score["trusted"], [pool["effect"] for pool in score["pools"]]), (False, [None]))
+    result = run(*words, "--fail-if", "wait > 1h", status=1)
+    assert result.out.startswith("This replay is not trusted, so it predicts nothing: "
+                                 "ping (100 threads) waited"), result.out
+    assert "what if" not in result.out and "cannot judge" in result.err
+    assert "not trusted" in run(*words, "--csv").err
+
+
+def test_the_load_is_announced():
+    assert "replaying 2 threads for about 16.0 ms (2 runs), with a load of 0.75 CPUs" in \
+        run("replay", "--repeat", 2, rally(2)).err
+
+
+def test_the_dry_run_obeys_top():
+    output = run("replay", "--dry-run", "--top", 1, rally()).out
+    assert "pong" in output and "ping" not in output, output
+    equal(len(run_json("replay", "--dry-run", "--top", 1, rally())["tasks"]), 2)
+
+
+def test_a_long_trace_is_refused_with_the_way_to_narrow_it():
+    fails("replay", "--dry-run", "--max-waits", 10, rally(), saying="--from and --to")
+    run("replay", "--dry-run", "--max-waits", 10, "--to", "15ms", rally())
 
 
 def test_the_dry_run_prints_the_plan():
@@ -147,7 +182,8 @@ def test_wrong_options_are_refused():
             ("--set", "ping:fifo=0"), ("--set", "ping:nice=20"), ("--set", "ping:speed=1"),
             ("--set", "nice=1"), ("--set", "ping:cpus="), ("--cpu-max", "/svc"),
             ("--cpu-max", "/svc=5"), ("--cpu-max", "/svc=1us/1s"), ("--cpu-max", "/svc=1ms/2s"),
-            ("--fail-if", "wait")]:
+            ("--fail-if", "wait"), ("--set", "ping:policy=fifo"), ("--set", "ping:runtime=5"),
+            ("--cpu-weight", "/svc=0"), ("--cpu-idle", "/svc=2"), ("--cpu-burst", "/svc")]:
         fails("replay", option, value, rally(1), status=2, saying=option)
 
 
@@ -155,7 +191,8 @@ def test_a_change_that_cannot_be_made_is_refused():
     for option, value, saying in [
             ("--without", "nobody", "no replayed task is named 'nobody'"),
             ("--without", "*", "leaves no task"), ("--cpus", "8192", "can be used here"),
-            ("--set", "ping:cpus=8191", "CPU 8191"), ("--cpu-max", "/svc=max", "/svc")]:
+            ("--set", "ping:cpus=8191", "CPU 8191"), ("--cpu-max", "/svc=max", "/svc"),
+            ("--set", "ping:autogroup=5", "in an autogroup")]:
         fails("replay", "--dry-run", option, value, rally(1), saying=saying)
 
 

@@ -8,6 +8,7 @@
 #include <search.h>
 
 #include "base/error.h"
+#include "base/units.h"
 #include "export/rt_app.h"
 #include "output/json.h"
 #include "replay/plan.h"
@@ -132,15 +133,31 @@ static const char *thread_key(struct writer *writer, const struct task *task)
 	return name;
 }
 
+static void put_reservation(struct output *out, const struct reservation *reservation)
+{
+	json_write(out, "policy", json_text("SCHED_DEADLINE"));
+	json_write(out, "dl-runtime", json_u64(reservation->runtime_ns / NSEC_PER_USEC));
+	json_write(out, "dl-deadline", json_u64(reservation->deadline_ns / NSEC_PER_USEC));
+	json_write(out, "dl-period", json_u64(reservation->period_ns / NSEC_PER_USEC));
+}
+
+/* rt-app has no SCHED_IDLE and no SCHED_BATCH. Nice 19 is the nearest to the first. */
 static void put_setting(struct writer *writer, const struct setting *setting)
 {
 	const struct cpulist *set = &writer->plan->cpu_sets.items[setting->cpus];
-	struct json_object *cpus = json_new_array();
+	struct json_object *cpus;
 
+	if (setting->policy == SCHED_DEADLINE) {
+		put_reservation(&writer->out,
+				&writer->plan->reservations.items[setting->reservation]);
+		return;
+	}
+	cpus = json_new_array();
 	json_write(&writer->out, "policy",
 		   json_text(setting->policy == SCHED_FIFO ? "SCHED_FIFO" :
 			     setting->policy == SCHED_RR ? "SCHED_RR" : "SCHED_OTHER"));
-	json_write(&writer->out, "priority", json_s64(setting->level));
+	json_write(&writer->out, "priority",
+		   json_s64(setting->policy == SCHED_IDLE ? 19 : setting->level));
 	for (u32 cpu = 0; cpu < MAX_CPUS; cpu++) {
 		if (cpulist_has(set, cpu))
 			json_append(cpus, json_u64(cpu));
@@ -186,6 +203,17 @@ static void put_plan(FILE *file, const struct plan *plan)
 	tdestroy(writer.names, free);
 }
 
+static void warn_of_policy(const struct plan *plan, u8 policy, const char *name, const char *instead)
+{
+	u64 nr = 0;
+
+	array_for_each(thread, &plan->threads)
+		nr += thread_last_setting(thread)->policy == policy;
+	if (nr)
+		pr_warn("rt-app has no %s: %llu thread%s will run under %s", name, nr, plural(nr),
+			instead);
+}
+
 int rt_app_write(FILE *file, const struct activities *activities)
 {
 	static const struct changes none;
@@ -196,9 +224,12 @@ int rt_app_write(FILE *file, const struct activities *activities)
 	memset(&every_cpu, 0xff, sizeof(every_cpu));
 	ret = plan_build(&plan, activities, &none, &every_cpu, NULL);
 	if (!ret && plan.needs_groups)
-		pr_warn("rt-app has no cgroups: their weights and quotas are left out");
-	if (!ret)
+		pr_warn("rt-app has no cgroups or autogroups: their weights and quotas are left out");
+	if (!ret) {
+		warn_of_policy(&plan, SCHED_IDLE, "SCHED_IDLE", "SCHED_OTHER, at nice 19");
+		warn_of_policy(&plan, SCHED_BATCH, "SCHED_BATCH", "SCHED_OTHER");
 		put_plan(file, &plan);
+	}
 	plan_free(&plan);
 	return ret;
 }

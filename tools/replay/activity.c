@@ -1,4 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only
+#include "base/error.h"
+#include "base/units.h"
 #include "replay/activity.h"
 
 /* One interrupt's wakeups follow each other within this. */
@@ -19,10 +21,18 @@ static struct moment moment_at(struct activities *activities, u64 work_ns)
 	return (struct moment){ ++activities->last_order, work_ns };
 }
 
+static bool has_room(struct activities *activities)
+{
+	if (activities->nr_marks <= activities->max_marks)
+		activities->full_ns = activities->observer.model->now_ns;
+	return activities->nr_marks <= activities->max_marks;
+}
+
 static bool add_mark(struct activities *activities, struct activity *activity,
 		     const struct mark *mark)
 {
-	if (++activities->nr_marks > MAX_MARKS)
+	activities->nr_marks++;
+	if (!has_room(activities))
 		return false;
 	array_push(&activity->marks, *mark);
 	return true;
@@ -36,6 +46,7 @@ static void catch_up(struct activities *activities, struct activity *activity, u
 	add_mark(activities, activity, &(struct mark){
 		.type = MARK_FOUND, .at = moment_at(activities, activity->work_ns),
 		.time_ns = time_ns,
+		.slept_ns = activity->marks.nr ? sub_floor(time_ns, activity->last_ns) : 0,
 	});
 	activity->slice_start = moment_at(activities, activity->work_ns);
 	activity->last_ns = max(activity->last_ns, time_ns);
@@ -158,7 +169,7 @@ static void keep_wait(struct activities *activities, struct activity *activity,
 									     PREEMPTED_BY_CHANCE;
 		activities->nr_marks++;
 	}
-	if (activities->nr_marks <= MAX_MARKS)
+	if (has_room(activities))
 		array_push(&activity->waits, past);
 }
 
@@ -185,24 +196,34 @@ static struct attributes attributes_of(const struct task *task)
 {
 	s16 prio = task->asked.normal_prio != PRIO_UNKNOWN ? task->asked.normal_prio : task->prio;
 
-	return (struct attributes){ task->affinity, task->cgroup, prio, task->policy };
+	return (struct attributes){
+		task->affinity, task->cgroup,
+		{ task->asked.runtime_ns, task->asked.deadline_ns, task->asked.period_ns },
+		task->autogroup, prio, task->policy,
+	};
 }
 
 /* An attribute that is learned late was so from the start. */
 static void fill_in(struct attributes *attributes, const struct attributes *from)
 {
 	attributes->affinity = attributes->affinity ?: from->affinity;
-	attributes->cgroup = attributes->cgroup ?: from->cgroup;
+	if (!attributes->cgroup) {
+		attributes->cgroup = from->cgroup;
+		attributes->autogroup = attributes->autogroup ?: from->autogroup;
+	}
 	if (attributes->prio == PRIO_UNKNOWN)
 		attributes->prio = from->prio;
 	if (attributes->policy == POLICY_UNKNOWN)
 		attributes->policy = from->policy;
+	if (attributes->prio < 0 && !attributes->reservation.runtime_ns)
+		attributes->reservation = from->reservation;
 }
 
 static bool same_attributes(const struct attributes *a, const struct attributes *b)
 {
 	return a->affinity == b->affinity && a->cgroup == b->cgroup && a->prio == b->prio &&
-	       a->policy == b->policy;
+	       a->policy == b->policy && a->autogroup == b->autogroup &&
+	       !memcmp(&a->reservation, &b->reservation, sizeof(a->reservation));
 }
 
 /*
@@ -241,6 +262,8 @@ static void on_change(struct observer *observer, struct task *task, unsigned int
 
 	if (!is_candidate(task) || observer->model->now_ns > activities->totals.filter->to_ns)
 		return;
+	if (task->autogroup && changed & CHANGED_CGROUP)
+		group_log_autogroup(&activities->groups, observer->model, task);
 	donor = task->prio < new.prio ? model_task_by_tid(observer->model, task->asked.donor_tid) :
 					NULL;
 	if (donor)
@@ -253,6 +276,15 @@ static void on_change(struct observer *observer, struct task *task, unsigned int
 	fill_in(&old, &new);
 	if (!same_attributes(&old, &new))
 		mark_change(activities, task, &old, &new);
+}
+
+static void on_event(struct observer *observer, const struct event *event,
+		     const struct event_tasks *tasks)
+{
+	if ((event->type == EVENT_CGROUP || event->type == EVENT_THROTTLE ||
+	     event->type == EVENT_UNTHROTTLE) && event->cgroup &&
+	    map_get(&observer->model->cgroups, event->cgroup->id))
+		group_log_cgroup(&activities_of(observer)->groups, observer->model, event);
 }
 
 static void on_death(struct observer *observer, struct task *task)
@@ -299,6 +331,7 @@ void activities_attach(struct activities *activities, const struct filter *filte
 {
 	*activities = (struct activities){
 		.observer = {
+			.event = on_event,
 			.slice = on_slice,
 			.wakeup = on_wakeup,
 			.wait = on_wait,
@@ -309,6 +342,7 @@ void activities_attach(struct activities *activities, const struct filter *filte
 			.task_data_size = sizeof(struct activity),
 		},
 		.irqs = xcalloc(MAX_CPUS, sizeof(*activities->irqs)),
+		.max_marks = MAX_MARKS,
 	};
 	totals_attach(&activities->totals, filter);
 	model_observe(filter->observer.model, &activities->observer);
@@ -317,7 +351,21 @@ void activities_attach(struct activities *activities, const struct filter *filte
 void activities_free(struct activities *activities)
 {
 	totals_free(&activities->totals);
+	group_log_free(&activities->groups);
 	free(activities->irqs);
+}
+
+int activities_check_size(const struct activities *activities)
+{
+	const struct model *model = activities->observer.model;
+
+	if (activities->nr_marks <= activities->max_marks)
+		return 0;
+	return pr_err("%s is too long to replay: it has over %s waits by %ss (%s%s)",
+		      model->info->name, count_text(activities->max_marks),
+		      seconds_text(activities->full_ns - model->start_ns, 3),
+		      "choose a part with --from and --to, or some CPUs with --cpu",
+		      activities->max_marks < MAX_MARKS ? ", or raise --max-waits" : "");
 }
 
 static bool is_recorder(const struct trace_info *info, const struct task *task)

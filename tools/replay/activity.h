@@ -8,16 +8,24 @@
 #define REPLAY_ACTIVITY_H
 
 #include "analysis/totals.h"
+#include "replay/group_log.h"
 
 #define MAX_MARKS	20000000
 
 /* What follows a wakeup within this much work is a part of it, even on a slow machine. */
 #define AT_ONCE_NS	(100 * NSEC_PER_USEC)
 
+/* A deadline task's parameters. All zeroes is not known. */
+struct reservation {
+	u64 runtime_ns, deadline_ns, period_ns;
+};
+
 /* What a task had asked of the scheduler. Pointers are NULL where that is not known. */
 struct attributes {
 	const struct event_affinity *affinity;
 	const struct cgroup *cgroup;
+	struct reservation reservation;
+	u32 autogroup;			/* as in struct task */
 	s16 prio;			/* without inheritance; or PRIO_UNKNOWN */
 	u8 policy;			/* or POLICY_UNKNOWN */
 };
@@ -41,7 +49,7 @@ struct mark {
 	union {
 		struct {
 			u64 time_ns;		/* when it became runnable */
-			u64 slept_ns;		/* with @timed */
+			u64 slept_ns;		/* exact only with @timed */
 			struct task *current;	/* on the waking CPU, perhaps idle; or NULL */
 			struct moment waking;	/* of @current: always before @at */
 			u64 current_woken_ns;	/* the end of its own last sleep */
@@ -101,13 +109,19 @@ struct activities {
 	struct totals totals;
 	struct cpulist busy_cpus;	/* those on which a candidate ran */
 	struct irq_wakeups *irqs;	/* MAX_CPUS of them */
+	struct group_log groups;
 	u64 last_order;
-	size_t nr_marks;		/* and preemptions. Beyond MAX_MARKS, only counted */
+	size_t nr_marks;		/* and preemptions. Beyond @max_marks, only counted */
+	size_t max_marks;		/* MAX_MARKS, unless the caller lowers it */
+	u64 full_ns;			/* when that was reached */
 };
 
 /* Observes the filter's model, which @activities must outlive. */
 void activities_attach(struct activities *activities, const struct filter *filter);
 void activities_free(struct activities *activities);
+
+/* Fails, naming the options that narrow it, if the trace has had more waits than can be kept. */
+int activities_check_size(const struct activities *activities);
 
 static inline struct activity *activity_of(const struct activities *activities,
 					   const struct task *task)

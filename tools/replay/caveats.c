@@ -3,7 +3,7 @@
 
 #include "replay/caveats.h"
 
-void caveat(struct caveats *caveats, const char *format, ...)
+void add_caveat(struct caveats *caveats, bool grave, const char *format, ...)
 {
 	va_list arguments;
 	char *text;
@@ -21,6 +21,8 @@ void caveat(struct caveats *caveats, const char *format, ...)
 		}
 	}
 	array_push(&caveats->list, text);
+	if (grave && !caveats->grave)
+		caveats->grave = text;
 }
 
 void caveats_free(struct caveats *caveats)

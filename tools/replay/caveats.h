@@ -8,10 +8,14 @@
 struct caveats {
 	ARRAY(char *) list;
 	char *doubts;			/* about the trace itself, from trace_doubts() */
+	const char *grave;		/* the first of @list that spoils a what-if; or NULL */
 };
 
 /* Does nothing if @caveats is NULL, or has the same text already. */
-__printf(2, 3) void caveat(struct caveats *caveats, const char *format, ...);
+__printf(3, 4) void add_caveat(struct caveats *caveats, bool grave, const char *format, ...);
+#define caveat(caveats, ...)		add_caveat(caveats, false, __VA_ARGS__)
+#define grave_caveat(caveats, ...)	add_caveat(caveats, true, __VA_ARGS__)
+
 void caveats_free(struct caveats *caveats);
 
 #endif

@@ -4,6 +4,7 @@
 #include <glob.h>
 #include <limits.h>
 #include <linux/magic.h>
+#include <math.h>
 #include <stdio.h>
 #include <sys/file.h>
 #include <sys/stat.h>
@@ -14,6 +15,8 @@
 #include "replay/cgroups.h"
 
 #define OWN_NAME	"schedmon-replay."
+#define V1_MOUNT	CGROUP_MOUNT "/cpu"
+#define DEFAULT_SHARES	1024
 
 static int write_file(const char *directory, const char *name, const char *text)
 {
@@ -27,6 +30,14 @@ static int write_file(const char *directory, const char *name, const char *text)
 	err = write(fd, text, strlen(text)) < 0 ? errno : 0;
 	close(fd);
 	return err;
+}
+
+static int write_number(const char *directory, const char *name, s64 number)
+{
+	char text[24];
+
+	snprintf(text, sizeof(text), "%lld", number);
+	return write_file(directory, name, text);
 }
 
 /* Returns a descriptor that holds the lock, or -1. */
@@ -52,11 +63,11 @@ static int remove_tree(const char *path)
 }
 
 /* Only SIGKILL stops a replay from removing its own. */
-static void remove_leftovers(void)
+static void remove_leftovers(const char *pattern)
 {
 	glob_t found;
 
-	if (glob(CGROUP_MOUNT "/" OWN_NAME "[0-9]*", GLOB_ONLYDIR, NULL, &found))
+	if (glob(pattern, GLOB_ONLYDIR, NULL, &found))
 		return;
 	for (size_t i = 0; i < found.gl_pathc; i++) {
 		int fd = lock_directory(found.gl_pathv[i]);
@@ -92,15 +103,17 @@ static int create_in_root(struct cgroups *cgroups)
 	char *weight;
 	int err;
 
-	remove_leftovers();
-	err = create_folder(cgroups, xasprintf(CGROUP_MOUNT "/" OWN_NAME "%d", getpid()));
+	remove_leftovers(cgroups->v1 ? V1_MOUNT "/" OWN_NAME "[0-9]*" :
+				       CGROUP_MOUNT "/" OWN_NAME "[0-9]*");
+	err = create_folder(cgroups, xasprintf("%s/" OWN_NAME "%d",
+					       cgroups->v1 ? V1_MOUNT : CGROUP_MOUNT, getpid()));
 	if (err)
 		return err;
 	cgroups->lock_fd = lock_directory(cgroups->paths.items[0]);
 	if (cgroups->lock_fd < 0)
 		return errno;
 	weight = xasprintf("%s/cpu.weight", cgroups->paths.items[0]);
-	if (access(weight, F_OK))
+	if (!cgroups->v1 && access(weight, F_OK))
 		err = write_file(CGROUP_MOUNT, "cgroup.subtree_control", "+cpu");
 	free(weight);
 	return err;
@@ -122,31 +135,82 @@ static int create_in_scope(struct cgroups *cgroups)
 static int create_child(struct cgroups *cgroups, const struct plan_group *group)
 {
 	const char *parent = cgroups->paths.items[group->parent];
+	char *path = xasprintf("%s/%zu", parent, cgroups->paths.nr);
 
-	return create_threaded(cgroups, parent, xasprintf("%s/%zu", parent, cgroups->paths.nr));
+	return cgroups->v1 ? create_folder(cgroups, path) : create_threaded(cgroups, parent, path);
 }
 
-static int configure(const char *path, const struct plan_group *group)
+static int set_weight(const char *path, bool v1, const struct group_limits *limits)
 {
-	char weight[16], quota[48];
+	/* Each step of nice is a factor of 1.25. */
+	double share = limits->weight ? (double)limits->weight / DEFAULT_WEIGHT :
+					pow(1.25, -limits->nice);
 
-	snprintf(weight, sizeof(weight), "%u", group->weight);
-	snprintf(quota, sizeof(quota), "%llu %llu", group->quota_us, group->period_us);
-	return (group->weight ? write_file(path, "cpu.weight", weight) : 0) ?:
-	       (group->quota_us ? write_file(path, "cpu.max", quota) : 0);
+	if (v1)
+		return write_number(path, "cpu.shares",
+				    limits->shares ?: lround(share * DEFAULT_SHARES));
+	if (limits->weight)
+		return write_number(path, "cpu.weight", limits->weight);
+	return write_number(path, "cpu.weight.nice", limits->nice);
+}
+
+static int set_quota(const char *path, bool v1, u64 quota_us, u32 period_us)
+{
+	char text[48];
+
+	if (!quota_us)
+		return v1 ? write_file(path, "cpu.cfs_quota_us", "-1") :
+			    write_file(path, "cpu.max", "max");
+	if (v1)
+		return write_file(path, "cpu.cfs_quota_us", "-1") ?:
+		       write_number(path, "cpu.cfs_period_us", period_us) ?:
+		       write_number(path, "cpu.cfs_quota_us", quota_us);
+	snprintf(text, sizeof(text), "%llu %u", quota_us, period_us);
+	return write_file(path, "cpu.max", text);
+}
+
+/* A write refills the quota, so only what differs is written. A burst may not exceed the quota. */
+int cgroups_take_step(const struct cgroups *cgroups, const struct group_step *step)
+{
+	const char *burst = cgroups->v1 ? "cpu.cfs_burst_us" : "cpu.max.burst";
+	const struct group_limits *from = &step->from, *to = &step->to;
+	const char *path = cgroups->paths.items[step->group];
+	int err = from->idle != to->idle ? write_number(path, "cpu.idle", to->idle) : 0;
+
+	if (!to->idle && (from->idle || from->weight != to->weight || from->shares != to->shares ||
+			  from->nice != to->nice))
+		err = err ?: set_weight(path, cgroups->v1, to);
+	if (to->burst_us < from->burst_us)
+		err = err ?: write_number(path, burst, to->burst_us);
+	if (from->quota_us != to->quota_us || (to->quota_us && from->period_us != to->period_us))
+		err = err ?: set_quota(path, cgroups->v1, to->quota_us, to->period_us);
+	if (to->burst_us > from->burst_us)
+		err = err ?: write_number(path, burst, to->burst_us);
+	return err;
+}
+
+static bool is_mounted(const char *path, long type)
+{
+	struct statfs filesystem;
+
+	return !statfs(path, &filesystem) && filesystem.f_type == type;
 }
 
 int cgroups_create(struct cgroups *cgroups, const struct plan *plan)
 {
-	struct statfs filesystem;
 	int err = EOPNOTSUPP;
 
-	*cgroups = (struct cgroups){ .lock_fd = -1 };
-	if (!statfs(CGROUP_MOUNT, &filesystem) && filesystem.f_type == CGROUP2_SUPER_MAGIC)
+	*cgroups = (struct cgroups){ .lock_fd = -1, .v1 = is_mounted(V1_MOUNT, CGROUP_SUPER_MAGIC) };
+	if (cgroups->v1)
+		err = create_in_root(cgroups);
+	else if (is_mounted(CGROUP_MOUNT, CGROUP2_SUPER_MAGIC))
 		err = is_under_systemd() ? create_in_scope(cgroups) : create_in_root(cgroups);
-	for (size_t i = 0; i < plan->groups.nr && !err; i++)
-		err = (i ? create_child(cgroups, &plan->groups.items[i]) : 0) ?:
-		      configure(cgroups->paths.items[i], &plan->groups.items[i]);
+	for (u32 i = 0; i < plan->groups.nr && !err; i++) {
+		const struct plan_group *group = &plan->groups.items[i];
+
+		err = (i ? create_child(cgroups, group) : 0) ?:
+		      cgroups_take_step(cgroups, &(struct group_step){ 0, i, {}, group->limits });
+	}
 	if (err)
 		cgroups_remove(cgroups);
 	return err;
@@ -159,13 +223,14 @@ int cgroups_enter(const struct cgroups *cgroups)
 
 int cgroups_move(const struct cgroups *cgroups, u32 group)
 {
-	return write_file(cgroups->paths.items[group], "cgroup.threads", "0");
+	return write_file(cgroups->paths.items[group], cgroups->v1 ? "tasks" : "cgroup.threads",
+			  "0");
 }
 
 void cgroups_lift_quotas(const struct cgroups *cgroups)
 {
 	array_for_each(path, &cgroups->paths)
-		write_file(*path, "cpu.max", "max");
+		set_quota(*path, cgroups->v1, 0, 0);
 }
 
 void cgroups_remove(struct cgroups *cgroups)

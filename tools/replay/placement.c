@@ -97,29 +97,6 @@ static int check_changed_cpus(const struct changes *changes, const struct cpulis
 	return 0;
 }
 
-static const struct quota_change *changed_quota(const struct changes *changes, const char *path)
-{
-	for (size_t i = changes->quotas.nr; path && i--;) {
-		if (!strcmp(changes->quotas.items[i].path, path))
-			return &changes->quotas.items[i];
-	}
-	return NULL;
-}
-
-static u32 add_group(struct placement *placement, struct plan_group group)
-{
-	const struct quota_change *change = changed_quota(placement->changes, group.path);
-	struct plan *plan = placement->plan;
-
-	if (change) {
-		group.quota_us = change->quota_us;
-		group.period_us = change->period_us;
-	}
-	plan->needs_groups |= !!group.quota_us;
-	array_push(&plan->groups, group);
-	return plan->groups.nr - 1;
-}
-
 struct placement *placement_new(struct plan *plan, const struct activities *activities,
 				const struct changes *changes, const struct cpulist *cpus,
 				struct caveats *caveats)
@@ -134,28 +111,8 @@ struct placement *placement_new(struct plan *plan, const struct activities *acti
 		free(placement);
 		return NULL;
 	}
-	add_group(placement, (struct plan_group){ .path = "/" });
-	plan->demands_groups = changes->quotas.nr;
+	grouping_start(&placement->grouping, plan, activities, changes);
 	return placement;
-}
-
-/* A cgroup without the CPU controller is, to the scheduler, the nearest above it that has it. */
-static u32 group_index(struct placement *placement, const struct cgroup *cgroup)
-{
-	uintptr_t known = (uintptr_t)map_get(&placement->groups, (uintptr_t)cgroup);
-	u32 index;
-
-	if (known)
-		return known - 1;
-	if (!cgroup || (cgroup->path && !strcmp(cgroup->path, "/")))
-		return 0;
-	index = group_index(placement, cgroup->parent);
-	if (cgroup->weight || cgroup->quota_us || changed_quota(placement->changes, cgroup->path))
-		index = add_group(placement, (struct plan_group){
-			cgroup->path, index, cgroup->weight, cgroup->quota_us, cgroup->period_us,
-		});
-	map_put(&placement->groups, (uintptr_t)cgroup, (void *)(uintptr_t)(index + 1));
-	return index;
 }
 
 /* A task that could run anywhere still can, which is what gives it the CPUs that --cpus adds. */
@@ -200,9 +157,16 @@ static struct setting recorded_priority(const struct placement *placement,
 	int prio = attributes->prio == PRIO_UNKNOWN ? PRIO_NICE_0 : attributes->prio;
 	u8 policy = attributes->policy;
 
+	if (prio < 0 && attributes->reservation.runtime_ns) {
+		array_push(&placement->plan->reservations, attributes->reservation);
+		return (struct setting){
+			.policy = SCHED_DEADLINE,
+			.reservation = placement->plan->reservations.nr - 1,
+		};
+	}
 	if (prio < 0)
-		caveat(placement->caveats,
-		       "deadline tasks: their parameters are not recorded, so they run as FIFO");
+		grave_caveat(placement->caveats, "deadline tasks: %s",
+			     "their parameters are not recorded, so they run as FIFO");
 	if (prio < PRIO_FIRST_NORMAL)
 		return (struct setting){
 			.policy = policy == SCHED_RR ? SCHED_RR : SCHED_FIFO,
@@ -214,12 +178,35 @@ static struct setting recorded_priority(const struct placement *placement,
 	};
 }
 
+/* As chrt and renice would leave it, but a nice value makes a real-time thread a normal one. */
+static void change_priority(struct setting *setting, const struct task_change *change)
+{
+	if (policy_is_realtime(setting->policy) || setting->policy == SCHED_DEADLINE) {
+		setting->policy = SCHED_OTHER;
+		setting->level = 0;
+	}
+	if (change->kind == CHANGE_POLICY)
+		setting->policy = change->value;
+	else
+		setting->level = change->value;
+	if (change->kind == CHANGE_FIFO || change->kind == CHANGE_RR)
+		setting->policy = change->kind == CHANGE_RR ? SCHED_RR : SCHED_FIFO;
+	setting->demanded |= BIT(PART_PRIORITY);
+}
+
+static void change_runtime(struct placement *placement, struct setting *setting,
+			   const struct task_change *change)
+{
+	if (setting->policy != SCHED_DEADLINE)
+		return;
+	placement->plan->reservations.items[setting->reservation].runtime_ns = change->value;
+	setting->demanded |= BIT(PART_PRIORITY);
+	map_put(&placement->runtimes, (uintptr_t)change, placement);
+}
+
 struct setting placement_setting(struct placement *placement, const struct task *task,
 				 const struct attributes *attributes)
 {
-	static const u8 policies[] = {
-		[CHANGE_FIFO] = SCHED_FIFO, [CHANGE_RR] = SCHED_RR, [CHANGE_NICE] = SCHED_OTHER,
-	};
 	struct setting setting = recorded_priority(placement, attributes);
 	const struct task_change *pinning = NULL;
 	struct plan *plan = placement->plan;
@@ -230,44 +217,43 @@ struct setting placement_setting(struct placement *placement, const struct task 
 		if (change->kind == CHANGE_CPUS) {
 			pinning = change;
 			setting.demanded |= BIT(PART_CPUS);
-			continue;
+		} else if (change->kind == CHANGE_RUNTIME) {
+			change_runtime(placement, &setting, change);
+		} else if (change->kind != CHANGE_AUTOGROUP) {
+			change_priority(&setting, change);
 		}
-		if (change->kind != CHANGE_NICE || setting.policy != SCHED_BATCH)
-			setting.policy = policies[change->kind];
-		setting.level = change->value;
-		setting.demanded |= BIT(PART_PRIORITY);
 	}
 	setting.cpus = cpu_set_index(placement, attributes->affinity, pinning);
-	setting.group = group_index(placement, attributes->cgroup);
+	setting.group = grouping_index(&placement->grouping, attributes);
 	if (plan->demands_groups)
 		setting.demanded |= BIT(PART_GROUP);
-
-	placement->first_group = placement->first_group ?: setting.group + 1;
-	plan->needs_groups |= placement->first_group != setting.group + 1;
-	plan->realtime |= policy_is_realtime(setting.policy);
+	plan->realtime |= policy_is_realtime(setting.policy) || setting.policy == SCHED_DEADLINE;
 	return setting;
 }
 
-static bool has_group(const struct plan *plan, const char *path)
+static int check_runtimes(const struct placement *placement)
 {
-	array_for_each(group, &plan->groups) {
-		if (group->path && !strcmp(group->path, path))
-			return true;
+	array_for_each(change, &placement->changes->tasks) {
+		if (change->kind == CHANGE_RUNTIME &&
+		    !map_get(&placement->runtimes, (uintptr_t)change))
+			return pr_err("--set: the trace has no deadline parameters for '%s'",
+				      change->glob);
 	}
-	return false;
+	array_for_each(reservation, &placement->plan->reservations) {
+		if (placement->runtimes.nr && reservation->runtime_ns > reservation->deadline_ns)
+			return pr_err("--set: a runtime of %s is longer than the deadline, %s",
+				      round_text(reservation->runtime_ns),
+				      round_text(reservation->deadline_ns));
+	}
+	return 0;
 }
 
 int placement_finish(struct placement *placement)
 {
-	int ret = 0;
+	int ret = grouping_finish(&placement->grouping) ?: check_runtimes(placement);
 
-	array_for_each(change, &placement->changes->quotas) {
-		if (!ret && !has_group(placement->plan, change->path))
-			ret = pr_err("--cpu-max: no replayed task is in the cgroup %s (%s)",
-				     change->path, "see 'schedmon summary --by cgroup'");
-	}
+	map_free(&placement->runtimes);
 	map_free(&placement->cpu_sets);
-	map_free(&placement->groups);
 	free(placement);
 	return ret;
 }

@@ -3,7 +3,7 @@
 #ifndef REPLAY_PLACEMENT_H
 #define REPLAY_PLACEMENT_H
 
-#include "replay/plan.h"
+#include "replay/grouping.h"
 
 struct placement {
 	struct plan *plan;
@@ -13,8 +13,8 @@ struct placement {
 	struct cpulist everywhere;	/* what stands for all of them */
 	u16 stand_in[MAX_CPUS];		/* for each of them */
 	struct map cpu_sets;		/* indexes plus one, by affinity or by change */
-	struct map groups;		/* likewise, by cgroup */
-	u32 first_group;		/* of any setting, plus one */
+	struct grouping grouping;
+	struct map runtimes;		/* has each change of a runtime that found a deadline task */
 };
 
 /* The arguments are plan_build()'s. Returns NULL if the changes need a CPU that is not there. */
@@ -26,7 +26,7 @@ struct placement *placement_new(struct plan *plan, const struct activities *acti
 struct setting placement_setting(struct placement *placement, const struct task *task,
 				 const struct attributes *attributes);
 
-/* Frees it. Fails if a changed quota is that of no task's cgroup. */
+/* Frees it. Fails as grouping_finish() does, or if a runtime cannot be given. */
 int placement_finish(struct placement *placement);
 
 #endif

@@ -2,6 +2,7 @@
 #include "base/error.h"
 #include "base/units.h"
 #include "replay/batches.h"
+#include "replay/growth.h"
 #include "replay/locks.h"
 #include "replay/placement.h"
 #include "replay/sections.h"
@@ -76,6 +77,10 @@ static int check_globs(const struct activities *activities, const struct changes
 			return -1;
 	}
 	array_for_each(change, &changes->tasks) {
+		if (check_glob(activities, "--set", change->glob))
+			return -1;
+	}
+	array_for_each(change, &changes->work) {
 		if (check_glob(activities, "--set", change->glob))
 			return -1;
 	}
@@ -188,6 +193,7 @@ static void add_wakeup(struct builder *builder, struct plan_thread *thread, cons
 		step.thread = waker - plan->threads.items;
 		step.link = waking.link;
 		step.lends = mark->lent;
+		step.slept_us = min(mark->slept_ns / NSEC_PER_USEC, (u64)U32_MAX);
 	} else {
 		/* I/O ends so long after its request; any other wakeup, at its recorded time. */
 		step.type = mark->timed && mark->blocked ? STEP_SLEEP_FOR : STEP_SLEEP_UNTIL;
@@ -309,6 +315,23 @@ static u32 count_peak_threads(const struct plan *plan)
 	return peak;
 }
 
+/* A slice includes the interrupts in it, so a replayed thread burns their time as its own. */
+static void note_interrupts(const struct builder *builder, struct caveats *caveats)
+{
+	const struct totals *totals = &builder->activities->totals;
+	u64 ns = 0, busy_ns = 0;
+
+	model_for_each_cpu(cpu, totals->observer.model) {
+		const struct cpu_totals *times = &totals->cpus[cpu->id];
+
+		ns += times->hardirq_ns + times->softirq_ns + times->steal_ns;
+		busy_ns += times->busy_ns;
+	}
+	if (ns > busy_ns / 100)
+		caveat(caveats, "interrupts and steal, which took %s: %s", duration_text(ns),
+		       "they count as work of the threads that they hit, and delay no other");
+}
+
 static void note_trace_caveats(const struct builder *builder, struct caveats *caveats)
 {
 	const struct activities *activities = builder->activities;
@@ -329,6 +352,7 @@ static void note_trace_caveats(const struct builder *builder, struct caveats *ca
 	if (builder->locks.nr)
 		caveat(caveats, "the order in which threads took a lock: %s",
 		       "its uncontended uses left no event, and are estimated");
+	note_interrupts(builder, caveats);
 
 	model_for_each_task(task, model) {
 		if (!task->idle)
@@ -347,15 +371,14 @@ int plan_build(struct plan *plan, const struct activities *activities,
 	int ret = -1;
 
 	*plan = (struct plan){};
-	if (activities->nr_marks > MAX_MARKS)
-		return pr_err("%s is too long to replay: it has over %s waits (%s)",
-			      activities->observer.model->info->name, count_text(MAX_MARKS),
-			      "choose a part with --from and --to");
-	if (check_globs(activities, changes) || choose_threads(&builder))
+	if (activities_check_size(activities) || check_globs(activities, changes) ||
+	    choose_threads(&builder))
 		return -1;
 	builder.placement = placement_new(plan, activities, changes, cpus, caveats);
 	if (builder.placement) {
 		write_steps(&builder);
+		if (changes->work_grows)
+			infer_growth(plan, activities, changes, caveats);
 		plan->peak_threads = count_peak_threads(plan);
 		note_trace_caveats(&builder, caveats);
 		ret = placement_finish(builder.placement);
@@ -373,7 +396,17 @@ void plan_free(struct plan *plan)
 		array_free(&thread->steps);
 	array_free(&plan->threads);
 	array_free(&plan->cpu_sets);
+	array_free(&plan->reservations);
 	array_free(&plan->groups);
+	array_free(&plan->group_steps);
+}
+
+const struct plan_thread *plan_thread_of(const struct plan *plan, const struct task *task)
+{
+	const struct plan_thread *threads = plan->threads.items;
+	size_t index = count_while(i, plan->threads.nr, threads[i].task->utid < task->utid);
+
+	return index < plan->threads.nr && threads[index].task == task ? &threads[index] : NULL;
 }
 
 const struct setting *thread_last_setting(const struct plan_thread *thread)

@@ -6,7 +6,7 @@
  * A plan cannot deadlock, whatever the trace. Each thread's steps are in the order of the trace, a
  * link is woken earlier in that order than it is awaited, and a sleep whose waker is not in the
  * plan ends by the clock. So the earliest step that has not been taken can always be taken, or else
- * waits for a lock; and a lock's holder waits for nothing.
+ * waits for a lock; and a lock's holder waits for nothing. A loop ends by the clock.
  */
 #ifndef REPLAY_PLAN_H
 #define REPLAY_PLAN_H
@@ -21,6 +21,7 @@ enum { PART_PRIORITY, PART_CPUS, PART_GROUP, NR_PARTS };
 struct setting {
 	u32 cpus;			/* an index into plan.cpu_sets */
 	u32 group;			/* and into plan.groups */
+	u32 reservation;		/* and, for SCHED_DEADLINE, into plan.reservations */
 	u8 policy;
 	s8 level;			/* the real-time priority, or else the nice value */
 	u8 demanded;			/* a bit for each part that a what-if has set */
@@ -50,16 +51,35 @@ struct step {
 		struct setting setting;
 		u32 lock;
 	};
-	u32 leeway_us;
+	union {
+		u32 leeway_us;
+		u32 slept_us;		/* STEP_AWAIT: as recorded */
+	};
 	u8 type;			/* enum step_type */
 	bool lends;			/* STEP_AWAIT: the waker inherits the sleeper's priority */
 	bool timer;			/* a sleep of known length, which an interrupt ended */
+	bool repeats;			/* in each lap of a loop, and not only in the first */
+};
+
+enum work_kind {
+	WORK_FIXED,
+	WORK_BUSY,			/* it grows: the thread hardly ever slept */
+	WORK_LOOP,			/* it grows: it sleeps for a time, or for others that loop */
+};
+
+/* Steps that are taken again and again until @stop_ns, and cut short then. */
+struct loop {
+	enum work_kind kind;		/* WORK_FIXED if there is none */
+	size_t first, end;
+	u64 from_work_ns, to_work_ns;
+	u64 stop_ns;			/* since the plan's start */
 };
 
 struct plan_thread {
 	const struct task *task;
 	/* Unless it is spawned, it exists from the start, and its first step sleeps. */
 	ARRAY(struct step) steps;
+	struct loop loop;
 	struct setting first;
 	u64 work_ns;			/* in all */
 	u64 start_ns, end_ns;		/* as recorded, since the plan's start */
@@ -68,18 +88,29 @@ struct plan_thread {
 	bool exits;			/* if not, it sleeps when its work is done */
 };
 
-/* A cgroup that has the CPU controller. The first is the root, and parents precede children. */
+/*
+ * A cgroup that has the CPU controller, or an autogroup. The first is the root, and parents precede
+ * children.
+ */
 struct plan_group {
-	const char *path;		/* as recorded; NULL if not known */
+	const char *path;		/* as recorded; NULL if not known, and for an autogroup */
 	u32 parent;
-	u32 weight;			/* 0: the default */
-	u64 quota_us, period_us;	/* as in struct quota_change */
+	u32 autogroup;			/* its id, or 0 */
+	struct group_limits limits;	/* at the start */
+};
+
+struct group_step {
+	u64 time_ns;			/* since the plan's start */
+	u32 group;
+	struct group_limits from, to;
 };
 
 struct plan {
 	ARRAY(struct plan_thread) threads;	/* by utid */
 	ARRAY(struct cpulist) cpu_sets;	/* of the replaying machine */
+	ARRAY(struct reservation) reservations;
 	ARRAY(struct plan_group) groups;
+	ARRAY(struct group_step) group_steps;	/* by time */
 	struct cpulist cpus;		/* all that the sets have */
 	u32 nr_links, nr_locks;
 	u32 peak_threads;
@@ -87,7 +118,8 @@ struct plan {
 	u64 wall_ns;			/* from then until the last one's last slice or wait ends */
 	bool realtime;			/* some setting is */
 	bool needs_groups;		/* they would make a difference */
-	bool demands_groups;		/* a what-if is about them */
+	bool grows;			/* some thread has a loop */
+	const char *demands_groups;	/* the option of a what-if that is about them */
 };
 
 /*
@@ -108,6 +140,8 @@ static inline bool step_uses_lock(const struct step *step)
 	return step->type == STEP_LOCK || step->type == STEP_UNLOCK;
 }
 
+/* NULL if the plan lacks the task. */
+const struct plan_thread *plan_thread_of(const struct plan *plan, const struct task *task);
 const struct setting *thread_last_setting(const struct plan_thread *thread);
 bool policy_is_realtime(u8 policy);
 

@@ -33,6 +33,7 @@ struct supervisor {
 	struct cgroups cgroups;
 	struct workload *workload;
 	size_t workload_size;
+	size_t nr_group_steps;		/* that have been taken */
 	pid_t pid;
 	int signal_fd;
 	int signal;			/* that is to end this process */
@@ -84,7 +85,8 @@ static u64 room_for_waits(const struct plan_thread *thread, const struct overhea
 {
 	if (thread->work_ns / (thread->steps.nr + 1) < SAMPLING_SHARE * overhead->sleep_ns)
 		return 0;
-	return 2 * (thread->steps.nr + 1) + thread->work_ns / SHORTEST_SLICE_NS;
+	return 2 * (thread->steps.nr + 1) +
+	       max(thread->work_ns, thread->loop.stop_ns) / SHORTEST_SLICE_NS;
 }
 
 static int map_workload(struct supervisor *supervisor, const struct overhead *overhead)
@@ -132,15 +134,16 @@ static int make_cgroups(struct supervisor *supervisor)
 	const struct plan *plan = supervisor->plan;
 	int error = plan->needs_groups ? cgroups_create(&supervisor->cgroups, plan) : 0;
 	const char *cause = error == EOPNOTSUPP || error == ENOENT ?
-				    "/sys/fs/cgroup is not cgroup v2 with the CPU controller" :
+				    "/sys/fs/cgroup does not offer the CPU controller" :
 			    error == ESRCH ? "systemd-run gave no delegated scope" :
 					     errno_text(error);
 
 	if (error && plan->demands_groups)
-		return pr_err("--cpu-max: cannot create a cgroup: %s%s", cause, hint_for(error));
+		return pr_err("%s: cannot create a cgroup: %s%s", plan->demands_groups, cause,
+			      hint_for(error));
 	if (error)
-		caveat(supervisor->caveats, "cgroups, with their weights and quotas: %s%s", cause,
-		       hint_for(error));
+		grave_caveat(supervisor->caveats, "cgroups and autogroups: %s%s", cause,
+			     hint_for(error));
 	return 0;
 }
 
@@ -165,7 +168,7 @@ static int fork_workload(struct supervisor *supervisor)
 {
 	pid_t parent = getpid();
 
-	if (supervisor->plan->realtime || supervisor->meter)
+	if (supervisor->plan->realtime || supervisor->meter || supervisor->plan->group_steps.nr)
 		supervisor->workload->max_rt_priority = outrank_threads();
 	supervisor->pid = fork();
 	if (supervisor->pid < 0)
@@ -218,6 +221,30 @@ static int take_signals(struct supervisor *supervisor)
 		      WIFSIGNALED(status) ? strsignal(WTERMSIG(status)) : "they exited");
 }
 
+/* Takes those that are due. Returns the time until the next, in @left, or NULL if there is none. */
+static struct timespec *take_group_steps(struct supervisor *supervisor, struct timespec *left)
+{
+	const struct plan *plan = supervisor->plan;
+
+	if (!supervisor->workload->started || !supervisor->cgroups.paths.nr)
+		return NULL;
+	for (; supervisor->nr_group_steps < plan->group_steps.nr; supervisor->nr_group_steps++) {
+		const struct group_step *step = &plan->group_steps.items[supervisor->nr_group_steps];
+		u64 left_ns = sub_floor(supervisor->workload->start_ns + step->time_ns,
+					clock_ns(CLOCK_MONOTONIC));
+		int error;
+
+		*left = to_timespec(left_ns);
+		if (left_ns)
+			return left;
+		error = cgroups_take_step(&supervisor->cgroups, step);
+		if (error)
+			grave_caveat(supervisor->caveats, "a change of a cgroup's limits: %s",
+				     errno_text(error));
+	}
+	return NULL;
+}
+
 /* Sleeps until it is notified, with @count at zero. Each wakeup disturbs the replay. */
 static int supervise(struct supervisor *supervisor, const u32 *count, struct meter *meter)
 {
@@ -228,10 +255,12 @@ static int supervise(struct supervisor *supervisor, const u32 *count, struct met
 		{ workload->notify_fd, POLLIN },
 		{ supervisor->guard.nr ? supervisor->guard.timer_fd : -1, POLLIN },
 	};
+	struct timespec left;
 	u64 ticks;
 
 	for (;;) {
-		if (poll(fds, ARRAY_SIZE(fds), -1) < 0 && errno != EINTR)
+		if (ppoll(fds, ARRAY_SIZE(fds), take_group_steps(supervisor, &left), NULL) < 0 &&
+		    errno != EINTR)
 			return pr_errno("cannot wait for the replay");
 		if (fds[0].revents && take_signals(supervisor))
 			return -1;
@@ -285,9 +314,9 @@ static void note_refusals(const struct workload *workload, struct caveats *cavea
 			int error = report->refused[part];
 
 			if (error)
-				caveat(caveats, "the %s of some threads: %s%s", parts[part],
-				       *hint_for(error) ? "no privilege" : errno_text(error),
-				       hint_for(error));
+				grave_caveat(caveats, "the %s of some threads: %s%s", parts[part],
+					     *hint_for(error) ? "no privilege" : errno_text(error),
+					     hint_for(error));
 		}
 		if (report->capped)
 			caveat(caveats, "real-time priorities over %d: %s",

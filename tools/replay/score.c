@@ -63,40 +63,55 @@ void metrics_add(struct metrics *sum, const struct metrics *part)
 	}
 }
 
-void score_init(struct score *score, const struct plan *plan)
+void metrics_pool(struct metrics *pool, const struct metrics *part)
 {
-	*score = (struct score){ plan, .tasks = xcalloc(plan->threads.nr, sizeof(*score->tasks)) };
+	for (enum metric metric = METRIC_WAIT_P50; metric <= METRIC_WAIT_MAX; metric++) {
+		if (metric_known(part, metric))
+			metric_set(pool, metric, max(pool->values[metric], part->values[metric]));
+	}
+	metrics_add(pool, part);
+}
+
+void score_init(struct score *score, const struct plan *plan, const struct shares *pooled)
+{
+	*score = (struct score){
+		plan, pooled,
+		.tasks = xcalloc(plan->threads.nr, sizeof(*score->tasks)),
+		.pools = xcalloc(pooled->pools.nr, sizeof(*score->pools)),
+	};
 }
 
 void score_add(struct score *score, const struct result *result)
 {
-	struct metrics total = {};
+	struct metrics *pools = xcalloc(score->pooled->pools.nr, sizeof(*pools)), total = {};
 
 	statistic_add(&score->wall_ns, result->wall_ns);
-	for (size_t i = 0; i < result->nr_threads; i++) {
-		task_score_add(&score->tasks[i], &result->threads[i].metrics);
-		metrics_add(&total, &result->threads[i].metrics);
+	array_for_each(share, &score->pooled->tasks) {
+		const struct plan_thread *thread = plan_thread_of(score->plan, share->task);
+		size_t index;
+
+		if (!thread || share->own)
+			continue;
+		index = thread - score->plan->threads.items;
+		task_score_add(&score->tasks[index], &result->threads[index].metrics);
+		metrics_pool(&pools[share->pool], &result->threads[index].metrics);
+		metrics_add(&total, &result->threads[index].metrics);
 	}
+	for (size_t i = 0; i < score->pooled->pools.nr; i++)
+		task_score_add(&score->pools[i], &pools[i]);
 	task_score_add(&score->total, &total);
+	free(pools);
 }
 
 void score_free(struct score *score)
 {
 	free(score->tasks);
-	score->tasks = NULL;
-}
-
-static int compare_to_thread(const void *task, const void *thread)
-{
-	return compare_numbers(((const struct task *)task)->utid,
-			       ((const struct plan_thread *)thread)->task->utid);
+	free(score->pools);
 }
 
 const struct task_score *score_of(const struct score *score, const struct task *task)
 {
-	const struct plan_thread *threads = score->plan->threads.items;
-	const struct plan_thread *thread = bsearch(task, threads, score->plan->threads.nr,
-						   sizeof(*threads), compare_to_thread);
+	const struct plan_thread *thread = plan_thread_of(score->plan, task);
 
-	return thread ? &score->tasks[thread - threads] : NULL;
+	return thread ? &score->tasks[thread - score->plan->threads.items] : NULL;
 }

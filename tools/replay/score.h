@@ -17,12 +17,15 @@ struct task_score {
 
 struct score {
 	const struct plan *plan;
+	const struct shares *pooled;
 	struct statistic wall_ns;
 	struct task_score *tasks;	/* by thread */
-	struct task_score total;	/* of the metrics that can be added up */
+	struct task_score *pools;	/* as in @pooled */
+	struct task_score total;	/* of the pools that are not marked as own */
 };
 
-void score_init(struct score *score, const struct plan *plan);
+/* @pooled is ranked, has all of the plan's tasks, and must outlive the score. */
+void score_init(struct score *score, const struct plan *plan, const struct shares *pooled);
 void score_add(struct score *score, const struct result *result);
 void score_free(struct score *score);
 
@@ -38,5 +41,7 @@ struct metrics task_score_spreads(const struct task_score *score);
 
 /* Adds the run time, wait and switches. A sum is known if any part of it is. */
 void metrics_add(struct metrics *sum, const struct metrics *part);
+/* The same, and keeps the highest of each other figure. */
+void metrics_pool(struct metrics *pool, const struct metrics *part);
 
 #endif

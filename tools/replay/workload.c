@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include <errno.h>
 #include <fcntl.h>
+#include <linux/sched.h>
 #include <sched.h>
 #include <sys/prctl.h>
 #include <sys/resource.h>
@@ -29,6 +30,9 @@ struct worker {
 	struct setting setting;		/* what it has asked for so far, or has inherited */
 	u64 base_cpu_ns, base_wait_ns, base_switches;
 	u64 work_ns, as_of_ns;		/* its CPU time since the base, and when that was so */
+	s64 extra_ns;			/* the work that it has done beyond its plan */
+	u64 stop_ns;			/* of the loop that it is in; or U64_MAX */
+	u32 lap;
 	u64 wait_ns, turns;		/* the last reading of @schedstat_fd */
 	int schedstat_fd;
 };
@@ -37,6 +41,7 @@ struct worker {
 static struct workload *workload;
 static struct worker *workers;
 static u32 *links;
+static u32 *laps;			/* by link: twice the last lap woken, plus one if awaited */
 static pthread_mutex_t *locks;
 static u64 gap_ns;
 static u64 lead_ns[NR_STEP_TYPES];	/* from starting a step to the event that it stands for */
@@ -72,11 +77,33 @@ static int rt_priority(const struct setting *setting)
 	return min((int)setting->level, workload->max_rt_priority);
 }
 
+/* The kernel wants such a thread free to run on every CPU, and its children to be normal ones. */
+static int set_reservation(const struct reservation *reservation)
+{
+	struct {
+		u32 size, policy;
+		u64 flags;
+		s32 nice;
+		u32 priority;
+		struct reservation reservation;
+	} attributes = {
+		sizeof(attributes), SCHED_DEADLINE, SCHED_FLAG_RESET_ON_FORK,
+		.reservation = *reservation,
+	};
+	struct cpulist every_cpu;
+
+	memset(&every_cpu, 0xff, sizeof(every_cpu));
+	sched_setaffinity(0, sizeof(every_cpu), (cpu_set_t *)&every_cpu);
+	return syscall(SYS_sched_setattr, 0, &attributes, 0) ? errno : 0;
+}
+
 static int set_priority(struct worker *worker, const struct setting *setting)
 {
 	struct sched_param param = { rt_priority(setting) };
 	bool realtime = policy_is_realtime(setting->policy);
 
+	if (setting->policy == SCHED_DEADLINE)
+		return set_reservation(&workload->plan->reservations.items[setting->reservation]);
 	if (!realtime && setpriority(PRIO_PROCESS, 0, setting->level))
 		return errno;
 	worker->report->capped |= param.sched_priority && param.sched_priority < setting->level;
@@ -99,7 +126,7 @@ static void check_part(struct worker *worker, const struct setting *setting, int
 
 static bool same_priority(const struct setting *a, const struct setting *b)
 {
-	return a->policy == b->policy && a->level == b->level;
+	return a->policy == b->policy && a->level == b->level && a->policy != SCHED_DEADLINE;
 }
 
 /* The priority comes first, since it decides how long the rest will take. */
@@ -109,7 +136,8 @@ static void apply(struct worker *worker, const struct setting *setting)
 
 	if (!same_priority(old, setting) || setting->demanded & ~old->demanded & BIT(PART_PRIORITY))
 		check_part(worker, setting, PART_PRIORITY, set_priority(worker, setting));
-	if (old->cpus != setting->cpus &&
+	if ((old->cpus != setting->cpus || old->policy == SCHED_DEADLINE) &&
+	    setting->policy != SCHED_DEADLINE &&
 	    sched_setaffinity(0, sizeof(struct cpulist), cpu_set(setting)))
 		check_part(worker, setting, PART_CPUS, errno);
 	if (old->group != setting->group && workload->cgroups->paths.nr)
@@ -175,7 +203,8 @@ static void read_counters(struct worker *worker, u64 *cpu_ns, u64 *wait_ns, u64 
  */
 static void work_until(struct worker *worker, u64 work_ns)
 {
-	while (worker->work_ns < work_ns) {
+	while ((s64)(worker->work_ns - work_ns) < worker->extra_ns &&
+	       worker->as_of_ns < worker->stop_ns) {
 		u64 now_ns = spin();
 
 		if (now_ns - worker->as_of_ns < gap_ns) {
@@ -222,6 +251,26 @@ static void await(const struct step *step)
 	replace(link, LINK_UNUSED, LINK_AWAITED);
 	while (load(link) == LINK_AWAITED)
 		futex(link, FUTEX_WAIT_PRIVATE, LINK_AWAITED);
+}
+
+static void wake_again(u32 *link, u32 lap)
+{
+	if (__atomic_exchange_n(link, 2 * lap, __ATOMIC_ACQ_REL) & 1)
+		futex(link, FUTEX_WAKE_PRIVATE, 1);
+}
+
+/* The waker may stop before it comes to this lap. */
+static void await_again(u32 *link, u32 lap, u64 stop_ns)
+{
+	struct timespec stop = to_timespec(stop_ns);
+	u32 state;
+
+	while ((state = __atomic_or_fetch(link, 1, __ATOMIC_ACQ_REL)) / 2 < lap) {
+		if (syscall(SYS_futex, link, FUTEX_WAIT_BITSET_PRIVATE, state, &stop, NULL,
+			    FUTEX_BITSET_MATCH_ANY) && errno == ETIMEDOUT)
+			break;
+	}
+	__atomic_and_fetch(link, ~1U, __ATOMIC_ACQ_REL);
 }
 
 static void *run_thread(void *argument);
@@ -285,14 +334,20 @@ static void take_step(struct worker *worker, const struct step *step)
 		spawn(&workers[step->thread], &worker->setting);
 		break;
 	case STEP_WAKE:
-		wake(&links[step->link]);
+		if (worker->lap)
+			wake_again(&laps[step->link], worker->lap);
+		else
+			wake(&links[step->link]);
 		break;
 	case STEP_AWAIT:
-		await(step);
+		if (worker->lap)
+			await_again(&laps[step->link], worker->lap, worker->stop_ns);
+		else
+			await(step);
 		break;
 	case STEP_SLEEP_UNTIL:
 	case STEP_SLEEP_FOR:
-		sleep_until(end_of_sleep(step) - workload->overhead->late_ns);
+		sleep_until(min(end_of_sleep(step) - workload->overhead->late_ns, worker->stop_ns));
 		break;
 	case STEP_YIELD:
 		sched_yield();
@@ -312,21 +367,55 @@ static void take_step(struct worker *worker, const struct step *step)
 /*
  * A burst that is no longer than the steps around it is skipped, and the next one is longer: even
  * reading the clock would stretch it, and with it the wait of a thread that has just been woken.
+ *
+ * Returns the first step that it did not take, which is @end unless its loop's time is up.
  */
-static void take_steps(struct worker *worker)
+static size_t take_steps(struct worker *worker, size_t first, size_t end)
 {
 	u64 brief_ns = workload->overhead->wake_ns + workload->overhead->sleep_ns, last_ns = 0;
-	bool skipped = true;
+	bool skipped = true, held = false;
 
-	array_for_each(step, &worker->thread->steps) {
+	for (size_t i = first; i < end; i++) {
+		const struct step *step = &worker->thread->steps.items[i];
 		u64 work_ns = step->at.work_ns;
 
+		if (worker->lap && !step->repeats)
+			continue;
 		skipped = !skipped && !step_uses_lock(step) && work_ns - last_ns <= brief_ns;
 		if (!skipped)
 			work_until(worker, sub_floor(work_ns, lead_ns[step->type]));
+		if (worker->stop_ns != U64_MAX && !held &&
+		    clock_ns(CLOCK_MONOTONIC) >= worker->stop_ns)
+			return i;
 		take_step(worker, step);
+		held ^= step_uses_lock(step);
 		last_ns = work_ns;
 	}
+	return end;
+}
+
+/* Others may depend on the steps of the first lap, so those are taken even once the time is up. */
+static void run_loop(struct worker *worker, const struct loop *loop)
+{
+	size_t next;
+
+	worker->stop_ns = workload->start_ns + loop->stop_ns;
+	for (;; worker->lap++) {
+		next = take_steps(worker, loop->first, loop->end);
+		work_until(worker, loop->to_work_ns);
+		if (clock_ns(CLOCK_MONOTONIC) >= worker->stop_ns)
+			break;
+		worker->extra_ns += loop->to_work_ns - loop->from_work_ns;
+	}
+	for (; !worker->lap && next < loop->end; next++) {
+		const struct step *step = &worker->thread->steps.items[next];
+
+		if (step->type == STEP_WAKE || step->type == STEP_SPAWN || step->type == STEP_SET)
+			take_step(worker, step);
+	}
+	worker->extra_ns = worker->work_ns - loop->to_work_ns;
+	worker->stop_ns = U64_MAX;
+	worker->lap = 0;
 }
 
 static void wait_for_start(struct worker *worker)
@@ -383,7 +472,11 @@ static void *run_thread(void *argument)
 	if (!thread->spawned)
 		wait_for_start(worker);
 
-	take_steps(worker);
+	worker->stop_ns = U64_MAX;
+	take_steps(worker, 0, thread->loop.first);
+	if (thread->loop.kind != WORK_FIXED)
+		run_loop(worker, &thread->loop);
+	take_steps(worker, thread->loop.end, thread->steps.nr);
 	/* The counters are read before the end, and so cannot allow for it. */
 	work_until(worker, thread->work_ns - (workload->counts ? 0 : min(end_ns, thread->work_ns)));
 	finish(worker);
@@ -412,6 +505,7 @@ void workload_run(struct workload *shared)
 	allow_for(workload->overhead);
 	workers = xcalloc(plan->threads.nr, sizeof(*workers));
 	links = xcalloc(plan->nr_links + 1, sizeof(*links));
+	laps = xcalloc(plan->grows ? plan->nr_links + 1 : 1, sizeof(*laps));
 	locks = xcalloc(plan->nr_locks + 1, sizeof(*locks));
 	/* The page faults are taken now, and not by whoever comes first. */
 	for (u32 i = 0; i < plan->nr_links; i++)

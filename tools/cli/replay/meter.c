@@ -107,8 +107,8 @@ static int finish(struct meter *meter, u64 start_ns, struct result *result)
 	model_finish(own->model);
 	match_threads(own, result);
 	if (own->model->gaps)
-		caveat(own->caveats, "the replay's own figures are too low: %s",
-		       "the module lost events (raise buffer_kb, or budget_ppm)");
+		grave_caveat(own->caveats, "all of its own figures, which are too low: %s",
+			     "the module lost events (raise buffer_kb, or budget_ppm)");
 	return 0;
 }
 

@@ -1,17 +1,16 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* schedmon replay: runs a trace's tasks again as real threads, as they were or under changes. */
-#include <unistd.h>
-
 #include "analysis/doubts.h"
 #include "base/error.h"
 #include "base/units.h"
 #include "cli/command.h"
 #include "cli/common/reading.h"
 #include "cli/replay/meter.h"
-#include "cli/replay/print.h"
+#include "views/replay/replay.h"
 
 #define MAX_REPEAT	1000000
 #define MAX_BREACHES	10		/* that are listed, for each rule */
+#define DRY_RUN_WAITS	1500000		/* that fit in 512 MiB */
 
 /* A plan and its runs. */
 struct trial {
@@ -24,6 +23,7 @@ struct replay {
 	struct activities activities;
 	struct caveats caveats;
 	struct overhead overhead;
+	struct shares pooled;
 	/* The one that was asked for; and then, for a what-if, the unchanged one. */
 	struct trial trials[2];
 	size_t nr_trials;
@@ -31,25 +31,45 @@ struct replay {
 
 static struct changes changes;
 static struct rules rules;
-static u64 repeat = 1, top = 15, max_starvation_ns = NSEC_PER_SEC;
+static u64 repeat = 1, top = 15, max_waits, max_starvation_ns = NSEC_PER_SEC;
 static bool dry_run, show_steps;
+
+/* In parts, so that a trace that is too long is refused as soon as that is known. */
+static int read_trace(struct replay *replay)
+{
+	struct source *source = replay->reading.source;
+	const struct event *events;
+	int nr;
+
+	activities_attach(&replay->activities, replay->reading.filter);
+	replay->activities.max_marks = max_waits ?: dry_run ? DRY_RUN_WAITS : MAX_MARKS;
+	while ((nr = source->read(source, &events)) > 0) {
+		model_feed(replay->reading.model, events, nr);
+		if (activities_check_size(&replay->activities))
+			return -1;
+	}
+	return nr ?: reading_run(&replay->reading);
+}
 
 static int make_plans(struct replay *replay)
 {
-	static const struct changes none;
+	struct changes baseline;
 	struct cpulist cpus;
 
+	changes.work_grows = changes_any(&changes) || changes.work.nr;
+	baseline = changes_baseline(&changes);
 	run_usable_cpus(&cpus);
 	replay->caveats.doubts = trace_doubts(replay->reading.model);
 	replay->nr_trials = 1 + (changes_any(&changes) && !dry_run);
 	for (size_t i = 0; i < replay->nr_trials; i++) {
-		struct trial *trial = &replay->trials[i];
-
-		if (plan_build(&trial->plan, &replay->activities, i ? &none : &changes, &cpus,
-			       &replay->caveats))
+		if (plan_build(&replay->trials[i].plan, &replay->activities,
+			       i ? &baseline : &changes, &cpus, &replay->caveats))
 			return -1;
-		score_init(&trial->score, &trial->plan);
 	}
+	pool_threads(&replay->pooled, &replay->activities,
+		     &replay->trials[replay->nr_trials - 1].plan, &replay->trials[0].plan);
+	for (size_t i = 0; i < replay->nr_trials; i++)
+		score_init(&replay->trials[i].score, &replay->trials[i].plan, &replay->pooled);
 	return 0;
 }
 
@@ -66,6 +86,21 @@ static int check_rule_names(const struct plan *plan)
 	return 0;
 }
 
+/* @whole is the unchanged plan, and @asked the same or the what-if. */
+static void announce(const struct plan *whole, const struct plan *asked, u64 nr_runs)
+{
+	u64 work_ns = 0;
+
+	array_for_each(thread, &whole->threads)
+		work_ns += thread->work_ns;
+	pr_info("replaying %s thread%s for about %s (%llu run%s), with a load of %.2f CPUs%s%s",
+		count_text(whole->threads.nr), plural(whole->threads.nr),
+		duration_text(min(whole->wall_ns, U64_MAX / nr_runs) * nr_runs), nr_runs,
+		plural(nr_runs), (double)work_ns / (whole->wall_ns ?: 1),
+		asked->grows ? ", or more where work grows" : "",
+		whole->realtime || asked->realtime ? ", some of it at real-time priority" : "");
+}
+
 /* The runs alternate, so that a change in the machine's load falls on both sides. */
 static int run_trials(struct replay *replay, struct meter *meter)
 {
@@ -74,9 +109,7 @@ static int run_trials(struct replay *replay, struct meter *meter)
 
 	if (run_check_limits(longest) || overhead_measure(&replay->overhead))
 		return -1;
-	if (isatty(STDERR_FILENO) && longest->wall_ns > NSEC_PER_SEC / nr_runs)
-		pr_info("replaying %s, %llu time%s", duration_text(longest->wall_ns), nr_runs,
-			plural(nr_runs));
+	announce(longest, &replay->trials[0].plan, nr_runs);
 	for (u64 i = 0; i < nr_runs; i++) {
 		struct trial *trial = &replay->trials[i % replay->nr_trials];
 		struct result result;
@@ -93,20 +126,39 @@ static int run_trials(struct replay *replay, struct meter *meter)
 	return 0;
 }
 
-/* A gate that could judge nothing must not pass. */
+static int refuse_rule(const struct rule *rule, const struct judgement *judgement,
+		       const struct judged_pool *pool)
+{
+	char *miss = judgement->distrust ? NULL : describe_miss(judgement, pool);
+
+	pr_err("cannot judge '%s': the replay is not trusted: %s", rule->text,
+	       miss ?: judgement->distrust);
+	free(miss);
+	return -1;
+}
+
+/* A gate that could judge nothing, or not all that it is about, must not pass. */
 static int check_rule(const struct rule *rule, const struct replay_report *report)
 {
+	const struct judgement *judgement = report->judgement;
+	bool what_if = judgement->scores[UNCHANGED];
+	const struct judged_pool *untrusted = NULL;
 	u64 nr_judged = 0, nr_broken = 0;
 
-	array_for_each(thread, &report->replayed->plan->threads) {
-		const struct task *task = thread->task;
-		struct metrics new = task_score_means(score_of(report->replayed, task));
-		struct metrics old = report->unchanged ?
-				     task_score_means(score_of(report->unchanged, task)) :
-				     recorded_metrics(report->activities, task);
+	array_for_each(row, &judgement->tasks) {
+		const struct task *task = row->thread->task;
+		struct metrics new = row->sides.means[REPLAYED];
+		struct metrics old = row->sides.means[what_if ? UNCHANGED : RECORDED];
 		char *evidence;
 
-		nr_judged += rule_applies(rule, task_name(task), &old, &new);
+		if (!rule_applies(rule, task_name(task), &old, &new))
+			continue;
+		nr_judged++;
+		if (!pool_is_trusted(judgement, row->pool)) {
+			untrusted = untrusted ?: row->pool;
+			if (what_if)
+				continue;
+		}
 		if (!rule_broken(rule, task_name(task), &old, &new) || ++nr_broken > MAX_BREACHES)
 			continue;
 		evidence = rule_evidence(rule, &old, &new);
@@ -118,22 +170,27 @@ static int check_rule(const struct rule *rule, const struct replay_report *repor
 	if (!nr_judged)
 		return pr_err("cannot judge '%s': no task has that figure%s", rule->text,
 			      report->by_module ? "" : " (load the module, and run as root)");
-	return nr_broken ? STATUS_RULE_BROKEN : STATUS_DONE;
+	if (nr_broken)
+		return STATUS_RULE_BROKEN;
+	return untrusted ? refuse_rule(rule, judgement, untrusted) : STATUS_DONE;
 }
 
 static int replay_and_score(struct replay *replay)
 {
 	struct meter *meter = module_meter_open(&replay->caveats);
+	bool what_if = replay->nr_trials > 1;
+	struct judgement judgement;
 	struct replay_report report = {
-		&replay->activities, &replay->trials[0].score,
-		replay->nr_trials > 1 ? &replay->trials[1].score : NULL,
-		&replay->overhead, &replay->caveats, meter, top,
+		&judgement, &replay->overhead, &replay->caveats, meter, top,
 	};
 	int status = run_trials(replay, meter);
 
 	module_meter_close(meter);
 	if (status)
 		return -1;
+	judge_replay(&judgement, &replay->activities, &replay->trials[0].score,
+		     what_if ? &replay->trials[1].score : NULL, what_if ? &changes : NULL,
+		     &replay->caveats);
 	print_score(&replay->reading.output, &report);
 	fflush(stdout);
 	array_for_each(rule, &rules.list) {
@@ -141,6 +198,7 @@ static int replay_and_score(struct replay *replay)
 
 		status = status == STATUS_RULE_BROKEN || !verdict ? status : verdict;
 	}
+	judgement_free(&judgement);
 	return status;
 }
 
@@ -150,15 +208,11 @@ static int run_replay(int argc, char **argv)
 	int status;
 
 	dry_run |= show_steps;
-	status = reading_open(&replay.reading, argv[0], 0);
-	if (!status) {
-		activities_attach(&replay.activities, replay.reading.filter);
-		status = reading_run(&replay.reading) ?: make_plans(&replay) ?:
-			 check_rule_names(&replay.trials[0].plan);
-	}
+	status = reading_open(&replay.reading, argv[0], 0) ?: read_trace(&replay) ?:
+		 make_plans(&replay) ?: check_rule_names(&replay.trials[0].plan);
 	if (!status && dry_run)
 		print_plan(&replay.reading.output, &replay.trials[0].plan, &replay.caveats,
-			   show_steps);
+			   show_steps, top);
 	else if (!status)
 		status = replay_and_score(&replay);
 
@@ -166,6 +220,7 @@ static int run_replay(int argc, char **argv)
 		score_free(&replay.trials[i].score);
 		plan_free(&replay.trials[i].plan);
 	}
+	shares_free(&replay.pooled);
 	caveats_free(&replay.caveats);
 	reading_close(&replay.reading);
 	activities_free(&replay.activities);
@@ -187,7 +242,22 @@ static int option_set(const struct cli_option *option, const char *what, const c
 
 static int option_cpu_max(const struct cli_option *option, const char *what, const char *text)
 {
-	return changes_add_quota(&changes, what, text);
+	return changes_add_group(&changes, CHANGE_QUOTA, text);
+}
+
+static int option_cpu_burst(const struct cli_option *option, const char *what, const char *text)
+{
+	return changes_add_group(&changes, CHANGE_BURST, text);
+}
+
+static int option_cpu_weight(const struct cli_option *option, const char *what, const char *text)
+{
+	return changes_add_group(&changes, CHANGE_WEIGHT, text);
+}
+
+static int option_cpu_idle(const struct cli_option *option, const char *what, const char *text)
+{
+	return changes_add_group(&changes, CHANGE_IDLE, text);
 }
 
 static int option_rule(const struct cli_option *option, const char *what, const char *text)
@@ -199,10 +269,16 @@ static const struct cli_option change_options[] = {
 	OPT_NUMBER(0, "cpus", "N", "there were this many CPUs", &changes.nr_cpus, 1, MAX_CPUS),
 	OPT_CALLBACK(0, "without", "GLOB", "the threads with such a name were not there",
 		     option_without, NULL),
-	OPT_CALLBACK(0, "set", "GLOB:SETTING", "they had fifo=N, rr=N, nice=N or cpus=LIST",
+	OPT_CALLBACK(0, "set", "GLOB:SETTING",
+		     "they had fifo=N, nice=N, cpus=LIST or another setting",
 		     option_set, NULL),
 	OPT_CALLBACK(0, "cpu-max", "CGROUP=LIMIT", "it had QUOTA/PERIOD, as 20ms/100ms, or max",
 		     option_cpu_max, NULL),
+	OPT_CALLBACK(0, "cpu-burst", "CGROUP=TIME", "it had this cpu.max.burst", option_cpu_burst,
+		     NULL),
+	OPT_CALLBACK(0, "cpu-weight", "CGROUP=N", "it had this cpu.weight", option_cpu_weight,
+		     NULL),
+	OPT_CALLBACK(0, "cpu-idle", "CGROUP=0|1", "it had this cpu.idle", option_cpu_idle, NULL),
 	OPT_END
 };
 
@@ -213,6 +289,8 @@ static const struct cli_option options[] = {
 		     option_rule, NULL),
 	OPT_DURATION(0, "max-starvation", "how long ordinary tasks may be shut out (default: 1s)",
 		     &max_starvation_ns, 500 * NSEC_PER_MSEC),
+	OPT_NUMBER(0, "max-waits", "N", "refuse a trace with more waits, to bound the memory",
+		   &max_waits, 1, MAX_MARKS),
 	OPT_FLAG(0, "dry-run", "print the plan, and run nothing", &dry_run),
 	OPT_FLAG(0, "steps", "the same, with every step of it", &show_steps),
 	OPT_NUMBER('n', "top", "N", "rows of text to show (default: 15; 0 for all)", &top, 0,
@@ -230,7 +308,7 @@ const struct command replay_command = {
 	.operands = "[FILE]",
 	.description =
 		"Run a thread for each recorded one, with its CPU bursts, sleeps, wakeups and\n"
-		"settings, and compare its waits with the recording's. A what-if is compared with\n"
+		"settings, and compare its waits with the recording's. A what-if is judged with\n"
 		"an unchanged replay. It takes the recorded command and its descendants, or the\n"
 		"threads that a filter names, or else all but the kernel's. Priorities and\n"
 		"cgroups need root. FILE is " DEFAULT_TRACE_PATH " by default.\n",

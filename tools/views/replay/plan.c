@@ -1,9 +1,11 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* Prints a plan, for `schedmon replay --dry-run`. */
+#include <sched.h>
+
 #include "base/units.h"
-#include "cli/replay/print.h"
 #include "output/json.h"
 #include "output/table.h"
+#include "views/replay/replay.h"
 
 static const struct column thread_columns[] = {
 	{ "utid" },
@@ -22,6 +24,7 @@ static const struct column thread_columns[] = {
 	{ "priority", "priority" },
 	{ "cpus", "cpus" },
 	{ "cgroup", "cgroup" },
+	{ "work", "work" },
 };
 
 static const struct column step_columns[] = {
@@ -42,6 +45,15 @@ static const struct column group_columns[] = {
 	{ "weight", "weight", COLUMN_NUMBER },
 	{ "quota_ns", "quota", COLUMN_DURATION },
 	{ "period_ns", "period", COLUMN_DURATION },
+	{ "burst_ns", "burst", COLUMN_DURATION, .optional = true },
+	{ "idle", "idle", COLUMN_NUMBER, .optional = true },
+	{ "autogroup", "autogroup", COLUMN_NUMBER, .optional = true },
+	{ "nice", "nice", COLUMN_SIGNED, .optional = true },
+	{ "changes", "changes", COLUMN_COUNT, .optional = true },
+};
+
+const char *const work_keys[] = {
+	[WORK_FIXED] = "fixed", [WORK_BUSY] = "busy", [WORK_LOOP] = "loop",
 };
 
 static const char *const step_names[NR_STEP_TYPES] = {
@@ -70,7 +82,8 @@ static void put_setting(struct table *table, const struct plan *plan, const stru
 	}
 	set = &plan->cpu_sets.items[setting->cpus];
 	cpus = format_cpulist(set->words, ARRAY_SIZE(set->words));
-	table_text(table, priority_text(setting->policy, policy_is_realtime(setting->policy) ?
+	table_text(table, priority_text(setting->policy, setting->policy == SCHED_DEADLINE ? -1 :
+					policy_is_realtime(setting->policy) ?
 					PRIO_FIRST_NORMAL - 1 - setting->level :
 					PRIO_NICE_0 + setting->level));
 	table_text(table, cpus);
@@ -78,11 +91,27 @@ static void put_setting(struct table *table, const struct plan *plan, const stru
 	free(cpus);
 }
 
-static void print_threads(struct output *out, const struct plan *plan, const char *key)
+static int compare_work(const void *left, const void *right)
+{
+	const struct plan_thread *const *a = left, *const *b = right;
+
+	return compare_numbers((*b)->work_ns, (*a)->work_ns) ?: compare_numbers(*a, *b);
+}
+
+/* With a @top below their number, those with the most work. */
+static void print_threads(struct output *out, const struct plan *plan, const char *key, u64 top)
 {
 	struct table *table = table_open(out, key, thread_columns, ARRAY_SIZE(thread_columns), 0);
+	ARRAY(const struct plan_thread *) shown = {};
 
-	array_for_each(thread, &plan->threads) {
+	array_for_each(thread, &plan->threads)
+		array_push(&shown, thread);
+	if (top && top < shown.nr) {
+		array_sort(&shown, compare_work);
+		shown.nr = top;
+	}
+	array_for_each(slot, &shown) {
+		const struct plan_thread *thread = *slot;
 		u64 counts[NR_STEP_TYPES] = {};
 
 		array_for_each(step, &thread->steps)
@@ -99,8 +128,10 @@ static void print_threads(struct output *out, const struct plan *plan, const cha
 		table_u64(table, counts[STEP_YIELD]);
 		table_u64(table, counts[STEP_SET]);
 		put_setting(table, plan, thread_last_setting(thread));
+		table_text(table, work_keys[thread->loop.kind]);
 	}
 	table_close(table);
+	array_free(&shown);
 }
 
 static void put_step(struct table *table, const struct plan *plan, const struct plan_thread *thread,
@@ -138,33 +169,42 @@ static void print_steps(struct output *out, const struct plan *plan, const char 
 	table_close(table);
 }
 
-static void print_groups(struct output *out, const struct plan *plan)
+static void print_groups(struct output *out, const struct plan *plan, u64 top)
 {
 	struct table *table = table_open(out, "cgroups", group_columns,
 					 ARRAY_SIZE(group_columns), 0);
 
-	for (size_t i = 0; plan->needs_groups && i < plan->groups.nr; i++) {
+	for (size_t i = 0; plan->needs_groups && i < plan->groups.nr && (!top || i <= top); i++) {
 		const struct plan_group *group = &plan->groups.items[i];
+		const struct group_limits *limits = &group->limits;
+		u64 nr_changes = 0;
 
+		array_for_each(step, &plan->group_steps)
+			nr_changes += step->group == i;
 		table_text(table, group->path);
-		table_u64_if(table, group->weight, group->weight);
-		table_u64_if(table, group->quota_us, group->quota_us * NSEC_PER_USEC);
-		table_u64_if(table, group->quota_us, group->period_us * NSEC_PER_USEC);
+		table_u64_if(table, limits->weight, limits->weight);
+		table_u64_if(table, limits->quota_us, limits->quota_us * NSEC_PER_USEC);
+		table_u64_if(table, limits->quota_us, limits->period_us * NSEC_PER_USEC);
+		table_u64(table, limits->burst_us * NSEC_PER_USEC);
+		table_u64(table, limits->idle);
+		table_u64_if(table, group->autogroup, group->autogroup);
+		table_s64(table, limits->nice);
+		table_u64(table, nr_changes);
 	}
 	table_close(table);
 }
 
 void print_plan(struct output *out, const struct plan *plan, const struct caveats *caveats,
-		bool steps)
+		bool steps, u64 top)
 {
 	if (out->format == OUTPUT_JSON) {
 		json_begin_object(out, NULL);
 		json_write(out, "recorded_wall_ns", json_u64(plan->wall_ns));
 		json_write(out, "peak_threads", json_u64(plan->peak_threads));
-		print_threads(out, plan, "tasks");
+		print_threads(out, plan, "tasks", 0);
 		if (steps)
 			print_steps(out, plan, "steps");
-		print_groups(out, plan);
+		print_groups(out, plan, 0);
 		print_caveats(out, caveats);
 		json_end(out);
 		return;
@@ -175,10 +215,18 @@ void print_plan(struct output *out, const struct plan *plan, const struct caveat
 		       count_text(plan->threads.nr), plural(plan->threads.nr),
 		       count_text(plan->peak_threads), duration_text(plan->wall_ns));
 	}
-	(steps ? print_steps : print_threads)(out, plan, NULL);
+	top = out->format == OUTPUT_TEXT && !steps ? top : 0;
+	if (steps)
+		print_steps(out, plan, NULL);
+	else
+		print_threads(out, plan, NULL, top);
+	if (top && top < plan->threads.nr)
+		printf("The %llu with the most work are shown (--top 0 shows all)\n", top);
 	if (out->format == OUTPUT_TEXT && plan->needs_groups) {
 		putchar('\n');
-		print_groups(out, plan);
+		print_groups(out, plan, top);
+		if (top && top + 1 < plan->groups.nr)
+			printf("%s more are not shown\n", count_text(plan->groups.nr - top - 1));
 	}
 	print_caveats(out, caveats);
 }

@@ -1,15 +1,13 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
 /* What `schedmon replay` prints, as text, JSON or CSV. */
-#ifndef CLI_REPLAY_PRINT_H
-#define CLI_REPLAY_PRINT_H
+#ifndef VIEWS_REPLAY_REPLAY_H
+#define VIEWS_REPLAY_REPLAY_H
 
 #include "output/output.h"
-#include "replay/score.h"
+#include "replay/judgement.h"
 
 struct replay_report {
-	const struct activities *activities;
-	const struct score *replayed;	/* with the changes, if there are any */
-	const struct score *unchanged;	/* NULL if there are none */
+	const struct judgement *judgement;
 	const struct overhead *overhead;
 	const struct caveats *caveats;
 	bool by_module;
@@ -18,15 +16,16 @@ struct replay_report {
 
 void print_score(struct output *out, const struct replay_report *report);
 
-/* With @steps, every step; otherwise a row for each thread. */
+/* With @steps, every step; otherwise a row for each thread, of which text has the @top. */
 void print_plan(struct output *out, const struct plan *plan, const struct caveats *caveats,
-		bool steps);
+		bool steps, u64 top);
 
 /* As a list of lines, or as "not_reproduced" and "doubts" in an open JSON object. */
 void print_caveats(struct output *out, const struct caveats *caveats);
 /* In text, they come first. */
 void print_doubts(const struct caveats *caveats);
 
-struct metrics recorded_metrics(const struct activities *activities, const struct task *task);
+/* As JSON has it. */
+extern const char *const work_keys[];
 
 #endif
