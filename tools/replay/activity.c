@@ -124,14 +124,18 @@ static void on_wakeup(struct observer *observer, struct task *task, const struct
 
 	if (!is_candidate(task) || task->status == TASK_WAITING)
 		return;
-	*mark = (struct mark){ .time_ns = wakeup->time_ns, .context = wakeup->context };
+	*mark = (struct mark){
+		.time_ns = wakeup->time_ns, .reason = REASON_ASLEEP,
+		.by_current = wakeup_waker(wakeup),
+		.unsure = !wakeup_waker(wakeup) && wakeup->context == CONTEXT_UNKNOWN,
+	};
 	mark->behind_ns = join_interrupt(activities, wakeup);
 	if (!current || current == task)
 		return;
 	if (!is_candidate(current) || present_moment(activities, current, &mark->waking))
 		mark->current = current;
 	mark->by_exit = current->exiting;
-	if (mark->waking.order && wakeup->context == CONTEXT_TASK) {
+	if (mark->waking.order && mark->by_current) {
 		struct activity *waker = activity_of(activities, current);
 
 		mark->current_woken_ns = waker->wakeup.time_ns;
@@ -192,13 +196,33 @@ static void on_wait(struct observer *observer, const struct wait *whole)
 	keep_wait(activities, activity, &wait);
 }
 
+static void explain_sleep(struct mark *mark, const struct segment *segment)
+{
+	if (mark->type > MARK_WOKEN || mark->time_ns != segment->wakeup->time_ns)
+		return;
+	mark->reason = segment->reason;
+	mark->futex = segment->reason == REASON_FUTEX ? segment->object_id : 0;
+}
+
+/* A sleep's segment comes around the end of the wait that follows, when its mark is made. */
+static void on_segment(struct observer *observer, const struct segment *segment)
+{
+	struct activity *activity = activity_of(activities_of(observer), segment->task);
+
+	if (!segment->wakeup || !segment->site || segment->reason == REASON_LATE_TIMER)
+		return;
+	explain_sleep(&activity->wakeup, segment);
+	if (activity->marks.nr)
+		explain_sleep(array_last(&activity->marks), segment);
+}
+
 static struct attributes attributes_of(const struct task *task)
 {
 	s16 prio = task->asked.normal_prio != PRIO_UNKNOWN ? task->asked.normal_prio : task->prio;
 
 	return (struct attributes){
 		task->affinity, task->cgroup,
-		{ task->asked.runtime_ns, task->asked.deadline_ns, task->asked.period_ns },
+		{},
 		task->autogroup, prio, task->policy,
 	};
 }
@@ -332,6 +356,7 @@ void activities_attach(struct activities *activities, const struct filter *filte
 	*activities = (struct activities){
 		.observer = {
 			.event = on_event,
+			.segment = on_segment,
 			.slice = on_slice,
 			.wakeup = on_wakeup,
 			.wait = on_wait,

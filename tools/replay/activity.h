@@ -53,12 +53,15 @@ struct mark {
 			struct task *current;	/* on the waking CPU, perhaps idle; or NULL */
 			struct moment waking;	/* of @current: always before @at */
 			u64 current_woken_ns;	/* the end of its own last sleep */
+			u64 futex;		/* the address that it slept on, or 0 */
 		};
 		struct attributes attributes;	/* of MARK_CHANGE */
 	};
 	u32 behind_ns;			/* the first wakeup that the same interrupt made */
 	u8 type;			/* enum mark_type */
-	u8 context;			/* enum wake_context */
+	u8 reason;			/* of the sleep: REASON_ASLEEP if that is not known */
+	bool by_current;		/* @current made the wakeup */
+	bool unsure;			/* the trace does not say whether it did */
 	bool timed;			/* the start of the sleep was seen */
 	bool blocked;			/* it slept uninterruptibly */
 	bool lent;			/* @current had inherited its priority */

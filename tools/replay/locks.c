@@ -34,7 +34,8 @@ static bool may_share_lock(const struct activities *activities, const struct tas
 static bool may_be_handoff(const struct activities *activities, const struct task *sleeper,
 			   const struct mark *mark)
 {
-	return mark->type == MARK_WOKEN && mark->context == CONTEXT_TASK && mark->timed &&
+	return mark->type == MARK_WOKEN && mark->by_current && mark->timed &&
+	       (mark->reason == REASON_FUTEX || mark->reason == REASON_ASLEEP) &&
 	       !mark->blocked && !mark->lent && !mark->by_exit && mark->current &&
 	       mark->current->process == sleeper->process &&
 	       may_share_lock(activities, mark->current);
@@ -135,6 +136,33 @@ static bool takes_turns(const struct member *member)
 	return min(member->nr_taken, member->nr_given) >= MIN_THREAD_HANDOFFS;
 }
 
+/* The address that most of them slept on, if one has a majority of those that are known. */
+static u64 main_futex(const struct candidate *circle, size_t nr)
+{
+	u64 futex = 0, lead = 0;
+
+	for (size_t i = 0; i < nr; i++) {
+		if (!circle[i].mark->futex)
+			continue;
+		futex = lead ? futex : circle[i].mark->futex;
+		lead += futex == circle[i].mark->futex ? 1 : -1;
+	}
+	return futex;
+}
+
+/* A sleep on another futex is not for this lock, and keeps its recorded waker. */
+static size_t keep_one_futex(struct candidate *circle, size_t nr)
+{
+	u64 futex = main_futex(circle, nr);
+	size_t kept = 0;
+
+	for (size_t i = 0; i < nr; i++) {
+		if (!circle[i].mark->futex || circle[i].mark->futex == futex)
+			circle[kept++] = circle[i];
+	}
+	return kept;
+}
+
 static void judge_circle(struct search *search, struct candidate *circle, size_t nr)
 {
 	struct member *members = search->members;
@@ -177,7 +205,8 @@ void locks_find(struct locks *locks, const struct activities *activities)
 		if (end < search.candidates.nr &&
 		    candidates[end].circle == candidates[first].circle)
 			continue;
-		judge_circle(&search, candidates + first, end - first);
+		judge_circle(&search, candidates + first,
+			     keep_one_futex(candidates + first, end - first));
 		first = end;
 	}
 	array_for_each(handoff, &locks->handoffs)

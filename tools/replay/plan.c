@@ -30,15 +30,9 @@ struct builder {
 	struct placement *placement;
 	struct locks locks;
 	struct map threads;		/* by utid */
-	struct map wakes;		/* has pair_key(A, B) if A seems ever to have woken B */
 	struct unsure_wakeups *unsure;	/* by thread */
 	bool guessed_context;
 };
-
-static u64 pair_key(const struct task *waker, const struct task *woken)
-{
-	return (u64)waker->utid << 32 | woken->utid;
-}
 
 static bool is_wakeup(const struct mark *mark)
 {
@@ -131,24 +125,15 @@ static void survey_wakeups(struct builder *builder)
 		struct unsure_wakeups *unsure = &builder->unsure[thread - plan->threads.items];
 
 		array_for_each(mark, &activity_of(builder->activities, thread->task)->marks) {
-			if (!is_wakeup(mark) || !mark->current || mark->context == CONTEXT_HARDIRQ)
+			if (!is_wakeup(mark) || !mark->current || !mark->unsure)
 				continue;
-			if (mark->type == MARK_WOKEN)
-				map_put(&builder->wakes, pair_key(mark->current, thread->task),
-					thread);
-			if (mark->context != CONTEXT_TASK) {
-				unsure->nr++;
-				unsure->on_idle += mark->current->idle;
-			}
+			unsure->nr++;
+			unsure->on_idle += mark->current->idle;
 		}
 	}
 }
 
-/*
- * Whether the current task made the wakeup, or was only interrupted by it. A packet to a local
- * socket is delivered in a softirq, but on the sender's time: such wakeups seldom find the CPU
- * idle, as a device's do, and they are answered.
- */
+/* Where the trace does not say, it did, unless the thread's wakeups often find the CPU idle. */
 static bool made_by_current(struct builder *builder, const struct plan_thread *thread,
 			    const struct mark *mark)
 {
@@ -157,14 +142,19 @@ static bool made_by_current(struct builder *builder, const struct plan_thread *t
 
 	if (!is_wakeup(mark) || !mark->current || mark->current->idle)
 		return false;
-	if (mark->context == CONTEXT_TASK || mark->type == MARK_BORN)
+	if (mark->by_current || mark->type == MARK_BORN)
 		return true;
-	if (mark->context == CONTEXT_HARDIRQ || unsure->on_idle > unsure->nr / 10)
+	if (!mark->unsure || unsure->on_idle > unsure->nr / 10)
 		return false;
-	if (mark->context == CONTEXT_SOFTIRQ)
-		return map_get(&builder->wakes, pair_key(thread->task, mark->current));
 	builder->guessed_context = true;
 	return true;
+}
+
+/* Data from outside comes when it comes, however regular its sleeps may look. */
+static bool awaits_data(const struct mark *mark)
+{
+	return mark->type == MARK_WOKEN &&
+	       (mark->reason == REASON_SOCKET || mark->reason == REASON_PIPE);
 }
 
 static void add_wakeup(struct builder *builder, struct plan_thread *thread, const struct mark *mark)
@@ -198,7 +188,7 @@ static void add_wakeup(struct builder *builder, struct plan_thread *thread, cons
 		/* I/O ends so long after its request; any other wakeup, at its recorded time. */
 		step.type = mark->timed && mark->blocked ? STEP_SLEEP_FOR : STEP_SLEEP_UNTIL;
 		step.leeway_us = PLAIN_LEEWAY_US;
-		step.timer = mark->timed && !mark->blocked && !by_task;
+		step.timer = mark->timed && !mark->blocked && !by_task && !awaits_data(mark);
 		step.length_ns = sub_floor(mark->slept_ns, mark->behind_ns);
 		step.time_ns -= min(step.time_ns, (u64)mark->behind_ns);
 	}
@@ -385,7 +375,6 @@ int plan_build(struct plan *plan, const struct activities *activities,
 	}
 	locks_free(&builder.locks);
 	map_free(&builder.threads);
-	map_free(&builder.wakes);
 	free(builder.unsure);
 	return ret;
 }

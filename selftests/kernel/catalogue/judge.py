@@ -3,6 +3,8 @@
 
 import re
 
+SLIGHT_MS = 5   # of waiting in all, which the recorder and the kernel's threads can add
+
 
 def kinds(why):
     return [finding["kind"] for finding in why["findings"]]
@@ -77,3 +79,12 @@ def wrong_in_effect(situation, helps, hurts, before, after):
             yield f"it makes {task.name} worse, which is more urgent"
         elif task.name not in hurts and is_worse(*change):
             yield f"it hurts {task.name}, and does not say so"
+
+
+def wrong_in_prediction(name, unchanged, predicted, before, after):
+    """Yields each fault of a trusted prediction. All four are the task's time waiting."""
+    if abs(predicted - after) > 0.15 * after + SLIGHT_MS:
+        yield f"{name} is to wait {predicted:.1f} ms, and waits {after:.1f}"
+    if abs(after - before) > 0.15 * before + SLIGHT_MS and \
+            (predicted > unchanged) != (after > before):
+        yield f"the change in the waiting of {name} has the wrong direction"

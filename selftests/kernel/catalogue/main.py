@@ -36,7 +36,7 @@ def passes(situation):
     if situation.pid_namespace and os.getpid() != 1:
         return not subprocess.call(["unshare", "--pid", "--fork", "--mount-proc", sys.executable,
                                     sys.argv[0], situation.name])
-    trial = Trial(situation)
+    trial = Trial(situation, with_checks=bool(os.environ.get("CHECKS")))
     autogroups = AUTOGROUPS.read_text()
     try:
         with version_1() if situation.version == 1 else nullcontext():

@@ -6,12 +6,13 @@ import os
 import subprocess
 from pathlib import Path
 
-from .judge import wrong_in_answer, wrong_in_effect
+from .judge import wrong_in_answer, wrong_in_effect, wrong_in_prediction
 from .stage import MS, Stage, shell
 
 
 class Trial:
-    def __init__(self, situation):
+    def __init__(self, situation, with_checks=False):
+        self.with_checks = with_checks
         self.situation = situation
         self.trace = Path(os.environ["OUT"], f"{situation.name}.data")
         self.faults = []
@@ -66,6 +67,23 @@ class Trial:
         self.faults += [f"`{title}`: {fault}"
                         for fault in wrong_in_effect(self.situation, helps, hurts, before, after)]
 
+    def judge_check(self, advice, before, after):
+        """A what-if may say that it does not know, but what it does say must come true."""
+        score = json.loads(subprocess.check_output(f"{advice['check']} --json", shell=True,
+                                                   stderr=subprocess.DEVNULL))
+        self.story.append(f"`{advice['check']}`: {score['distrust'] or 'trusted'}")
+        for name in sorted(set(self.names.values())):
+            tasks = [task for task in score["tasks"] if self.names.get(task["tid"]) == name]
+            if not tasks or not all(score["pools"][task["pool"]]["trusted"] for task in tasks):
+                continue
+            waits = [sum(task[side]["wait_ns"] for task in tasks) / MS
+                     for side in ("unchanged", "replayed")] + \
+                [before[name].waited, after[name].waited]
+            self.story.append("  {} ({}): predicted {:.1f} to {:.1f} ms, really {:.1f} to {:.1f}"
+                              .format(name, tasks[0]["work"], *waits))
+            self.faults += [f"`{advice['check']}`: {fault}"
+                            for fault in wrong_in_prediction(name, *waits)]
+
     def run(self):
         situation = self.situation
         with Stage(situation) as stage:
@@ -86,7 +104,9 @@ class Trial:
                 for _, name, settings in situation.changes:
                     stage.change(name, settings)
                 shell(each["apply"])
-                self.judge(each, before, stage.play())
+                self.judge(each, before, after := stage.play())
+                if self.with_checks and each["check"] and not situation.changes:
+                    self.judge_check(each, before, after)
 
         for each in (each for each in advice if not each["apply"]):
             if each["action"] not in situation.rewrite:

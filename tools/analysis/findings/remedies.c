@@ -84,7 +84,7 @@ static char *replay_option(const char *option, const char *target, char *value)
 static char *replay_cgroup(const char *option, const struct cgroup *cgroup, char *value)
 {
 	if (cgroup->path)
-		return replay_option(option, cgroup->path, value);
+		return replay_option(option, cgroup_text(cgroup), value);
 	free(value);
 	return NULL;
 }
@@ -142,7 +142,7 @@ void set_task_priority(struct advice *advice, const struct threads *threads, u8 
 {
 	int rt_priority = PRIO_FIRST_NORMAL - 1 - prio, nice = prio - PRIO_NICE_0;
 	const char *name = threads->pool.name, *realtime = policy == SCHED_RR ? "rr" : "fifo";
-	char *command, *value = NULL;
+	char *command, *value;
 
 	if (is_realtime(prio)) {
 		advice->action = "priority";
@@ -154,6 +154,7 @@ void set_task_priority(struct advice *advice, const struct threads *threads, u8 
 		advice->text = xasprintf("run %s under %s", name,
 					 policy == SCHED_IDLE ? "SCHED_IDLE" : "SCHED_OTHER");
 		command = xasprintf("chrt --%s -p 0", policy == SCHED_IDLE ? "idle" : "other");
+		value = xasprintf(":policy=%s", policy == SCHED_IDLE ? "idle" : "other");
 	} else {
 		advice->action = "nice";
 		advice->text = xasprintf("renice %s to %d", name, nice);
@@ -161,11 +162,14 @@ void set_task_priority(struct advice *advice, const struct threads *threads, u8 
 		value = xasprintf(":nice=%d", nice);
 	}
 	advice->apply = command_for_each(threads, command);
-	if (value)
-		advice->check = replay_setting(threads, value);
-	else if (policy != SCHED_IDLE && nice != threads->pool.task->asked.nice)
-		advice->apply = join(advice->apply, "; ",
-				     command_for_each(threads, xasprintf("renice %d -p", nice)));
+	advice->check = replay_setting(threads, value);
+	if (strcmp(advice->action, "policy") || policy == SCHED_IDLE ||
+	    nice == threads->pool.task->asked.nice)
+		return;
+	advice->apply = join(advice->apply, "; ",
+			     command_for_each(threads, xasprintf("renice %d -p", nice)));
+	advice->check = join(advice->check, " ",
+			     replay_setting(threads, xasprintf(":nice=%d", nice)));
 }
 
 void set_cpus(struct advice *advice, const struct threads *threads, const struct cpulist *cpus)
@@ -209,9 +213,11 @@ static bool set_cgroup_weight(struct advice *advice, const struct setting *setti
 		advice->action = "cgroup_idle";
 		file = "cpu.idle";
 		value = xstrdup(setting->idle ? "0" : "1");
+		advice->check = replay_cgroup("--cpu-idle", cgroup, xasprintf("=%s", value));
 	} else {
 		advice->action = "weight";
 		value = xasprintf("%ld", cgroup->v1 ? (long)weight_to_shares(wanted) : wanted);
+		advice->check = replay_cgroup("--cpu-weight", cgroup, xasprintf("=%ld", wanted));
 	}
 	advice->text = xasprintf("set %s of %s to %s", file, cgroup_text(cgroup), value);
 	advice->apply = write_cgroup(cgroup, file, value);
@@ -229,6 +235,7 @@ static bool set_autogroup_nice(struct advice *advice, const struct threads *thre
 				 threads->pool.name, nice);
 	if (tid)
 		advice->apply = xasprintf("echo %d > /proc/%u/autogroup", nice, tid);
+	advice->check = replay_setting(threads, xasprintf(":autogroup=%d", nice));
 	return true;
 }
 
