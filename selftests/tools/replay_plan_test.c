@@ -156,8 +156,9 @@ TEST_F(plan, softirqs_that_go_both_ways_are_a_local_conversation)
 		switch_to(self->s, turn % 2 ? B : A, STATE_SLEEPING);
 	}
 	ASSERT_EQ(0, build(self));
-	EXPECT_STREQ("0 until 0, 1 wake 1, 1 await 1, 1 end", steps_of(self, 0));
-	EXPECT_STREQ("0 await 0, 1 wake 0, 1 end", steps_of(self, 1));
+	EXPECT_STREQ("0 until 0, 1 await 1, 1 end", steps_of(self, 0));
+	/* Only the answer shows that it is one. */
+	EXPECT_STREQ("0 until 1, 1 wake 0, 1 end", steps_of(self, 1));
 }
 
 TEST_F(plan, a_removed_waker_becomes_the_clock)
@@ -302,6 +303,102 @@ TEST_F(plan, only_cgroups_that_schedule_become_groups)
 	EXPECT_EQ(20000, self->plan.groups.items[2].limits.quota_us);
 }
 
+static void set_quota(struct script *s, u64 quota_us, u64 burst_us)
+{
+	struct event_cgroup *cgroup = (void *)new_cgroup(s, 2, 1, "/svc")->detail;
+
+	cgroup->weight = 100;
+	cgroup->quota_us = quota_us;
+	cgroup->period_us = 100000;
+	cgroup->burst_us = burst_us;
+	cgroup->complete = true;
+}
+
+TEST_F(plan, a_limit_changes_when_it_did_unless_a_what_if_sets_it)
+{
+	set_quota(self->s, 10000, 5000);
+	join_cgroup(self->s, A, 2);
+	burst(self->s, A, 0, 0, 7);
+	set_quota(self->s, 80000, 5000);
+	burst(self->s, A, 10, 10, 11);
+	ASSERT_EQ(0, build(self));
+	EXPECT_EQ(10000, self->plan.groups.items[1].limits.quota_us);
+	EXPECT_EQ(5000, self->plan.groups.items[1].limits.burst_us);
+	ASSERT_EQ(1, self->plan.group_steps.nr);
+	EXPECT_EQ(7 * MS, self->plan.group_steps.items[0].time_ns);
+	EXPECT_EQ(80000, self->plan.group_steps.items[0].to.quota_us);
+
+	ASSERT_EQ(0, changes_add_group(&self->changes, CHANGE_QUOTA, "/s*=2ms/100ms"));
+	ASSERT_EQ(0, build(self));
+	EXPECT_EQ(0, self->plan.group_steps.nr);
+	EXPECT_EQ(0, self->plan.groups.items[0].limits.quota_us);
+	EXPECT_EQ(2000, self->plan.groups.items[1].limits.burst_us);
+}
+
+static enum work_kind work_of(fixture_data *self, size_t index)
+{
+	return self->plan.threads.items[index].loop.kind;
+}
+
+/* A never sleeps. B preempts it for 1 ms in each 10. */
+TEST_F(plan, a_hog_grows_and_a_periodic_thread_does_not)
+{
+	struct script *s = self->s;
+
+	waking(s, A, 0);
+	switch_to(s, A, STATE_RUNNABLE);
+	for (u64 i = 0; i < 20; i++) {
+		at(s, (10 * i + 1) * MS, 0);
+		waking(s, B, 0)->context = CONTEXT_HARDIRQ;
+		switch_to(s, B, STATE_PREEMPTED);
+		at(s, (10 * i + 2 + i % 2) * MS, 0);
+		switch_to(s, A, STATE_SLEEPING);
+	}
+	self->changes.work_grows = true;
+	ASSERT_EQ(0, build(self));
+	EXPECT_EQ(WORK_BUSY, work_of(self, 0));
+	EXPECT_EQ(193 * MS, self->plan.threads.items[0].loop.stop_ns);
+	EXPECT_EQ(WORK_FIXED, work_of(self, 1));
+
+	ASSERT_EQ(0, changes_add_task(&self->changes, "--set", "a:work=fixed"));
+	ASSERT_EQ(0, build(self));
+	EXPECT_FALSE(self->plan.grows);
+}
+
+static void converse(struct script *s, u64 nr_turns)
+{
+	waking(s, A, 0);
+	switch_to(s, A, STATE_RUNNABLE);
+	for (u64 turn = 1; turn <= nr_turns; turn++) {
+		at(s, turn * MS, 0);
+		waking(s, turn % 2 ? B : A, 0);
+		switch_to(s, turn % 2 ? B : A, STATE_SLEEPING);
+	}
+}
+
+TEST_F(plan, a_client_and_its_server_grow_together_or_not_at_all)
+{
+	converse(self->s, 100);
+	self->changes.work_grows = true;
+	ASSERT_EQ(0, build(self));
+	EXPECT_EQ(WORK_LOOP, work_of(self, 0));
+	EXPECT_EQ(WORK_LOOP, work_of(self, 1));
+
+	ASSERT_EQ(0, changes_add_task(&self->changes, "--set", "a:work=fixed"));
+	ASSERT_EQ(0, build(self));
+	EXPECT_FALSE(self->plan.grows);
+}
+
+TEST_F(plan, work_that_ended_before_the_trace_does_not_grow)
+{
+	converse(self->s, 100);
+	switch_to(self->s, TID_IDLE, STATE_SLEEPING);
+	burst(self->s, C, 200, 200, 201);
+	self->changes.work_grows = true;
+	ASSERT_EQ(0, build(self));
+	EXPECT_FALSE(self->plan.grows);
+}
+
 /* A makes @nr items of 1 ms each, and then B uses them, in 2 ms each. */
 static void batch(struct script *s, u64 nr)
 {
@@ -415,13 +512,7 @@ TEST_F(plan, a_busy_lock_is_a_lock_also_without_one_of_its_threads)
 TEST_F(plan, a_conversation_is_no_lock)
 {
 	identify(self->s, B, A, "b");
-	waking(self->s, A, 0);
-	switch_to(self->s, A, STATE_RUNNABLE);
-	for (u64 turn = 1; turn <= 100; turn++) {
-		at(self->s, turn * MS, 0);
-		waking(self->s, turn % 2 ? B : A, 0);
-		switch_to(self->s, turn % 2 ? B : A, STATE_SLEEPING);
-	}
+	converse(self->s, 100);
 	ASSERT_EQ(0, build(self));
 	EXPECT_EQ(0, self->plan.nr_locks);
 	EXPECT_EQ(100, self->plan.nr_links);
@@ -490,6 +581,7 @@ static void choose_at_random(fixture_data *self, u64 *seed)
 	}
 	self->spec.by_cpu = !random_below(seed, 4);
 	self->spec.cpus.words[0] = 0x5;
+	self->changes.work_grows = random_below(seed, 2);
 	read_trace(self);
 	model_for_each_task(task, self->model) {
 		if (task->named && is_replayed(&self->activities, task) && !random_below(seed, 6))

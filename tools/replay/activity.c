@@ -5,6 +5,9 @@
 
 /* One interrupt's wakeups follow each other within this. */
 #define IRQ_GAP_NS	(10 * NSEC_PER_USEC)
+/* Ticks come a whole number of one of these apart, at any HZ. */
+#define TICK_NS		NSEC_PER_MSEC
+#define ODD_TICK_NS	(NSEC_PER_SEC / 300)
 
 static struct activities *activities_of(struct observer *observer)
 {
@@ -71,6 +74,25 @@ static bool present_moment(struct activities *activities, struct task *task, str
 	return true;
 }
 
+static bool is_multiple(u64 ns, u64 tick_ns)
+{
+	return (ns + AT_ONCE_NS) % tick_ns < 2 * AT_ONCE_NS;
+}
+
+static void count_expiry(struct activities *activities, struct activity *activity,
+			 const struct slice *slice)
+{
+	u64 since_ns = slice->end_ns - activity->expiry_ns;
+
+	if ((slice->end_state != STATE_PREEMPTED && slice->end_state != STATE_RUNNABLE) ||
+	    slice->end_ns - activities->woken_ns[slice->cpu] < AT_ONCE_NS)
+		return;
+	activity->nr_expiries++;
+	activity->nr_off_tick += !is_multiple(since_ns, TICK_NS) &&
+				 !is_multiple(since_ns, ODD_TICK_NS);
+	activity->expiry_ns = slice->end_ns;
+}
+
 static void on_slice(struct observer *observer, const struct slice *whole)
 {
 	struct activities *activities = activities_of(observer);
@@ -91,6 +113,7 @@ static void on_slice(struct observer *observer, const struct slice *whole)
 	activity->slice_end = moment_at(activities, activity->work_ns);
 	if (slice.end_ns != whole->end_ns)
 		return;
+	count_expiry(activities, activity, &slice);
 	activity->asleep = slice.end_state >= STATE_SLEEPING && slice.end_state < STATE_DEAD;
 	if (slice.end_state == STATE_YIELDED)
 		add_mark(activities, activity, &(struct mark){
@@ -122,6 +145,10 @@ static void on_wakeup(struct observer *observer, struct task *task, const struct
 	struct mark *mark = &activity_of(activities, task)->wakeup;
 	struct task *current = wakeup->current;
 
+	if (event->cpu < MAX_CPUS)
+		activities->woken_ns[event->cpu] = wakeup->time_ns;
+	if (event->target_cpu < MAX_CPUS)
+		activities->woken_ns[event->target_cpu] = wakeup->time_ns;
 	if (!is_candidate(task) || task->status == TASK_WAITING)
 		return;
 	*mark = (struct mark){
@@ -367,6 +394,7 @@ void activities_attach(struct activities *activities, const struct filter *filte
 			.task_data_size = sizeof(struct activity),
 		},
 		.irqs = xcalloc(MAX_CPUS, sizeof(*activities->irqs)),
+		.woken_ns = xcalloc(MAX_CPUS, sizeof(*activities->woken_ns)),
 		.max_marks = MAX_MARKS,
 	};
 	totals_attach(&activities->totals, filter);
@@ -377,6 +405,7 @@ void activities_free(struct activities *activities)
 {
 	totals_free(&activities->totals);
 	group_log_free(&activities->groups);
+	free(activities->woken_ns);
 	free(activities->irqs);
 }
 

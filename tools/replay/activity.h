@@ -91,8 +91,11 @@ struct activity {
 	u64 last_ns;			/* the end of its last slice or wait */
 	bool exits;
 	bool of_command;		/* the recorded command, or a descendant */
+	/* Its preemptions that no wakeup explains, and those of them that no tick does either. */
+	u32 nr_expiries, nr_off_tick;
 
 	/* The observer's own. */
+	u64 expiry_ns;			/* the last of those */
 	struct mark wakeup;		/* the latest, until its wait ends */
 	struct moment slice_start, slice_end;
 	u64 waking_until_ns;		/* in work; 0 if it has woken none since it slept */
@@ -112,6 +115,7 @@ struct activities {
 	struct totals totals;
 	struct cpulist busy_cpus;	/* those on which a candidate ran */
 	struct irq_wakeups *irqs;	/* MAX_CPUS of them */
+	u64 *woken_ns;			/* likewise: the last wakeup on or for each */
 	struct group_log groups;
 	u64 last_order;
 	size_t nr_marks;		/* and preemptions. Beyond @max_marks, only counted */

@@ -13,10 +13,12 @@
 
 #include "base/error.h"
 #include "replay/cgroups.h"
+#include "replay/primitives.h"
 
 #define OWN_NAME	"schedmon-replay."
 #define V1_MOUNT	CGROUP_MOUNT "/cpu"
 #define DEFAULT_SHARES	1024
+#define REFILL_POLL_NS	(100 * NSEC_PER_USEC)
 
 static int write_file(const char *directory, const char *name, const char *text)
 {
@@ -225,6 +227,35 @@ int cgroups_move(const struct cgroups *cgroups, u32 group)
 {
 	return write_file(cgroups->paths.items[group], cgroups->v1 ? "tasks" : "cgroup.threads",
 			  "0");
+}
+
+static u64 count_periods(int fd)
+{
+	char text[1024], *line;
+	ssize_t size = pread(fd, text, sizeof(text) - 1, 0);
+
+	text[max(size, (ssize_t)0)] = '\0';
+	line = strstr(text, "nr_periods ");
+	return line ? strtoull(strchr(line, ' '), NULL, 10) : 0;
+}
+
+/* The kernel picks the phase at random. Setting a quota starts its timer, which then keeps that. */
+u64 cgroups_await_refill(const struct cgroups *cgroups, u32 group, u64 period_ns)
+{
+	char *path = xasprintf("%s/cpu.stat", cgroups->paths.items[group]);
+	int fd = open(path, O_RDONLY | O_CLOEXEC);
+	u64 before = count_periods(fd), now_ns = clock_ns(CLOCK_MONOTONIC), refill_ns = 0;
+
+	for (u64 end_ns = now_ns + period_ns + period_ns / 8; !refill_ns && now_ns < end_ns;) {
+		sleep_until(now_ns + REFILL_POLL_NS);
+		now_ns = clock_ns(CLOCK_MONOTONIC);
+		if (count_periods(fd) != before)
+			refill_ns = now_ns - REFILL_POLL_NS / 2;
+	}
+	if (fd >= 0)
+		close(fd);
+	free(path);
+	return refill_ns;
 }
 
 void cgroups_lift_quotas(const struct cgroups *cgroups)

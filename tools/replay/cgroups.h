@@ -24,6 +24,9 @@ int cgroups_enter(const struct cgroups *cgroups);
 int cgroups_move(const struct cgroups *cgroups, u32 group);
 int cgroups_take_step(const struct cgroups *cgroups, const struct group_step *step);
 
+/* Just after their creation: waits for the group's next period. Returns its start, or 0. */
+u64 cgroups_await_refill(const struct cgroups *cgroups, u32 group, u64 period_ns);
+
 /* A thread needs CPU time even to die. */
 void cgroups_lift_quotas(const struct cgroups *cgroups);
 void cgroups_remove(struct cgroups *cgroups);

@@ -1,6 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include "replay/group_log.h"
 
+#define REFILL_JITTER_NS	(200 * NSEC_PER_USEC)
+
 bool same_limits(const struct group_limits *a, const struct group_limits *b)
 {
 	return a->quota_us == b->quota_us && a->burst_us == b->burst_us &&
@@ -26,6 +28,17 @@ static void add_limits(struct group_history *history, u64 time_ns,
 		array_push(&history->list, { time_ns, *limits });
 }
 
+static void note_unthrottle(struct group_history *history, u64 now_ns, u64 period_ns)
+{
+	u64 since_ns = now_ns - history->unthrottled_ns + REFILL_JITTER_NS;
+
+	if (since_ns >= period_ns && since_ns % period_ns < 2 * REFILL_JITTER_NS) {
+		history->nr_refills++;
+		history->refill_ns = now_ns;
+	}
+	history->unthrottled_ns = now_ns;
+}
+
 void group_log_cgroup(struct group_log *log, const struct model *model, const struct event *event)
 {
 	const struct cgroup *cgroup = map_get(&model->cgroups, event->cgroup->id);
@@ -36,6 +49,8 @@ void group_log_cgroup(struct group_log *log, const struct model *model, const st
 		cgroup->shares, .idle = described && cgroup_weight(cgroup) == IDLE_WEIGHT,
 	};
 
+	if (event->type == EVENT_UNTHROTTLE && cgroup->period_us)
+		note_unthrottle(history, model->now_ns, cgroup->period_us * NSEC_PER_USEC);
 	/* What is learned late was so from the start. */
 	for (size_t i = 0; described && !history->described && i < history->list.nr; i++) {
 		struct group_limits *earlier = &history->list.items[i].limits, whole = limits;

@@ -24,6 +24,9 @@ struct dated_limits {
 struct group_history {
 	ARRAY(struct dated_limits) list;
 	bool described;			/* by more than a throttle, which gives only the quota */
+	/* The ends of throttles that came whole periods after the one before: the start of one. */
+	u64 nr_refills, refill_ns;
+	u64 unthrottled_ns;
 };
 
 /* All zeroes is empty. Each map has a struct group_history, by id. */

@@ -89,6 +89,11 @@ static u32 add_group(struct grouping *grouping, struct plan_group group,
 		}
 		last = limits;
 	}
+	if (group.limits.quota_us && history && history->nr_refills > grouping->most_refills) {
+		grouping->most_refills = history->nr_refills;
+		plan->throttled_group = plan->groups.nr;
+		plan->refill_ns = history->refill_ns;
+	}
 	plan->needs_groups |= !!group.limits.quota_us;
 	array_push(&plan->groups, group);
 	return plan->groups.nr - 1;

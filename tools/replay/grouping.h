@@ -11,6 +11,7 @@ struct grouping {
 	const struct changes *changes;
 	struct map cgroups, autogroups;	/* indexes plus one, by id */
 	u32 first_group;		/* of any setting, plus one */
+	u64 most_refills;		/* those of plan.throttled_group */
 };
 
 void grouping_start(struct grouping *grouping, struct plan *plan,

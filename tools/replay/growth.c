@@ -66,10 +66,19 @@ static struct spell longest_spell(const struct survey *survey, const struct plan
 	return longest;
 }
 
-static bool lasts(const struct survey *survey, const struct spell *spell)
+/* One long wait for a little work, and then a sleep, shows no appetite for more. */
+static bool lasts(const struct survey *survey, const struct plan_thread *thread)
 {
+	const struct activity *activity = activity_of(survey->activities, thread->task);
+	const struct spell *spell = spell_of(survey, thread);
+	u64 min_ns = survey->length_ns / MIN_SPELL_SHARE;
+	size_t nr_waits = activity->waits.nr;
+
+	if (activity->asleep && spell->to.work_ns - spell->from.work_ns < min_ns &&
+	    (nr_waits < 2 || activity->waits.items[nr_waits - 2].at.order < spell->from.order))
+		return false;
 	return spell->to_ns >= survey->length_ns - survey->length_ns / END_SHARE &&
-	       spell->to_ns - spell->from_ns >= survey->length_ns / MIN_SPELL_SHARE;
+	       spell->to_ns - spell->from_ns >= min_ns;
 }
 
 static u64 work_before(const struct plan_thread *thread, size_t index)
@@ -274,7 +283,7 @@ void infer_growth(struct plan *plan, const struct activities *activities,
 		*spell = longest_spell(&survey, thread);
 		loop = loop_of(thread, spell);
 		spell->grows = loop.to_work_ns > loop.from_work_ns &&
-			       (lasts(&survey, spell) || told_to_grow(&survey, thread) > 0);
+			       (lasts(&survey, thread) || told_to_grow(&survey, thread) > 0);
 		if (spell->grows)
 			thread->loop = loop;
 		count_sleeps(&survey, thread);

@@ -4,8 +4,9 @@
 #include "base/units.h"
 #include "replay/judgement.h"
 
-/* A pool with this part of all the run time, or of all the waiting, matters to the whole. */
-#define MATTERING_SHARE	20
+/* A pool with one of these parts of all the run time, or of all the waiting, is a main one. */
+#define MAIN_RUN_SHARE	12
+#define MAIN_WAIT_SHARE	4
 
 /* Less than these is what the recorder and the kernel's threads add or take: no miss at all. */
 #define SLIGHT_NS	NSEC_PER_MSEC
@@ -19,8 +20,10 @@
 /* How near to the recording a replay must come. */
 static const struct {
 	enum metric metric;
-	double error;
-} bounds[] = { { METRIC_WAIT, 0.15 }, { METRIC_RUN, 0.02 }, { METRIC_SWITCHES, 0.10 } };
+	double fixed, growing;		/* how much a thread that grows does follows its waiting */
+} bounds[] = {
+	{ METRIC_WAIT, 0.15, 0.15 }, { METRIC_RUN, 0.02, 0.15 }, { METRIC_SWITCHES, 0.10, 0.25 },
+};
 
 static struct metrics recorded_metrics(const struct activities *activities, const struct task *task)
 {
@@ -55,18 +58,20 @@ static double value(const struct sides *sides, enum side side, enum metric metri
 	return sides->means[side].values[metric];
 }
 
-static enum metric find_miss(const struct judgement *judgement, const struct sides *sides)
+static enum metric find_miss(const struct judgement *judgement, const struct judged_pool *pool)
 {
+	const struct sides *sides = &pool->sides;
 	enum side side = faithful_side(judgement);
 	u64 slight_ns = max(judgement->scores[side]->plan->wall_ns / SLIGHT_SHARE, (u64)SLIGHT_NS);
 
 	for (size_t i = 0; i < ARRAY_SIZE(bounds); i++) {
 		enum metric metric = bounds[i].metric;
 		double was = value(sides, RECORDED, metric);
+		double error = pool->work == WORK_FIXED ? bounds[i].fixed : bounds[i].growing;
 		double slight = metric == METRIC_SWITCHES ? SLIGHT_SWITCHES : slight_ns;
 
 		if (!metric_known(&sides->means[side], metric) ||
-		    fabs(value(sides, side, metric) - was) > fmax(bounds[i].error * was, slight))
+		    fabs(value(sides, side, metric) - was) > fmax(error * was, slight))
 			return metric;
 	}
 	return NR_METRICS;
@@ -103,11 +108,11 @@ static bool has_large_share(const struct judgement *judgement, const struct side
 	const struct sides *total = &judgement->total;
 	enum side side = faithful_side(judgement);
 
-	return value(sides, RECORDED, METRIC_RUN) * MATTERING_SHARE >
+	return value(sides, RECORDED, METRIC_RUN) * MAIN_RUN_SHARE >
 	       value(total, RECORDED, METRIC_RUN) ||
-	       value(sides, RECORDED, METRIC_WAIT) * MATTERING_SHARE >
+	       value(sides, RECORDED, METRIC_WAIT) * MAIN_WAIT_SHARE >
 	       value(total, RECORDED, METRIC_WAIT) ||
-	       value(sides, side, METRIC_WAIT) * MATTERING_SHARE > value(total, side, METRIC_WAIT);
+	       value(sides, side, METRIC_WAIT) * MAIN_WAIT_SHARE > value(total, side, METRIC_WAIT);
 }
 
 /* A thread whose work grows is judged by its waiting for as much work as it did before. */
@@ -143,28 +148,31 @@ static int compare_tasks(const void *left, const void *right)
 	       compare_numbers(a->thread, b->thread);
 }
 
-/* A pool's tasks lie together, the busiest first. */
 static void gather_pools(struct judgement *judgement, const struct activities *activities,
 			 const struct changes *changes)
 {
 	const struct score *replayed = judgement->scores[REPLAYED];
+	size_t nr = 0;
 
+	array_for_each(pool, &replayed->pooled->pools)
+		array_push(&judgement->pools, { pool });
 	array_for_each(share, &replayed->pooled->tasks) {
-		const struct pool *pool = &replayed->pooled->pools.items[share->pool];
 		struct metrics recorded = recorded_metrics(activities, share->task);
-		struct judged_pool *judged;
+		struct judged_pool *judged = &judgement->pools.items[share->pool];
 
 		if (share->own)
 			continue;
-		if (!judgement->pools.nr || array_last(&judgement->pools)->pool != pool)
-			array_push(&judgement->pools, { pool });
-		judged = array_last(&judgement->pools);
 		metrics_pool(&judged->sides.means[RECORDED], &recorded);
 		metrics_add(&judgement->total.means[RECORDED], &recorded);
 		judged->work = judged->work ?:
-				 plan_thread_of(replayed->plan, share->task)->loop.kind;
+			       plan_thread_of(replayed->plan, share->task)->loop.kind;
 		judged->matters |= changes && is_target(changes, share->task);
 	}
+	array_for_each(judged, &judgement->pools) {
+		if (!judged->pool->own)
+			judgement->pools.items[nr++] = *judged;
+	}
+	judgement->pools.nr = nr;
 	for (int side = UNCHANGED; side < NR_SIDES; side++) {
 		const struct score *score = judgement->scores[side];
 
@@ -224,7 +232,7 @@ void judge_replay(struct judgement *judgement, const struct activities *activiti
 	*judgement = (struct judgement){ .scores = { NULL, unchanged, replayed } };
 	gather_pools(judgement, activities, changes);
 	array_for_each(pool, &judgement->pools) {
-		pool->missed = find_miss(judgement, &pool->sides);
+		pool->missed = find_miss(judgement, pool);
 		pool->matters |= has_large_share(judgement, &pool->sides);
 	}
 	judgement->distrust = find_distrust(judgement, caveats);

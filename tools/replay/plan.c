@@ -14,6 +14,9 @@
 /* What the kernel's threads, and others that are not replayed, may have added to a few waits. */
 #define PLAIN_LEEWAY_US	500
 
+/* Fewer slices than this, that ran out, do not show what ended them. */
+#define MIN_EXPIRIES	12
+
 /* A lock that was taken more often than these allow is taken less often, and held for longer. */
 #define MIN_CYCLE_NS	(200 * NSEC_PER_USEC)
 #define MAX_SECTIONS	(MAX_MARKS / 4)
@@ -110,6 +113,8 @@ static int choose_threads(struct builder *builder)
 
 		thread->start_ns = activity->marks.items[0].time_ns - plan->start_ns;
 		thread->end_ns = activity->last_ns - plan->start_ns;
+		thread->polls = activity->nr_expiries >= MIN_EXPIRIES &&
+				activity->nr_off_tick > activity->nr_expiries / 2;
 		plan->wall_ns = max(plan->wall_ns, thread->end_ns);
 		map_put(&builder->threads, thread->task->utid, thread);
 	}

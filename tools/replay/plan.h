@@ -84,6 +84,7 @@ struct plan_thread {
 	u64 work_ns;			/* in all */
 	u64 start_ns, end_ns;		/* as recorded, since the plan's start */
 	u64 period_ns;			/* of its timers, if they have one */
+	bool polls;			/* its slices ended between ticks: see work_until() */
 	bool spawned;
 	bool exits;			/* if not, it sleeps when its work is done */
 };
@@ -113,6 +114,9 @@ struct plan {
 	ARRAY(struct group_step) group_steps;	/* by time */
 	struct cpulist cpus;		/* all that the sets have */
 	u32 nr_links, nr_locks;
+	/* The group whose quota was most often renewed while it was used up, and one such time. */
+	u32 throttled_group;
+	u64 refill_ns;			/* on the trace's clock; 0 if there is none */
 	u32 peak_threads;
 	u64 start_ns;			/* when the first is runnable, on the trace's clock */
 	u64 wall_ns;			/* from then until the last one's last slice or wait ends */

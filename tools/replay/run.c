@@ -33,6 +33,7 @@ struct supervisor {
 	struct cgroups cgroups;
 	struct workload *workload;
 	size_t workload_size;
+	u64 refill_ns;			/* as plan.refill_ns, but of the replay's own group */
 	size_t nr_group_steps;		/* that have been taken */
 	pid_t pid;
 	int signal_fd;
@@ -129,6 +130,11 @@ static const char *hint_for(int error)
 	return error == EPERM || error == EACCES ? " (needs root)" : "";
 }
 
+static u64 quota_period_ns(const struct plan *plan)
+{
+	return plan->groups.items[plan->throttled_group].limits.period_us * NSEC_PER_USEC;
+}
+
 static int make_cgroups(struct supervisor *supervisor)
 {
 	const struct plan *plan = supervisor->plan;
@@ -144,6 +150,10 @@ static int make_cgroups(struct supervisor *supervisor)
 	if (error)
 		grave_caveat(supervisor->caveats, "cgroups and autogroups: %s%s", cause,
 			     hint_for(error));
+	else if (plan->refill_ns)
+		supervisor->refill_ns = cgroups_await_refill(&supervisor->cgroups,
+							     plan->throttled_group,
+							     quota_period_ns(plan));
 	return 0;
 }
 
@@ -277,13 +287,22 @@ static int supervise(struct supervisor *supervisor, const u32 *count, struct met
 	}
 }
 
-/* The threads need less time to get to their first sleeps than it took to create them. */
-static void start_threads(struct workload *workload, u64 setup_ns)
+/*
+ * The threads need less time to get to their first sleeps than it took to create them. Under a
+ * quota, the phase of its periods counts for more than that of the ticks.
+ */
+static void start_threads(const struct supervisor *supervisor, u64 setup_ns)
 {
 	u64 earliest_ns = clock_ns(CLOCK_MONOTONIC) + setup_ns + TICKS_NS;
+	struct workload *workload = supervisor->workload;
+	const struct plan *plan = supervisor->plan;
+	u64 beat_ns = TICKS_NS, phase_ns = plan->start_ns;
 
-	workload->start_ns = earliest_ns - earliest_ns % TICKS_NS + TICKS_NS +
-			     workload->plan->start_ns % TICKS_NS;
+	if (supervisor->refill_ns) {
+		beat_ns = quota_period_ns(plan);
+		phase_ns += supervisor->refill_ns + beat_ns - plan->refill_ns % beat_ns;
+	}
+	workload->start_ns = earliest_ns + (phase_ns + beat_ns - earliest_ns % beat_ns) % beat_ns;
 	__atomic_store_n(&workload->started, 1, __ATOMIC_RELEASE);
 	futex(&workload->started, FUTEX_WAKE, INT_MAX);
 }
@@ -371,7 +390,7 @@ static int run_and_measure(struct supervisor *supervisor, struct result *result)
 	setup_ns = clock_ns(CLOCK_MONOTONIC) - setup_ns;
 	ret = meter ? meter->attach(meter, supervisor->pid) : 0;
 	if (!ret) {
-		start_threads(workload, setup_ns);
+		start_threads(supervisor, setup_ns);
 		/* The list of the machine's tasks is read now, and not in the middle. */
 		ret = (meter ? meter->read(meter, workload->start_ns) : 0) ?:
 		      supervise(supervisor, &workload->nr_unfinished, meter);

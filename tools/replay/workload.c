@@ -197,7 +197,7 @@ static void read_counters(struct worker *worker, u64 *cpu_ns, u64 *wait_ns, u64 
  * Reading the CPU clock makes the scheduler check the thread's slice and quota, which it would
  * otherwise leave to the next tick: a loop on that clock is preempted quite unlike real work. So it
  * is read only after a gap, when the scheduler has just made that check. Between gaps, it keeps
- * pace with the monotonic clock.
+ * pace with the monotonic clock. A thread that was preempted in that way reads it all the time.
  *
  * The target is the thread's total, so the cost of each step comes out of the burst that follows.
  */
@@ -208,6 +208,8 @@ static void work_until(struct worker *worker, u64 work_ns)
 		u64 now_ns = spin();
 
 		if (now_ns - worker->as_of_ns < gap_ns) {
+			if (worker->thread->polls)
+				clock_ns(CLOCK_THREAD_CPUTIME_ID);
 			worker->work_ns += now_ns - worker->as_of_ns;
 			worker->as_of_ns = now_ns;
 			continue;
