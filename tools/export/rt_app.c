@@ -203,7 +203,8 @@ static void put_plan(FILE *file, const struct plan *plan)
 	tdestroy(writer.names, free);
 }
 
-static void warn_of_policy(const struct plan *plan, u8 policy, const char *name, const char *instead)
+static void warn_of_policy(const struct plan *plan, u8 policy, const char *name,
+			   const char *instead)
 {
 	u64 nr = 0;
 
@@ -224,7 +225,7 @@ int rt_app_write(FILE *file, const struct activities *activities)
 	memset(&every_cpu, 0xff, sizeof(every_cpu));
 	ret = plan_build(&plan, activities, &none, &every_cpu, NULL);
 	if (!ret && plan.needs_groups)
-		pr_warn("rt-app has no cgroups or autogroups: their weights and quotas are left out");
+		pr_warn("rt-app has no cgroups or autogroups: their settings are left out");
 	if (!ret) {
 		warn_of_policy(&plan, SCHED_IDLE, "SCHED_IDLE", "SCHED_OTHER, at nice 19");
 		warn_of_policy(&plan, SCHED_BATCH, "SCHED_BATCH", "SCHED_OTHER");

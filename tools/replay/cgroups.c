@@ -202,7 +202,8 @@ int cgroups_create(struct cgroups *cgroups, const struct plan *plan)
 {
 	int err = EOPNOTSUPP;
 
-	*cgroups = (struct cgroups){ .lock_fd = -1, .v1 = is_mounted(V1_MOUNT, CGROUP_SUPER_MAGIC) };
+	*cgroups = (struct cgroups){ .lock_fd = -1 };
+	cgroups->v1 = is_mounted(V1_MOUNT, CGROUP_SUPER_MAGIC);
 	if (cgroups->v1)
 		err = create_in_root(cgroups);
 	else if (is_mounted(CGROUP_MOUNT, CGROUP2_SUPER_MAGIC))

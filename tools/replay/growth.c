@@ -211,7 +211,8 @@ static void drop_paced(struct survey *survey)
 			drop(survey, i);
 	}
 	while (survey->dropped.nr) {
-		const struct plan_thread *waker = &threads[survey->dropped.items[--survey->dropped.nr]];
+		u32 index = survey->dropped.items[--survey->dropped.nr];
+		const struct plan_thread *waker = &threads[index];
 
 		loop_for_each_step(step, waker) {
 			if (step->type == STEP_AWAIT)
@@ -299,7 +300,7 @@ void infer_growth(struct plan *plan, const struct activities *activities,
 	}
 	if (finished)
 		caveat(caveats, "whether %s would have done more: %s", task_text(finished),
-		       "a thread that exits is taken to have finished (see --set GLOB:work=growing)");
+		       "it exits, so its work is taken as fixed (see --set GLOB:work=growing)");
 	array_free(&survey.dropped);
 	free(survey.spells);
 	free(survey.links);

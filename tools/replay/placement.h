@@ -14,7 +14,7 @@ struct placement {
 	u16 stand_in[MAX_CPUS];		/* for each of them */
 	struct map cpu_sets;		/* indexes plus one, by affinity or by change */
 	struct grouping grouping;
-	struct map runtimes;		/* has each change of a runtime that found a deadline task */
+	struct map runtimes;		/* has each such change that found a deadline task */
 };
 
 /* The arguments are plan_build()'s. Returns NULL if the changes need a CPU that is not there. */

@@ -64,7 +64,7 @@ struct step {
 enum work_kind {
 	WORK_FIXED,
 	WORK_BUSY,			/* it grows: the thread hardly ever slept */
-	WORK_LOOP,			/* it grows: it sleeps for a time, or for others that loop */
+	WORK_LOOP,			/* it grows: it sleeps for a time, or for its like */
 };
 
 /* Steps that are taken again and again until @stop_ns, and cut short then. */

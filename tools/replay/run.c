@@ -239,7 +239,8 @@ static struct timespec *take_group_steps(struct supervisor *supervisor, struct t
 	if (!supervisor->workload->started || !supervisor->cgroups.paths.nr)
 		return NULL;
 	for (; supervisor->nr_group_steps < plan->group_steps.nr; supervisor->nr_group_steps++) {
-		const struct group_step *step = &plan->group_steps.items[supervisor->nr_group_steps];
+		const struct group_step *step =
+			&plan->group_steps.items[supervisor->nr_group_steps];
 		u64 left_ns = sub_floor(supervisor->workload->start_ns + step->time_ns,
 					clock_ns(CLOCK_MONOTONIC));
 		int error;
