@@ -78,6 +78,8 @@ def test_a_timer_is_late_from_its_expiry_with_slack_on_its_own_clock():
 
     equal(times(trace(b"00000000a1b2c3d4", 890)), {"running": 100, "asleep": 300,
                                                    "late_timer": 400})
+    already_running = trace(b"00000000a1b2c3d4", 890).split(b"\n", 1)[1]
+    equal(times(already_running)["late_timer"], 400)
     for data in trace(b"00000000a1b2c3d4", 480), trace(b"00000000deadbeef", 890), \
             trace(b"0000000011111111", 310, 310):
         equal(times(data), {"running": 100, "asleep": 700})

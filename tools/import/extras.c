@@ -186,9 +186,9 @@ void extras_translate(struct translator *translator, const struct tracepoint *po
 			add_stack(translator, point, sleeper);
 		break;
 	case EXTRA_TIMER_START:
-		if (task && point->event.context != CONTEXT_HARDIRQ &&
+		if (is_task(current) && point->event.context != CONTEXT_HARDIRQ &&
 		    point->event.context != CONTEXT_SOFTIRQ && !cpu->hard.open && !cpu->soft.open)
-			start_timer(task, point);
+			start_timer(get_known(translator, current), point);
 		break;
 	case EXTRA_TIMER_EXPIRY:
 		cpu->timer = point->other_tid;

@@ -5,11 +5,6 @@
 #include "base/alloc.h"
 #include "import/translator.h"
 
-static bool is_task(u32 tid)
-{
-	return tid != TID_IDLE && tid != TID_UNKNOWN;
-}
-
 static bool has_run(const struct known_task *task)
 {
 	return task && task->last_cpu != CPU_UNKNOWN;
@@ -30,7 +25,7 @@ void translator_preview(struct translator *translator, const struct tracepoint *
 		translator->in_namespace = true;
 }
 
-static struct known_task *get_known(struct translator *translator, u32 tid)
+struct known_task *get_known(struct translator *translator, u32 tid)
 {
 	struct known_task *task = map_get(&translator->tasks, tid);
 

@@ -27,6 +27,12 @@ struct known_task {
 	u8 next_timer;
 };
 
+static inline bool is_task(u32 tid)
+{
+	return tid != TID_IDLE && tid != TID_UNKNOWN;
+}
+
+struct known_task *get_known(struct translator *translator, u32 tid);
 struct event *add_implied(struct translator *translator, const struct tracepoint *point,
 			  enum event_type type, u32 tid);
 u32 current_tid(const struct translator *translator, const struct tracepoint *point);
