@@ -15,7 +15,7 @@
 		       "list the new member of struct " #type " in this file, then its size here")
 
 LISTED(task, 336);
-LISTED(process, 32);
+LISTED(process, 40);
 LISTED(cpu, 224);
 LISTED(cgroup, 96);
 LISTED(site, 40);
@@ -106,6 +106,7 @@ static void move_processes(struct transfer *t, struct model *model)
 		MOVE_NUMBER(t, process->pid);
 		MOVE_NUMBER(t, process->local_pid);
 		MOVE(task, t, process->leader);
+		MOVE(text, t, process->arguments);
 		if (MOVE_NUMBER(t, live))
 			map_put(&model->live_processes, process->pid, process);
 	}

@@ -330,6 +330,11 @@ static __out_of_line struct event_tasks apply_rare(struct model *model, struct c
 		if (event->stack)
 			apply_stack(model, event->stack);
 		break;
+	case EVENT_ARGUMENTS:
+		tasks.task = model_task_by_tid(model, event->tid);
+		if (tasks.task && tasks.task->process && event->arguments)
+			set_arguments(model, tasks.task->process, event->arguments->text);
+		break;
 	case EVENT_RUNNING:
 		if (cpu)
 			tasks.current = find_running(model, cpu, event->current);

@@ -32,6 +32,7 @@ void report_changes(struct model *model, struct task *task, const struct task *b
 void set_identity(struct model *model, struct task *task, const struct event_identity *identity);
 void set_priority(struct model *model, struct task *task, u8 policy, s16 prio,
 		  const struct event_priority *asked);
+void set_arguments(struct model *model, struct process *process, const char *text);
 void set_affinity(struct model *model, struct task *task, const struct event_affinity *affinity);
 
 /* The living task called @tid, which is made if need be. NULL for idle and TID_UNKNOWN. */

@@ -47,6 +47,7 @@ struct process {
 	u32 local_pid;			/* as task.local_tid */
 	struct task *leader;		/* NULL if the trace has not shown it */
 	u32 nr_tasks;			/* that point here */
+	const char *arguments;		/* of its latest program; or NULL */
 };
 
 struct wakeup {
@@ -425,7 +426,7 @@ static inline void *task_data(const struct observer *observer, const struct task
 	return (char *)task + observer->task_data_offset;
 }
 
-/* These two are NULL if not known. */
+/* These three are NULL if not known. */
 static inline const char *task_name(const struct task *task)
 {
 	return unlikely(task->interrupt) ? task->interrupt_name : task->named ? task->name : NULL;
@@ -434,6 +435,11 @@ static inline const char *task_name(const struct task *task)
 static inline const char *task_cgroup_path(const struct task *task)
 {
 	return task->cgroup ? task->cgroup->path : NULL;
+}
+
+static inline const char *task_arguments(const struct task *task)
+{
+	return task->process ? task->process->arguments : NULL;
 }
 
 /* 0 if not known. */

@@ -17,6 +17,15 @@ static void state(const struct statement *to, struct event made, struct task *ta
 	to->visit(to->context, &made, &(struct event_tasks){ .task = task });
 }
 
+static void state_arguments(const struct statement *to, struct task *task, const char *text)
+{
+	struct event_arguments *detail = xzalloc(sizeof(*detail) + strlen(text) + 1);
+
+	strcpy(detail->text, text);
+	state(to, implied_event(EVENT_ARGUMENTS, to->time_ns), task, detail);
+	free(detail);
+}
+
 void checkpoint_state_task(struct task *task, u64 time_ns, state_visitor *visit, void *context)
 {
 	struct event priority = implied_event(EVENT_PRIORITY, time_ns);
@@ -45,6 +54,8 @@ void checkpoint_state_task(struct task *task, u64 time_ns, state_visitor *visit,
 		state(&to, priority, task, &task->asked);
 	if (task->affinity)
 		state(&to, implied_event(EVENT_AFFINITY, time_ns), task, task->affinity);
+	if (task_arguments(task) && task->process->leader == task)
+		state_arguments(&to, task, task_arguments(task));
 }
 
 static void state_cgroup(const struct statement *to, const struct cgroup *cgroup)

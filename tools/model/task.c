@@ -260,6 +260,11 @@ void set_affinity(struct model *model, struct task *task, const struct event_aff
 		deduce_all_local_ids(model);
 }
 
+void set_arguments(struct model *model, struct process *process, const char *text)
+{
+	process->arguments = *text ? intern(model, text, strlen(text)) : NULL;
+}
+
 struct task *fork_task(struct model *model, struct task *parent, const struct event *event)
 {
 	struct task *task = get_task(model, event->tid), before;

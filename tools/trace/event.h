@@ -79,6 +79,7 @@ enum event_type {
 	/* These two come at any time from @tid's switch-out until its next switch-in. */
 	EVENT_SLEEP,		/* @sleep: where it slept. A second one adds to the first */
 	EVENT_LATE_TIMER,	/* @late_timer: its sleep ended that much too late */
+	EVENT_ARGUMENTS,	/* @arguments, of the program that @tid has just begun to run */
 	NR_EVENT_TYPES
 };
 
@@ -228,6 +229,11 @@ struct event_late_timer {
 	char function[];	/* that had interrupts off; empty if not known */
 };
 
+struct event_arguments {
+	u8 unused;		/* C wants a member before the text */
+	char text[];		/* as base/redact.h leaves them; empty if none are known */
+};
+
 struct event {
 	u64 time_ns;
 	u32 current;		/* the tid on @cpu, or TID_UNKNOWN where the source cannot vouch */
@@ -258,6 +264,7 @@ struct event {
 		const struct event_stack *stack;
 		const struct event_sleep *sleep;
 		const struct event_late_timer *late_timer;
+		const struct event_arguments *arguments;
 	};
 };
 

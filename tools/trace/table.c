@@ -87,6 +87,8 @@ const struct event_kind event_kinds[NR_EVENT_TYPES] = {
 			       TEXT(event_sleep, call) },
 	[EVENT_LATE_TIMER] = { "late_timer", DETAIL(event_late_timer, late_timer_fields),
 			       TEXT(event_late_timer, function) },
+	[EVENT_ARGUMENTS]  = { "arguments", KIND_ANYWHERE, DETAIL(event_arguments, NULL),
+			       TEXT(event_arguments, text) },
 };
 
 const struct field event_fields[] = {

@@ -69,6 +69,7 @@ static void print_totals(struct printer *printer)
 		{ "ns", "time", COLUMN_DURATION },
 		{ NULL, "share", COLUMN_SHARE },
 		{ "steps", "steps", COLUMN_COUNT },
+		{ NULL, "the longest ran with", .max_width = DETAIL_WIDTH / 2, .optional = true },
 		{ NULL, "the longest was", .max_width = DETAIL_WIDTH, .optional = true },
 	};
 	const struct path *path = printer->path;
@@ -82,6 +83,7 @@ static void print_totals(struct printer *printer)
 		table_u64(printer->table, total->ns);
 		table_real(printer->table, (double)total->ns / path_ns(path));
 		table_u64(printer->table, total->nr_steps);
+		table_text(printer->table, task_arguments(total->longest.task));
 		put_detail(printer->table, &total->longest);
 		rest_ns -= total->ns;
 	}
@@ -101,6 +103,7 @@ static const struct column step_columns[] = {
 	{ "reason", "reason", COLUMN_TEXT, 18 },
 	{ "culprit_tid" },
 	{ "function" },
+	{ "arguments", "arguments", .max_width = DETAIL_WIDTH, .optional = true },
 	{ "detail", "detail", .optional = true },
 };
 
@@ -119,6 +122,7 @@ static void put_step(void *context, const struct node *step)
 	put_reason(printer, step->reason);
 	table_u64_if(table, culprit && !culprit->interrupt, culprit ? culprit->tid : 0);
 	table_text(table, site_function(step->site));
+	table_text(table, task_arguments(step->task));
 	put_detail(table, step);
 }
 

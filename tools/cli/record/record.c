@@ -10,6 +10,7 @@
 #include "cli/command.h"
 #include "cli/common/live_command.h"
 #include "cli/record/child.h"
+#include "kernel/arguments.h"
 #include "kernel/recording.h"
 
 /* How long a COMMAND has to end, after --duration or a failure to record. */
@@ -18,7 +19,7 @@
 static struct recording_options wanted = { .path = DEFAULT_TRACE_PATH };
 static u64 duration_ns, priority;
 static u32 sleep_min_us = CONFIG_UNCHANGED;
-static bool quiet;
+static bool no_arguments, quiet;
 
 struct session {
 	struct device *device;
@@ -26,6 +27,7 @@ struct session {
 	struct child child;
 	sigset_t signals;
 	int signal_fd;
+	int execs_fd;
 	int stop_signal;	/* that ended the recording, or 0 */
 	bool from_terminal;	/* so the COMMAND has had it too */
 	bool progress;
@@ -104,6 +106,7 @@ static int follow(struct session *session)
 			{ session->child.fd, POLLIN },
 			{ session->signal_fd, POLLIN },
 			{ session->device->fd, POLLIN },
+			{ session->execs_fd, POLLIN },
 		};
 
 		if (session->progress && now_ns - shown_ns > 200 * NSEC_PER_MSEC) {
@@ -111,6 +114,9 @@ static int follow(struct session *session)
 			shown_ns = now_ns;
 		}
 		ppoll(fds, ARRAY_SIZE(fds), &timeout, NULL);
+		if (fds[3].revents)
+			arguments_take(session->execs_fd, session->child.pid,
+				       &session->recording.capture);
 		if (fds[1].revents && take_signal(session))
 			break;
 		status = fds[0].revents ? confirm_start(session) :
@@ -172,6 +178,9 @@ static int prepare(struct session *session, char **command)
 		session->device->info.command = session->command;
 		session->device->info.command_tid = device_global_tid(session->device,
 								      session->child.pid);
+		/* Execs are announced with the pids of the initial namespace. */
+		if (!no_arguments && session->device->info.command_tid == (u32)session->child.pid)
+			session->execs_fd = arguments_listen();
 	}
 	/* A reader of the trace that goes away is then an error, which ends the COMMAND too. */
 	signal(SIGPIPE, SIG_IGN);
@@ -210,7 +219,7 @@ static int record(struct session *session, char **command)
 
 static int run_record(int argc, char **argv)
 {
-	struct session session = { .child.fd = -1, .signal_fd = -1 };
+	struct session session = { .child.fd = -1, .signal_fd = -1, .execs_fd = -1 };
 	int status = -1;
 
 	if (check_usage(argc))
@@ -218,6 +227,7 @@ static int run_record(int argc, char **argv)
 	session.device = device_open(true);
 	if (session.device)
 		status = record(&session, argc ? argv : NULL);
+	arguments_stop(session.execs_fd);
 	recording_free(&session.recording);
 	device_close(session.device);
 	free(session.command);
@@ -241,6 +251,8 @@ static const struct cli_option options[] = {
 		 &wanted.rotate_bytes, 16 << 10),
 	OPT_NUMBER(0, "keep", "N", "with --rotate, keep only the newest N, of this run or earlier",
 		   &wanted.keep, 1, 1000000),
+	OPT_FLAG(0, "no-arguments", "leave out the arguments of the programs that COMMAND runs",
+		 &no_arguments),
 	OPT_FLAG('q', "quiet", "print only warnings and errors", &quiet),
 	OPT_END
 };
