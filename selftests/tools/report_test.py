@@ -9,9 +9,12 @@ from pathlib import Path
 from selenium.webdriver import ActionChains, Keys
 from selenium.webdriver.common.actions.wheel_input import ScrollOrigin
 from selenium.webdriver.common.by import By
+from selenium.webdriver.support.wait import WebDriverWait
 
-from lib.browser import browser, console, load, requests, settle
+from lib.browser import await_page, browser, console, load, requests, settle
 from lib.harness import TOP, equal, fails, main, run, run_json
+from lib.scenario import Scenario
+from lib.sleepers import CLIENT, WRITER, commits
 
 IDLE = (0, b"swapper")
 HOG, VICTIM, WAKER = (101, b"</script>"), (102, b"<img src=x>"), (103, b"bad\xff\xfe\x1b<!--")
@@ -109,10 +112,11 @@ def near(actual, expected, within):
 
 
 def place(row, ms, down=12):
-    """Where in the canvas a time is, in the row of a thread or of "CPU n"."""
+    """Where in the canvas a time is, in the row of a thread, of "CPU n" or of "path"."""
     return script("""
         const [who, ns, down] = arguments;
-        const row = timeline.rows.find(row => who === (row.task?.tid ?? `CPU ${row.cpu?.cpu}`));
+        const row = timeline.rows.find(row =>
+            who === (row.path ? "path" : row.task?.tid ?? `CPU ${row.cpu?.cpu}`));
         return [timeline.surface.x(ns), timeline.top(row) + down].map(Math.floor);
     """, row, ms * MS, down)
 
@@ -129,16 +133,16 @@ def tip(row, ms, down=12):
     return text("#tip")
 
 
-def painted(name, x, y, width=1):
+def painted(name, x, y, width=1, canvas="plot"):
     """Whether any of some pixels of the timeline has a colour of the style sheet."""
     return script("""
-        const [name, x, y, width] = arguments;
+        const [name, x, y, width, canvas] = arguments;
         const wanted = getComputedStyle(document.body).getPropertyValue(`--${name}`).trim();
-        const { data } = document.getElementById("plot").getContext("2d")
+        const { data } = document.getElementById(canvas).getContext("2d")
             .getImageData(x, y, width, 1);
         const hex = Array.from(data, byte => byte.toString(16).padStart(2, "0")).join("");
         return hex.match(/.{8}/g).includes(`${wanted.slice(1)}ff`);
-    """, name, x, y, width)
+    """, name, x, y, width, canvas)
 
 
 def drawn_totals():
@@ -146,9 +150,9 @@ def drawn_totals():
     return {tid: figures for tid, *figures in script("""
         return trace.tasks.map(task => {
             const sums = task.track.columns(0, trace.duration_ns, 1);
-            const add = (from, to) => sums.slice(from, to).reduce((a, b) => a + b);
-            return [task.tid, add(0, KIND.throttled), add(KIND.throttled, KIND.asleep),
-                    sums[KIND.throttled]];
+            const add = test => sums.filter((_, kind) => test(kind)).reduce((a, b) => a + b);
+            return [task.tid, add(kind => KINDS[kind].status === "running"), add(isWait),
+                    add(kind => KINDS[kind].cause === "throttled")];
         });
     """)}
 
@@ -186,7 +190,7 @@ def test_names_stay_text():
     click("#incidents tbody tr")
     assert f"woken by {WAKER_TEXT} (103)" in tip(102, 1207)
     assert "</script> (101) ran" in tip("CPU 0", 1207)
-    equal(script("return [document.images.length, document.scripts.length]"), [0, 3])
+    equal(script("return [document.images.length, document.scripts.length]"), [0, 4])
     Path("out.html").read_bytes().decode("utf-8")
     check_quiet()
 
@@ -237,8 +241,7 @@ def test_keys_zoom_pan_and_select():
     press(Keys.ARROW_DOWN, ".")
     assert "</script> (101) ran" in text("#selection")
     press("/", "103")
-    equal(script("return timeline.rows.filter(row => row.task).map(row => row.task.tid)"),
-          [102, 101, 103])
+    equal(shown_tids(), [102, 101, 103])
     near(in_view(), [1215.002, 1215.068], 0.001)
     check_quiet()
 
@@ -273,6 +276,161 @@ def test_the_address_holds_the_view():
     check_quiet()
 
 
+def state():
+    return in_view(), text("#selection"), find("#search").get_property("value"), shown_tids()
+
+
+def shown_tids():
+    return script("return timeline.rows.filter(row => row.task).map(row => row.task.tid)")
+
+
+def go(move):
+    """Waits for the address to hold the view, and then for the browser to come to another."""
+    WebDriverWait(browser(), 60, 0.05).until(
+        lambda _: script("return location.hash.slice(1) === address.text"))
+    move()
+    await_page()
+
+
+def test_reload_back_and_forward_come_to_the_same_view():
+    report()
+    states = [state()]
+    click("#incidents tbody tr")
+    states.append(state())
+    click("#reset")
+    states.append(state())
+    press("/", "img")
+    states.append(state())
+    pointer("#plot", *place(102, 406)).click().perform()
+    settle()
+    assert "waited 12.0 ms" in text("#selection")
+    states.append(state())
+    go(browser().refresh)
+    equal(state(), states[-1])
+    for expected in reversed(states[:-1]):
+        go(browser().back)
+        equal(state(), expected)
+    go(browser().forward)
+    equal(state(), states[1])
+    check_quiet()
+
+
+def test_the_search_filters_rows_and_the_table():
+    report()
+    for words, tids in [("IMG", [102]), ("<*>", [102, 101]), ("</script> (101)", [101]),
+                        ("b?d*", [103]), ("[(", [])]:
+        find("#search").clear()
+        find("#search").send_keys(words)
+        equal((words, shown_tids(), column("threads", "tid")),
+              (words, tids, [str(tid) for tid in tids]))
+    equal(text("#matches"), 'No thread matches "[(".')
+    assert "No thread matches" in text("#threads")
+
+
+def test_a_threads_row_and_a_finding_go_to_a_wait():
+    report()
+    for selector in "#threads tbody tr td:nth-child(9)", ".finding button":
+        press("0", "www")
+        click(selector)
+        near(in_view(), [1200.02 - 9, 1215.02 + 9], 0.05)
+        assert "(102) waited 15.0 ms" in text("#selection")
+
+
+def test_a_wait_names_who_had_the_cpu_and_its_exact_times():
+    Path("two").write_bytes(b"".join([
+        switch(0, 0, IDLE, b"R", HOG), wake(1234, 0, HOG, VICTIM, 0),
+        switch(31_234, 0, HOG, b"S", WAKER), switch(41_235, 0, WAKER, b"S", VICTIM),
+        switch(50_000, 0, VICTIM, b"S", IDLE)]))
+    report(trace="two")
+    assert "from +0.001234 s to +0.041235 s" in tip(102, 20)
+    assert f"</script> (101) 30.0 ms, {WAKER_TEXT} (103) 10.0 ms" in text("#tip")
+
+
+def test_zooming_keeps_to_the_selection_and_the_wheel_scrolls_the_page():
+    report()
+    pointer("#plot", *place(102, 406)).click().perform()
+    press("wwww")
+    near(in_view(), [406.02 - 62.5, 406.02 + 62.5], 0.2)
+    Path("many").write_bytes(b"".join(
+        switch(number, 0, (number + 1, b"t"), b"S", (number + 2, b"t")) for number in range(99)))
+    report(trace="many")
+    script("document.body.style.paddingBottom = '2000px'")
+    for down in -find("#plot").size["height"] // 2 + 10, 0:
+        before = script("return scrollY"), in_view()
+        ActionChains(browser()).scroll_from_origin(
+            ScrollOrigin.from_element(find("#plot"), 0, down), 0, 40).perform()
+        settle()
+        assert script("return scrollY") > before[0]
+        equal((in_view(), script("return timeline.scroller.scrollTop")), (before[1], 0))
+
+
+def test_the_worst_waits_are_those_of_the_verdicts_thread():
+    s = Scenario(cpus=0)
+    for cpu, (hog, victim) in enumerate([(1, 2), (3, 4)]):
+        s.task(hog, f"hog{'ab'[cpu]}")
+        s.task(victim, ["often", "once"][cpu])
+        s.running(cpu, hog)
+    s.wake(0, 1, 4, 1, "hardirq")
+    for ms in range(0, 1000, 50):
+        if ms == 100:
+            s.switch(ms, 1, "R", 4)
+            s.switch(ms, 1, "S", 3)
+        s.wake(ms + 1, 0, 2, 0, "hardirq")
+        s.switch(ms + 41, 0, "R", 2)
+        s.switch(ms + 42, 0, "S", 1)
+    report(trace=s.save(1000))
+    equal(run_json("why", "trace")["incidents"][0]["name"], "once")
+    assert "often" in text("h1")
+    equal(set(column("incidents", "thread")), {"often (2)"})
+
+
+def test_with_nothing_notable_no_program_is_called_anothers_own():
+    report(stalls={})
+    assert "Nothing notable" in text("h1")
+    equal(sorted(column("blame", "who ran instead")), ["</script> (101)", "<img src=x> (102)"])
+
+
+def test_the_account_and_the_path_show_the_reasons():
+    report("--tid", CLIENT, trace=commits())
+    equal(list(zip(column("account", "reason"), column("account", "time"))),
+          [("asleep: futex", "80.0 ms"), ("running", "15.0 ms"),
+           ("waiting: on an idle CPU", "5.00 ms")])
+    assert "futex: futex, from await<a;b>" in tip(CLIENT, 5)
+    assert painted("futex", *place(CLIENT, 5))
+    equal([column("path", title)[0] for title in ("program", "reason", "time")],
+          ["writer", "asleep: disk", "60.0 ms"])
+    click("#path tbody tr")
+    assert f"writer ({WRITER}): 6.00 ms of the critical path" in text("#selection")
+    assert painted("disk", *place("path", 7.9))
+    assert painted("hot", *place(CLIENT, 9.8, 23)) and not painted("hot", *place(CLIENT, 5, 23))
+    check_quiet()
+
+
+def frames():
+    """The width of each in the flame graph, in percent."""
+    return dict(script("""return Array.from(document.querySelectorAll("#flames button"),
+        node => [node.textContent, Math.round(parseFloat(node.style.width))])"""))
+
+
+def test_the_flame_graph_zooms_and_is_searched():
+    report("--comm", "*r", "--comm", "client", trace=commits())
+    equal([frames()[name] for name in ("client", "await<a;b>", "io_schedule")], [59, 55, 41])
+    find("#flame-search").send_keys("*fsync")
+    equal(text("#flame-matches"), "60.0 ms, 41.4% of the chosen threads")
+    equal(text("#flames .match"), "do_fsync")
+    click("#flames .match")
+    assert frames()["io_schedule"] == 100 and "client" not in frames()
+    click("#flames button")
+    equal(frames()["client"], 59)
+    check_quiet()
+
+
+def test_the_longest_waits_stand_out_in_the_heat_map():
+    report()
+    x, _ = place("CPU 0", 1205)
+    assert painted("hot", x, 8 + round((find("#heat").size["height"] - 16) * 3.5 / 20), 1, "heat")
+
+
 def test_a_cell_of_the_heat_map_leads_to_its_wait():
     report()
     # Its rows are four to a decade, from 1 us to 100 ms; its columns are 10 ms wide.
@@ -297,8 +455,9 @@ def test_tables_sort_by_value():
 def test_an_import_says_what_is_not_recorded():
     report()
     assert "Not recorded: cgroup, throttled, yielded." in text("#threads")
-    assert "throttled (not recorded)" in text("#legend")
-    assert "not recorded" in column("causes", "who")
+    click("#findings details.note summary")
+    assert "out of quota" in text("#findings details.note")
+    assert "The trace has no stacks" in text("#stacks")
 
 
 def test_migrations_that_were_not_recorded_are_not_zero():
@@ -316,6 +475,11 @@ def test_a_loss_is_a_gap():
     assert painted("gap", *place("CPU 1", 1500), 6) and not painted("gap", *place("CPU 1", 1700), 6)
     assert "CPU 1: a gap of 220 ms" in tip("CPU 1", 1500)
     assert "a gap of 220 ms" in tip(103, 1500)
+    assert "not known" in tip("CPU 1", 1500, 40) and "0 waiting" not in text("#tip")
+    x, y = place("CPU 1", 1500, 40)
+    assert painted("gap", x, y, 6)
+    pointer("#heat", x, 40).perform()
+    assert "A gap" in text("#tip")
     check_totals("trace")
 
 
@@ -329,17 +493,24 @@ def test_the_filter_chooses_rows_and_time():
     report("--cpu", 1)
     equal(column("cpus", "CPU"), ["1"])
     check_totals("--cpu", 1, "trace")
+    Path("moved").write_bytes(b"".join([
+        switch(0, 0, IDLE, b"R", HOG), switch(0, 1, IDLE, b"R", VICTIM),
+        switch(10_000, 0, HOG, b"R", IDLE), switch(10_000, 1, VICTIM, b"S", HOG),
+        switch(20_000, 1, HOG, b"S", IDLE)]))
+    report("--cpu", 0, trace="moved")
+    assert "10.0 ms elsewhere, on CPU 1" in tip(101, 15) and painted("elsewhere", *place(101, 19))
     check_quiet()
 
 
 def test_a_recording_shows_its_quota_and_its_cost():
     report("--comm", "redis-server", trace=RECORDING)
     assert "quota of /svc" in text("h1")
-    equal(column("causes", "who")[0], "/svc: 20 ms in each 100 ms")
-    assert "schedmon replay --cpu-max /svc=max" in text(".advice")
+    equal(column("account", "where")[0], "/svc: 20 ms in each 100 ms")
+    check = run_json("why", "--comm", "redis-server", RECORDING)["advice"][0]["check"]
+    assert "schedmon replay --cpu-max /svc=" in check and check in text(".advice")
     check_totals("--comm", "redis-server", RECORDING)
     click("#incidents tbody tr")
-    assert "/svc is out of quota" in text("#selection")
+    assert "out of quota (CPU 0): /svc" in text("#selection")
     pointer("#cost", 700, 40).perform()
     assert re.match(r"[\d.]+% of all CPU time", text("#tip")), text("#tip")
     pointer("#queues", 700, 40).perform()

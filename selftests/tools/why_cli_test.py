@@ -126,8 +126,9 @@ def test_the_figures_are_of_the_thread_that_the_verdict_is_about():
     assert "Slow waits of victim" in why["verdict"], why["verdict"]
     assert run("why", "trace").out.startswith("victim (2)")
     page = run("report", "-o", "-", "trace").out
-    subject = json.loads(re.search(r'id="data".*?>(.*?)</script>', page, re.S)[1])["subject"]
-    equal((subject["who"][0]["name"], subject["wait_ns"]), ("victim", 20 * MS))
+    equal(json.loads(re.search(r'id="why".*?>(.*?)</script>', page, re.S)[1]), why)
+    subject = why["picked"][why["lead"]]
+    equal((subject["who"], subject["wait_ns"]), ("victim (2)", 20 * MS))
 
 
 def test_bad_input_gets_one_line():

@@ -217,7 +217,12 @@ static void on_sleep(struct observer *observer, const struct sleep *sleep)
 {
 	const struct task *waker = sleep->known ? wakeup_waker(sleep->wakeup) : NULL;
 	struct graph_task *own = task_data(observer, sleep->task);
+	const struct graph *graph = graph_of(observer);
 
+	/* A reading that seeks may not be told of these. */
+	if (sleep->end_ns < graph->windows.items->start_ns ||
+	    sleep->start_ns > array_last(&graph->windows)->end_ns)
+		return;
 	if (waker && sleep->start_ns < sleep->end_ns) {
 		struct graph_task *worker = task_data(observer, waker);
 
@@ -250,8 +255,10 @@ static void add_children(struct observer *observer)
 	model_for_each_task(task, observer->model) {
 		const struct graph_task *own = graph_task(graph, task);
 		struct job job = { task, max(task->first_ns, own->told_ns), own->reported_ns };
+		u64 end_ns = task->status == TASK_DEAD ? task->since_ns : observer->model->now_ns;
 
-		if (task->exiting && job.start_ns < job.end_ns)
+		if (task->exiting && end_ns <= array_last(&graph->windows)->end_ns &&
+		    job.start_ns < job.end_ns)
 			array_push(&graph_task(graph, task->parent)->jobs, job);
 	}
 	model_for_each_task(task, observer->model)

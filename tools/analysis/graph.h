@@ -63,7 +63,7 @@ struct graph_task {
 struct graph {
 	struct observer observer;
 	ARRAY(struct window) windows;	/* in order, and apart */
-	bool with_jobs;
+	bool with_jobs;			/* which needs a window */
 
 	ARRAY(const void *) places;	/* sites and cgroups */
 	struct map place_numbers;

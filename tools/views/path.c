@@ -27,7 +27,8 @@ static u32 count_cpus(const struct model *model)
 	return model_count_cpus(model) ?: model->info->nr_cpus;
 }
 
-char *step_detail(const struct node *step)
+/* "behind hog (12)", "in fdatasync on nullb0", to be freed; or NULL. */
+static char *step_detail(const struct node *step)
 {
 	char *site = site_text(step->site), *detail;
 
@@ -69,8 +70,11 @@ static void print_totals(struct printer *printer)
 		{ "ns", "time", COLUMN_DURATION },
 		{ NULL, "share", COLUMN_SHARE },
 		{ "steps", "steps", COLUMN_COUNT },
-		{ NULL, "the longest ran with", .max_width = DETAIL_WIDTH / 2, .optional = true },
-		{ NULL, "the longest was", .max_width = DETAIL_WIDTH, .optional = true },
+		{ "longest_start_ns" },
+		{ "longest_ns" },
+		{ "arguments", "the longest ran with", .max_width = DETAIL_WIDTH / 2,
+		  .optional = true },
+		{ "detail", "the longest was", .max_width = DETAIL_WIDTH, .optional = true },
 	};
 	const struct path *path = printer->path;
 	size_t nr = min(printer->top ?: SIZE_MAX, path->totals.nr);
@@ -83,6 +87,8 @@ static void print_totals(struct printer *printer)
 		table_u64(printer->table, total->ns);
 		table_real(printer->table, (double)total->ns / path_ns(path));
 		table_u64(printer->table, total->nr_steps);
+		table_u64(printer->table, total->longest.start_ns);
+		table_u64(printer->table, total->longest.end_ns - total->longest.start_ns);
 		table_text(printer->table, task_arguments(total->longest.task));
 		put_detail(printer->table, &total->longest);
 		rest_ns -= total->ns;
@@ -210,13 +216,12 @@ static void print_text(struct printer *printer, const char *doubts)
 		print_all_steps(printer);
 }
 
-static void print_json(struct printer *printer, const char *doubts)
+static void print_members(struct printer *printer)
 {
 	const struct path *path = printer->path;
 	const struct model *model = path->observer.model;
 	struct output *out = printer->out;
 
-	json_begin_object(out, NULL);
 	json_write(out, "utid", json_u64(path->task->utid));
 	json_write(out, "tid", json_u64(path->task->tid));
 	json_write(out, "name", json_text(task_name(path->task)));
@@ -226,9 +231,22 @@ static void print_json(struct printer *printer, const char *doubts)
 	json_write(out, "cpus", json_u64(count_cpus(model)));
 	json_write(out, "own_cpu_ns", json_u64(path->own_cpu_ns));
 	json_write(out, "all_cpu_ns", json_u64(path->all_cpu_ns));
-	json_write(out, "doubts", json_text(doubts));
 	print_totals(printer);
+}
+
+static void print_json(struct printer *printer, const char *doubts)
+{
+	json_begin_object(printer->out, NULL);
+	json_write(printer->out, "doubts", json_text(doubts));
+	print_members(printer);
 	print_all_steps(printer);
+	json_end(printer->out);
+}
+
+void path_print_summary(struct output *out, const char *key, const struct path *path)
+{
+	json_begin_object(out, key);
+	print_members(&(struct printer){ out, path });
 	json_end(out);
 }
 

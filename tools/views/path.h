@@ -9,7 +9,7 @@
 /* Text has the @top largest totals and the @top longest steps, or all for 0. The rest have all. */
 void path_print(struct output *out, const struct path *path, size_t top);
 
-/* "behind hog (12)", "in fdatasync on nullb0", to be freed; or NULL. Not escaped. */
-char *step_detail(const struct node *step);
+/* Its JSON without the steps, as a member of an open object. */
+void path_print_summary(struct output *out, const char *key, const struct path *path);
 
 #endif

@@ -85,6 +85,9 @@ static struct json_object *new_pools(const struct shares *shares)
 			 json_text(pool->is_pattern ? pool->name : task_name(pool->task)));
 		json_set(object, "cgroup", json_text(task_cgroup_path(pool->task)));
 		json_set(object, "ns", json_u64(pool->ns));
+		json_set(object, "text", json_text(pool_text(pool)));
+		json_set(object, "utid", json_u64(pool->task->utid));
+		json_set(object, "own", json_flag(pool->own));
 		json_append(array, object);
 	}
 	return array;
@@ -163,7 +166,10 @@ static void write_incidents(struct output *out, const struct why *why,
 static void write_account(struct output *out, const struct why *why, const struct account *account)
 {
 	const struct histogram *waits = &account->waits;
+	const struct shares *tasks = &account->tasks;
 
+	json_write(out, "who",
+		   tasks->pools.nr == 1 ? json_text(pool_text(tasks->pools.items)) : NULL);
 	json_begin_array(out, "tasks");
 	array_for_each(share, &account->tasks.tasks) {
 		struct json_object *object = new_task(share->task);
@@ -182,6 +188,7 @@ static void write_account(struct output *out, const struct why *why, const struc
 	json_write(out, "wait_max_ns", json_u64_if(waits->count, waits->max));
 	json_write(out, "unknown_waits", json_u64(account->unknown_waits));
 	write_sums(out, why, &account->all);
+	json_write(out, "blame_by_pool", new_pools(&account->all.blame));
 	write_cgroups(out, account);
 	write_limits(out, why, account);
 	json_begin_object(out, "slow");
@@ -189,6 +196,19 @@ static void write_account(struct output *out, const struct why *why, const struc
 	write_sums(out, why, &account->slow);
 	json_end(out);
 	write_incidents(out, why, account);
+}
+
+static struct json_object *new_others(const struct finding *finding)
+{
+	const struct task *others[] = { finding->inversion.holder, finding->inversion.preempter,
+					finding->culprit.task };
+	struct json_object *array = json_new_array();
+
+	for (size_t i = 0; i < ARRAY_SIZE(others); i++) {
+		if (others[i])
+			json_append(array, json_u64(others[i]->utid));
+	}
+	return array;
 }
 
 static void write_findings(struct output *out, const struct why *why)
@@ -205,6 +225,9 @@ static void write_findings(struct output *out, const struct why *why)
 		json_set(object, "ns", json_u64(finding->ns));
 		json_set(object, "count", json_u64_if(finding->count, finding->count));
 		json_set(object, "start_ns", json_u64_if(finding->end_ns, finding->start_ns));
+		json_set(object, "end_ns", json_u64_if(finding->end_ns, finding->end_ns));
+		json_set(object, "utid", json_u64(finding->who.task->utid));
+		json_set(object, "other_utids", new_others(finding));
 		json_write(out, NULL, object);
 	}
 	json_end(out);
@@ -271,6 +294,7 @@ void why_print_json(struct output *out, const struct why *why, const char *path)
 	write_findings(out, why);
 	write_inversions(out, why);
 	why_print_advice(out, why, path);
+	json_write(out, "lead", json_u64_if(why->picked || why->nr_subjects > 1, why->lead));
 	json_begin_array(out, "picked");
 	for (size_t i = 0; (why->picked || why->nr_subjects > 1) && i < why->nr_subjects; i++) {
 		json_begin_object(out, NULL);
