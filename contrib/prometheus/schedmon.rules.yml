@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: GPL-2.0-only
-# For rule_files in prometheus.yml. The rules work with or without `schedmon stat --per-cpu`.
+# For rule_files in prometheus.yml. The rules for services need `schedmon stat --by cgroup`.
 groups:
   - name: schedmon
     rules:
@@ -19,21 +19,57 @@ groups:
           sum without (cpu) (schedmon_wait_seconds_count)
             - sum without (cpu, le) (schedmon_wait_seconds_bucket{le="1.073741824"})
 
-      - alert: SchedmonSlowWaits
-        expr: instance:schedmon_wait_seconds:p99_5m > 0.02
+      # Each of these four is in threads: seconds of their time in each second.
+      - record: cgroup:schedmon_running:rate5m
+        expr: sum without (reason) (rate(schedmon_cgroup_seconds_total{reason="running"}[5m]))
+
+      - record: cgroup:schedmon_quota:rate5m
+        expr: sum without (reason) (rate(schedmon_cgroup_seconds_total{reason="quota"}[5m]))
+
+      - record: cgroup:schedmon_delayed:rate5m
+        expr: rate(schedmon_cgroup_delayed_seconds_total[5m])
+
+      - record: cgroup_culprit:schedmon_blame:rate5m
+        expr: rate(schedmon_cgroup_blame_seconds_total[5m])
+
+      # The second condition, half a second in five minutes, spares a service that hardly runs.
+      - alert: SchedmonThrottled
+        expr: >
+          cgroup:schedmon_quota:rate5m / cgroup:schedmon_running:rate5m > 0.1
+            and cgroup:schedmon_quota:rate5m > 0.5 / 300
         for: 10m
         labels:
           severity: warning
         annotations:
-          summary: 'One wait in 100 for a CPU on {{ $labels.instance }} is over {{ $value | humanizeDuration }}'
-          description: Run `schedmon top` there, or `schedmon snapshot` and `schedmon why`.
+          summary: >-
+            A CPU quota holds {{ or $labels.unit $labels.cgroup }} on {{ $labels.instance }}
+            for {{ $value | humanizePercentage }} of the time that it runs
+          description: Run `schedmon snapshot` there, and `schedmon why --cgroup` with this cgroup.
 
-      - alert: SchedmonStall
-        expr: increase(instance:schedmon_stalls:total[5m]) > 0
+      - alert: SchedmonSlowWaits
+        expr: >
+          cgroup:schedmon_delayed:rate5m{cgroup!="/"} / cgroup:schedmon_running:rate5m > 0.1
+            and cgroup:schedmon_delayed:rate5m > 0.5 / 300
+        for: 10m
         labels:
           severity: warning
         annotations:
-          summary: 'A thread on {{ $labels.instance }} waited over a second for a CPU'
+          summary: >-
+            Slow waits for a CPU hold {{ or $labels.unit $labels.cgroup }} on {{ $labels.instance }}
+            for {{ $value | humanizePercentage }} of the time that it runs
+          description: >-
+            {{ range printf "topk(1, cgroup_culprit:schedmon_blame:rate5m{instance=%q,cgroup=%q})"
+            $labels.instance $labels.cgroup | query }}It waits most behind {{ .Labels.culprit }}.
+            {{ end }}Run `schedmon top --by cgroup` there.
+
+      - alert: SchedmonStall
+        expr: increase(schedmon_cgroup_stalls_total[5m]) > 0
+        labels:
+          severity: warning
+        annotations:
+          summary: >-
+            A thread of {{ or $labels.unit $labels.cgroup }} on {{ $labels.instance }}
+            waited over a second for a CPU
           description: If schedmon-watch runs there, its journal says why.
 
       - alert: SchedmonCostly

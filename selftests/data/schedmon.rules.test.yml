@@ -1,11 +1,11 @@
 # SPDX-License-Identifier: GPL-2.0-only
-# For `promtool test rules`. Each alert has a machine that must raise it, and one that must not.
+# For `promtool test rules`. Each alert has a machine or service that must raise it, and one that must not.
 rule_files:
   - ../../contrib/prometheus/schedmon.rules.yml
 evaluation_interval: 1m
 
 tests:
-  - name: slow waits
+  - name: the percentile of a fleet
     interval: 1m
     input_series:
       # Two of each 100 waits on "slow" are between 32 and 64 ms, and its two CPUs are apart.
@@ -21,35 +21,50 @@ tests:
       - {series: 'schedmon_wait_seconds_bucket{instance="fine",le="0.032"}', values: 0+900x30}
       - {series: 'schedmon_wait_seconds_bucket{instance="fine",le="0.064"}', values: 0+900x30}
       - {series: 'schedmon_wait_seconds_bucket{instance="fine",le="+Inf"}', values: 0+900x30}
-    alert_rule_test:
-      - {eval_time: 5m, alertname: SchedmonSlowWaits}
-      - eval_time: 20m
-        alertname: SchedmonSlowWaits
-        exp_alerts:
-          - exp_labels: {instance: slow, severity: warning}
-            exp_annotations:
-              summary: One wait in 100 for a CPU on slow is over 48ms
-              description: Run `schedmon top` there, or `schedmon snapshot` and `schedmon why`.
     promql_expr_test:
       - expr: fleet:schedmon_wait_seconds:p99_5m < bool 0.001
         eval_time: 20m
         exp_samples: [{labels: '{}', value: 1}]
 
-  - name: one long stall
+  - name: services
     interval: 1m
     input_series:
-      - {series: 'schedmon_wait_seconds_count{instance="hit"}', values: 0+100x9 1001+100x20}
-      - {series: 'schedmon_wait_seconds_bucket{instance="hit",le="1.073741824"}', values: 0+100x30}
-      - {series: 'schedmon_wait_seconds_count{instance="long ago"}', values: 7+100x30}
-      - {series: 'schedmon_wait_seconds_bucket{instance="long ago",le="1.073741824"}', values: 0+100x30}
+      - {series: 'schedmon_cgroup_seconds_total{instance="a",cgroup="/web",reason="running"}', values: 0+10x30}
+      - {series: 'schedmon_cgroup_seconds_total{instance="a",cgroup="/web",reason="quota"}', values: 0+0.5x30}
+      - {series: 'schedmon_cgroup_delayed_seconds_total{instance="a",cgroup="/web"}', values: 0+5x30}
+      - {series: 'schedmon_cgroup_blame_seconds_total{instance="a",cgroup="/web",culprit="/web"}', values: 0+1x30}
+      - {series: 'schedmon_cgroup_blame_seconds_total{instance="a",cgroup="/web",culprit="/hog"}', values: 0+5x30}
+      - {series: 'schedmon_cgroup_stalls_total{instance="a",cgroup="/web"}', values: 7+0x30}
+      - {series: 'schedmon_cgroup_seconds_total{instance="a",cgroup="/db.service",unit="db.service",reason="running"}', values: 0+10x30}
+      - {series: 'schedmon_cgroup_seconds_total{instance="a",cgroup="/db.service",unit="db.service",reason="quota"}', values: 0+4x30}
+      - {series: 'schedmon_cgroup_delayed_seconds_total{instance="a",cgroup="/db.service",unit="db.service"}', values: 0+0.5x30}
+      - {series: 'schedmon_cgroup_stalls_total{instance="a",cgroup="/db.service",unit="db.service"}', values: 0+0x9 1+0x20}
+      - {series: 'schedmon_cgroup_seconds_total{instance="a",cgroup="/dormant",reason="running"}', values: 0+0.001x30}
+      - {series: 'schedmon_cgroup_seconds_total{instance="a",cgroup="/dormant",reason="quota"}', values: 0+0.02x30}
+      - {series: 'schedmon_cgroup_delayed_seconds_total{instance="a",cgroup="/dormant"}', values: 0+0.02x30}
     alert_rule_test:
+      - {eval_time: 5m, alertname: SchedmonSlowWaits}
+      - eval_time: 20m
+        alertname: SchedmonSlowWaits
+        exp_alerts:
+          - exp_labels: {instance: a, cgroup: /web, severity: warning}
+            exp_annotations:
+              summary: Slow waits for a CPU hold /web on a for 50% of the time that it runs
+              description: It waits most behind /hog. Run `schedmon top --by cgroup` there.
+      - eval_time: 20m
+        alertname: SchedmonThrottled
+        exp_alerts:
+          - exp_labels: {instance: a, cgroup: /db.service, unit: db.service, severity: warning}
+            exp_annotations:
+              summary: A CPU quota holds db.service on a for 40% of the time that it runs
+              description: Run `schedmon snapshot` there, and `schedmon why --cgroup` with this cgroup.
       - {eval_time: 2m, alertname: SchedmonStall}
       - eval_time: 11m
         alertname: SchedmonStall
         exp_alerts:
-          - exp_labels: {instance: hit, severity: warning}
+          - exp_labels: {instance: a, cgroup: /db.service, unit: db.service, severity: warning}
             exp_annotations:
-              summary: A thread on hit waited over a second for a CPU
+              summary: A thread of db.service on a waited over a second for a CPU
               description: If schedmon-watch runs there, its journal says why.
       - {eval_time: 20m, alertname: SchedmonStall}
 

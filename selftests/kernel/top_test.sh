@@ -85,7 +85,7 @@ on_screen PAUSED
 check "and nothing moves" cmp /tmp/screen /tmp/paused
 
 term resize-window -x 140 -y 50
-shows "a larger window gets more columns" 'priority +cgroup +delayed by'
+shows "a larger window gets more columns" 'priority +cgroup +mostly +delayed by'
 check "and more lines" test "$(grep -n ^PAUSED /tmp/screen | cut -d: -f1)" = 50
 term send-keys Left Left Left
 shows "the arrows choose the sort" ' tid\^'

@@ -41,7 +41,7 @@ def test_the_log_as_json():
     equal([(entry["event"], entry["stalls"]) for entry in (caught, by_hand, skipped)],
           [("snapshot", 1), ("snapshot", 0), ("skipped", 1)])
     equal(list(caught["stall"]),
-          ["tid", "pid", "name", "cgroup", "cpu", "start_ns", "wait_ns", "open"])
+          ["tid", "pid", "name", "cgroup", "cpu", "start_ns", "wait_ns", "open", "on"])
     equal(list(caught["file"]), ["path", "duration_ns", "events", "bytes"])
     near(caught["stall"]["wait_ns"], 10 * MS, 0.02)
     near(caught["why"]["causes"]["contended_ns"], 10 * MS, 0.02)

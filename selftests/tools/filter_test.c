@@ -67,6 +67,11 @@ static const char *read_with(fixture_data *self, const char *options)
 		argv[argc++] = strsep(&rest, " ");
 	array_for_each(path, &chosen_filter.cgroups)
 		free((char *)*path);
+	array_for_each(path, &chosen_filter.not_cgroups)
+		free((char *)*path);
+	array_free(&chosen_filter.processes);
+	array_free(&chosen_filter.not_comms);
+	array_free(&chosen_filter.not_cgroups);
 	array_free(&chosen_filter.tids);
 	array_free(&chosen_filter.pids);
 	array_free(&chosen_filter.comms);
@@ -123,6 +128,35 @@ TEST_F(filter, any_name_that_a_task_held_matches)
 	EXPECT_STREQ("158", chosen(self, "--comm io[1]"));
 }
 
+TEST_F(filter, a_name_matches_what_the_kernel_kept_of_it)
+{
+	EXPECT_STREQ("200", chosen(self, "--comm stress-ng-cpu-12345"));
+	EXPECT_SAYS("--comm redis-server-1", "nearest: redis-server");
+}
+
+TEST_F(filter, a_process_is_all_its_threads)
+{
+	EXPECT_STREQ("157 158", chosen(self, "--process redis*"));
+	EXPECT_SAYS("--process io*", "in a process named");
+}
+
+TEST_F(filter, a_main_thread_that_never_runs_points_to_its_process)
+{
+	identify(self->s, 400, 400, "java");
+	identify(self->s, 401, 400, "GC Thread#0");
+	switch_to(self->s, 401, STATE_SLEEPING);
+	EXPECT_SAYS("--comm java", "use --process java");
+	EXPECT_STREQ("401", chosen(self, "--process java"));
+}
+
+TEST_F(filter, exclusions_go_by_the_last_name_and_cgroup)
+{
+	EXPECT_STREQ("157 158 200", chosen(self, "--not-comm unnamed"));
+	EXPECT_STREQ("157", chosen(self, "--pid 157 --not-comm io*"));
+	EXPECT_STREQ("158 200", chosen(self, "--not-cgroup /svc"));
+	EXPECT_SAYS("--not-comm *", "leave no task");
+}
+
 TEST_F(filter, a_cgroup_takes_in_those_below_it)
 {
 	EXPECT_STREQ("157", chosen(self, "--cgroup /svc"));
@@ -167,7 +201,7 @@ TEST_F(filter, a_second_reading_knows_later_names_from_the_start)
 TEST_F(filter, matching_nothing_names_what_comes_near)
 {
 	EXPECT_SAYS("--comm redis", "named 'redis'; nearest: redis-server");
-	EXPECT_SAYS("--comm stress-ng-cpu-12345", "nearest: stress-ng-cpu-1");
+	EXPECT_SAYS("--process redis", "process named 'redis'; nearest: redis-server");
 	EXPECT_SAYS("--comm sleeper", "sleeper (which never ran)");
 	EXPECT_SAYS("--tid 199", "nearest: 200 (stress-ng-cpu-1), 158");
 	EXPECT_SAYS("--pid 7", "nearest: 157 (redis-server, which is 7 in its pid namespace)");

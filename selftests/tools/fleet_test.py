@@ -23,6 +23,7 @@ from lib.harness import TOP, equal, main, run
 
 ROOT = Path(subprocess.check_output([TOP / "selftests/tools/lib/fleet-root"], text=True).strip())
 RULES = TOP / "contrib/prometheus/schedmon.rules.yml"
+DASHBOARD = TOP / "contrib/prometheus/schedmon.dashboard.json"
 UNITS = sorted((TOP / "contrib/systemd").iterdir())
 LOCAL = urllib.request.build_opener(urllib.request.ProxyHandler({}))
 
@@ -43,22 +44,29 @@ GUEST_SCRIPT = """
     sleep 1.5
     kill $!
     wait
-    cp -p * "$OUT"
+    mkdir "$OUT/host"
+    cp -p * "$OUT/host"
+    {node} {name} "$OUT/services"
 """
 
 scratch = tempfile.TemporaryDirectory(prefix="schedmon-fleet.")
 
 
 @cache
-def metrics(name):
-    """The folder with a guest's before.prom and after.prom."""
+def run_guest(name):
     kernel, option, waits = GUESTS[name]
     stalls = "; ".join(f"stall victim hog {length} {count} 100us" for length, count in waits)
     out = Path(scratch.name, name)
     out.mkdir()
     tool(TOP / "selftests/vm/run", "--icount", f"--kernel={kernel}", f"--out={out}",
-         "sh", "-c", GUEST_SCRIPT.format(option=option, stalls=stalls))
+         "sh", "-c", GUEST_SCRIPT.format(option=option, stalls=stalls, name=name,
+                                         node=TOP / "selftests/tools/lib/fleet-node"))
     return out
+
+
+def metrics(name, part="host"):
+    """The folder with a guest's before.prom and after.prom."""
+    return run_guest(name) / part
 
 
 def tool(*command, stdin="", **variables):
@@ -86,12 +94,16 @@ def serve(stack, program, *arguments):
     return address
 
 
-def query(address, expression):
-    """The values by machine, which is None for the whole fleet."""
+def samples(address, expression):
     url = f"http://{address}/api/v1/query?{urllib.parse.urlencode({'query': expression})}"
     with LOCAL.open(url, timeout=30) as reply:
-        return {sample["metric"].get("instance"): float(sample["value"][1])
-                for sample in json.load(reply)["data"]["result"]}
+        return json.load(reply)["data"]["result"]
+
+
+def query(address, expression):
+    """The values by machine, which is None for the whole fleet."""
+    return {sample["metric"].get("instance"): float(sample["value"][1])
+            for sample in samples(address, expression)}
 
 
 def await_machines(address, expression):
@@ -107,9 +119,9 @@ def await_machines(address, expression):
         time.sleep(0.2)
 
 
-def publish(moment):
+def publish(part, moment):
     for name in GUESTS:
-        shutil.copy(metrics(name) / f"{moment}.prom", "new")
+        shutil.copy(metrics(name, part) / f"{moment}.prom", "new")
         os.replace("new", f"{name}/schedmon.prom")
 
 
@@ -120,7 +132,9 @@ def in_bucket_of(seconds, planted_ns):
 
 def test_promtool_finds_no_fault_in_the_metrics():
     for name in GUESTS:
-        equal(promtool("check", "metrics", stdin=(metrics(name) / "after.prom").read_text()), "")
+        for part in ("host", "services"):
+            text = (metrics(name, part) / "after.prom").read_text()
+            equal(promtool("check", "metrics", stdin=text), "")
 
 
 def test_the_file_is_rewritten_readable_and_with_nothing_left_over():
@@ -135,28 +149,64 @@ def test_the_rules_are_valid_and_fire_when_they_should():
 
 
 def test_the_rules_use_only_metrics_that_exist():
-    offered = set(re.findall(r"^\w+", (metrics("busy") / "after.prom").read_text(), re.MULTILINE))
+    text = (metrics("busy", "services") / "after.prom").read_text()
+    offered = set(re.findall(r"^\w+", text, re.MULTILINE))
     equal(set(re.findall(r"(?<!:)\bschedmon_\w+", RULES.read_text())) - offered, set())
+
+
+def start_fleet(stack, part):
+    """Returns Prometheus's address, once it has rates and the later readings are published."""
+    targets = []
+    for name in GUESTS:
+        os.mkdir(name)
+        address = serve(stack, "prometheus-node-exporter", "--collector.disable-defaults",
+                        "--collector.textfile", f"--collector.textfile.directory={name}")
+        targets.append({"targets": [address], "labels": {"instance": name}})
+    publish(part, "before")
+    Path("prometheus.yml").write_text(json.dumps({
+        "global": {"scrape_interval": "1s", "evaluation_interval": "500ms"},
+        "rule_files": [str(RULES)],
+        "scrape_configs": [{"job_name": "node", "static_configs": targets}],
+    }))
+    server = serve(stack, "prometheus", "--config.file=prometheus.yml", "--storage.tsdb.path=data")
+    await_machines(server, "instance_le:schedmon_wait_seconds_bucket:rate5m")
+    publish(part, "after")
+    return server
+
+
+def dashboard_queries():
+    dashboard = json.loads(DASHBOARD.read_text())
+    for variable in dashboard["templating"]["list"]:
+        if variable["type"] == "query":
+            series, label = re.fullmatch(r"label_values\((.*), (\w+)\)", variable["query"]).groups()
+            yield f'count by ({label}) ({series}) unless on ({label}) vector(1)'
+    for panel in dashboard["panels"]:
+        yield from (target["expr"] for target in panel["targets"])
+
+
+def test_a_throttled_service_raises_an_alert_and_a_best_effort_job_does_not():
+    with ExitStack() as stack:
+        server = start_fleet(stack, "services")
+        await_machines(server, "count_over_time((cgroup:schedmon_running:rate5m > 0)[1m:1s]) > 2")
+
+        # The percentile of a whole machine has it the wrong way round.
+        each = query(server, "instance:schedmon_wait_seconds:p99_5m")
+        assert each["busy"] < 0.02 < each["stalled"], each
+        # They are pending: the rules' own test sees them through to firing.
+        alerts = [sample["metric"] for sample in samples(server, 'ALERTS{severity="warning"}')]
+        equal([(alert["alertname"], alert["instance"], alert.get("pod_uid"),
+                alert.get("container_id")) for alert in alerts],
+              [("SchedmonThrottled", "busy", "3f2a9c1e-7b44-4d0a-9e51-c2d8a6f0b713",
+                "5be1c09a" * 8)])
+
+        for expression in dashboard_queries():
+            expression = re.sub(r"\$(instance|cgroup)", ".*", expression)
+            assert samples(server, expression.replace("$__rate_interval", "5m")), expression
 
 
 def test_a_fleet_wide_p99_finds_the_planted_waits():
     with ExitStack() as stack:
-        targets = []
-        for name in GUESTS:
-            os.mkdir(name)
-            address = serve(stack, "prometheus-node-exporter", "--collector.disable-defaults",
-                            "--collector.textfile", f"--collector.textfile.directory={name}")
-            targets.append({"targets": [address], "labels": {"instance": name}})
-        publish("before")
-        Path("prometheus.yml").write_text(json.dumps({
-            "global": {"scrape_interval": "1s", "evaluation_interval": "500ms"},
-            "rule_files": [str(RULES)],
-            "scrape_configs": [{"job_name": "node", "static_configs": targets}],
-        }))
-        server = serve(stack, "prometheus", "--config.file=prometheus.yml",
-                       "--storage.tsdb.path=data")
-        await_machines(server, "instance_le:schedmon_wait_seconds_bucket:rate5m")
-        publish("after")
+        server = start_fleet(stack, "host")
         await_machines(server, "instance:schedmon_wait_seconds:p99_5m > 0")
         # Then a whole round of the rules has seen both machines' waits.
         await_machines(server, "count_over_time((instance:schedmon_wait_seconds:p99_5m > 0)"

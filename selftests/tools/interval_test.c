@@ -91,6 +91,40 @@ TEST(a_long_wait_is_booked_as_it_passes_and_counted_when_it_ends)
 	rig_end(&rig);
 }
 
+TEST(programs_of_one_name_in_two_cgroups_stay_apart)
+{
+	struct script *s = script_new();
+	struct interval_task victim;
+	struct rig rig;
+
+	rig_start(&rig, s);
+	rig.intervals.by = BY_POOL;
+	at(s, 0, 0);
+	new_cgroup(s, 2, 1, "/a");
+	new_cgroup(s, 3, 1, "/b");
+	for (u32 tid = VICTIM; tid <= TWIN; tid++) {
+		identify(s, tid, tid, "node");
+		join_cgroup(s, tid, tid == TWIN ? 3 : 2);
+	}
+	running(s, HOG);
+	waking(s, VICTIM, 0);
+	at(s, 10 * MS, 0);
+	switch_to(s, TWIN, STATE_SLEEPING);
+	cut_at(&rig, 40 * MS);
+	victim = row(&rig, VICTIM);
+	ASSERT_EQ(30 * MS, victim.culprits[0].ns);
+	EXPECT_STREQ("/b", victim.culprits[0].cgroup->path);
+	EXPECT_EQ(10 * MS, victim.culprits[1].ns);
+
+	rig.intervals.by = BY_CGROUP;
+	cut_at(&rig, 50 * MS);
+	ASSERT_EQ(2, rig.last.tasks.nr);
+	EXPECT_EQ(2, row(&rig, 0).nr_threads);
+	EXPECT_EQ(50 * MS, row(&rig, 0).open_ns);
+	EXPECT_EQ(10 * MS, row(&rig, 0).time.ns[REASON_CONTENDED]);
+	rig_end(&rig);
+}
+
 /* Both a starving task and a sleeper that may be waiting would keep all history otherwise. */
 TEST(memory_stays_flat_while_tasks_come_and_go)
 {

@@ -85,14 +85,16 @@ void groups_build(struct groups *groups, const struct totals *totals, enum group
 	if (by != BY_THREAD)
 		array_sort(&members, compare_members);
 
-	*groups = (struct groups){};
+	*groups = (struct groups){ .tasks = xcalloc(members.nr + 1, sizeof(*groups->tasks)) };
 	array_for_each(member, &members) {
+		groups->tasks[member - members.items] = member->task;
 		if (member != members.items && !compare_keys(member - 1, member)) {
 			join(array_last(&groups->list), member, totals);
 			continue;
 		}
 		array_push(&groups->list, {
 			.task = member->task,
+			.tasks = &groups->tasks[member - members.items],
 			.nr_tasks = 1,
 			.name = first_name(member->task, by),
 			.cgroup = member->task->cgroup,
@@ -112,4 +114,6 @@ void groups_free(struct groups *groups)
 		free(group->pattern);
 	}
 	array_free(&groups->list);
+	free(groups->tasks);
+	groups->tasks = NULL;
 }

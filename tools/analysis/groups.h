@@ -12,6 +12,7 @@ extern const char *const grouping_names[];
 
 struct group {
 	struct task *task;		/* its first */
+	struct task **tasks;		/* all of them */
 	u32 nr_tasks;
 	/* The thread's, the leader's, the cgroup's path or the pool's pattern. NULL: not known. */
 	const char *name;
@@ -25,6 +26,7 @@ struct group {
 
 struct groups {
 	ARRAY(struct group) list;	/* the longest total wait first */
+	struct task **tasks;
 };
 
 /*

@@ -1,4 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only
+#include <stdio.h>
+
 #include "analysis/interval.h"
 
 /* Each task's data: what the totals do not have of its part of the interval. */
@@ -57,52 +59,85 @@ static void on_wait(struct observer *observer, const struct wait *wait)
 	histogram_add(&intervals->current.waits, ns);
 }
 
-static char *copy_path(const struct cgroup *cgroup)
+static const struct interval_cgroup *keep_cgroup(struct interval *interval,
+						 const struct cgroup *cgroup)
 {
-	return cgroup && cgroup->path ? xstrdup(cgroup->path) : NULL;
+	struct interval_cgroup *kept;
+
+	if (!cgroup || !cgroup->path)
+		return NULL;
+	kept = map_get(&interval->cgroups, cgroup->id);
+	if (!kept) {
+		kept = xmalloc(sizeof(*kept));
+		kept->path = xstrdup(cgroup->path);
+		kept->text = xstrdup(cgroup_text(cgroup));
+		map_put(&interval->cgroups, cgroup->id, kept);
+	}
+	return kept;
 }
 
-static void list_culprits(struct interval_task *row, struct shares *blame)
+static void list_culprits(struct interval *interval, struct interval_task *row,
+			  struct shares *blame)
 {
 	shares_rank(blame);
 	for (size_t i = 0; i < min(blame->pools.nr, (size_t)INTERVAL_CULPRITS); i++) {
 		const struct pool *pool = &blame->pools.items[i];
-		bool one = pool->nr_tasks == 1 && !pool->task->interrupt;
+		const struct task *task = pool->task;
+		bool one = pool->nr_tasks == 1 && !task->interrupt;
 
-		row->culprits[i] = (struct interval_culprit){ "", one ? pool->task->tid : 0,
-							      pool->ns };
-		strcpy(row->culprits[i].name, pool->task->named ? pool->name : "");
+		row->culprits[i] = (struct interval_culprit){
+			"", one ? task->tid : 0, keep_cgroup(interval, task->cgroup), pool->ns,
+		};
+		strcpy(row->culprits[i].name,
+		       task->interrupt ? task_text(task) : task->named ? pool->name : "");
 	}
 }
 
-static void list_task(struct intervals *intervals, struct task *task)
+static void add_member(struct intervals *intervals, struct interval_task *row, struct task *task)
 {
-	const struct task_totals *totals = task_totals(&intervals->totals, task);
 	const struct task_share *share = task_data(&intervals->observer, task);
+
+	row->pid = row->pid == task_pid(task) ? row->pid : 0;
+	if (row->prio != task->prio || row->policy != task->policy) {
+		row->prio = PRIO_UNKNOWN;
+		row->policy = POLICY_UNKNOWN;
+	}
+	row->throttled_by = row->throttled_by ?:
+			    keep_cgroup(&intervals->current, share->throttled_by);
+	if (task->status == TASK_WAITING) {
+		struct wait wait = model_open_wait(intervals->observer.model, task);
+
+		if (is_counted(intervals, &wait))
+			row->open_ns = max(row->open_ns, wait.end_ns - wait.start_ns);
+	}
+}
+
+static void list_group(struct intervals *intervals, const struct group *group)
+{
+	const struct task_totals *totals = group->totals;
 	struct interval *interval = &intervals->current;
+	const struct task *first = group->task;
 	struct interval_task *row;
 
-	if (!filter_lists(intervals->filter, task) ||
-	    !(totals->run_ns || totals->waited_ns || totals->waits.count))
+	if (!(totals->run_ns || totals->waited_ns || totals->waits.count ||
+	      totals->time.ns[REASON_DISK]))
 		return;
 	array_push(&interval->tasks, {
-		task->tid, task_pid(task), "", copy_path(task->cgroup),
-		copy_path(share->throttled_by), task->prio, task->policy, totals->run_ns,
-		totals->waited_ns, task_switches(totals), totals->waits.count,
+		group->nr_tasks == 1 ? first->tid : 0, task_pid(first), group->nr_tasks, "",
+		keep_cgroup(interval, group->cgroup), NULL, first->prio, first->policy,
+		totals->run_ns, totals->waited_ns, task_switches(totals), totals->waits.count,
 		histogram_percentile(&totals->waits, 99), .causes = task_causes(totals),
 		.time = totals->time,
 	});
 	row = array_last(&interval->tasks);
-	memcpy(row->name, task->name, TASK_NAME_SIZE);
-	if (task->status == TASK_WAITING) {
-		struct wait wait = model_open_wait(intervals->observer.model, task);
-
-		row->open_ns = is_counted(intervals, &wait) ? wait.end_ns - wait.start_ns : 0;
-	}
+	if (group->name && intervals->by != BY_CGROUP)
+		snprintf(row->name, sizeof(row->name), "%s", group->name);
+	for (u32 i = 0; i < group->nr_tasks; i++)
+		add_member(intervals, row, group->tasks[i]);
 	row->wait_max_ns = max(totals->waits.max, row->open_ns);
 	interval->wait_max_ns = max(interval->wait_max_ns, row->wait_max_ns);
 	if (totals->blame)
-		list_culprits(row, totals->blame);
+		list_culprits(interval, row, totals->blame);
 }
 
 static void list_cpu(struct intervals *intervals, const struct cpu *cpu)
@@ -122,17 +157,22 @@ static void list_cpu(struct intervals *intervals, const struct cpu *cpu)
 void intervals_cut(struct intervals *intervals, struct interval *ended)
 {
 	struct model *model = intervals->observer.model;
+	struct groups groups;
 
 	totals_add_open(&intervals->totals);
 	model_for_each_cpu(cpu, model)
 		list_cpu(intervals, cpu);
-	model_for_each_task(task, model) {
-		list_task(intervals, task);
+	groups_build(&groups, &intervals->totals, intervals->by);
+	array_for_each(group, &groups.list)
+		list_group(intervals, group);
+	groups_free(&groups);
+	model_for_each_task(task, model)
 		*(struct task_share *)task_data(&intervals->observer, task) = (struct task_share){};
-	}
 	totals_restart(&intervals->totals);
 	*ended = intervals->current;
 	ended->end_ns = model->now_ns;
+	ended->has = model->info->has;
+	ended->by = intervals->by;
 	ended->lost = model->lost - intervals->lost_before;
 	ended->gaps = model->gaps - intervals->gaps_before;
 
@@ -145,10 +185,13 @@ void intervals_cut(struct intervals *intervals, struct interval *ended)
 
 void interval_free(struct interval *interval)
 {
-	array_for_each(task, &interval->tasks) {
-		free(task->cgroup);
-		free(task->throttled_by);
+	map_for_each(entry, &interval->cgroups) {
+		struct interval_cgroup *cgroup = entry->value;
+
+		free(cgroup->path);
+		free(cgroup->text);
 	}
+	map_free_values(&interval->cgroups);
 	array_free(&interval->tasks);
 	array_free(&interval->cpus);
 	histogram_free(&interval->waits);

@@ -7,25 +7,32 @@
 #ifndef ANALYSIS_INTERVAL_H
 #define ANALYSIS_INTERVAL_H
 
-#include "analysis/totals.h"
+#include "analysis/groups.h"
 
 #define INTERVAL_CULPRITS	3
 /* Waits under 10 us, under 100 us and so on; the last has all the rest. */
 #define INTERVAL_DECADES	7
 #define FIRST_DECADE_NS		(10 * NSEC_PER_USEC)
 
+struct interval_cgroup {
+	char *path, *text;		/* whole, and in its short form */
+};
+
 /* Alike threads that ran ahead of a waiter. */
 struct interval_culprit {
-	char name[TASK_NAME_SIZE];
-	u32 tid;			/* 0 if there were several */
+	char name[POOL_TEXT_SIZE];
+	u32 tid;			/* 0 if there were several, or it is an interrupt */
+	const struct interval_cgroup *cgroup;
 	u64 ns;
 };
 
+/* A thread, or a group of them. Each cgroup here is NULL if it is not known. */
 struct interval_task {
-	u32 tid, pid;			/* @pid is 0 if it is not known */
-	char name[TASK_NAME_SIZE];
-	char *cgroup, *throttled_by;	/* paths, or NULL */
-	s16 prio;
+	u32 tid, pid;			/* each is 0 unless all its threads have the same */
+	u32 nr_threads;
+	char name[TASK_NAME_SIZE];	/* empty for a cgroup */
+	const struct interval_cgroup *cgroup, *throttled_by;
+	s16 prio;			/* these two likewise: or else they are unknown */
 	u8 policy;
 	u64 run_ns, wait_ns;
 	u64 switches;
@@ -48,9 +55,12 @@ struct interval_cpu {
 struct interval {
 	u64 start_ns, end_ns;
 	u64 lost, gaps;
+	u32 has;				/* TRACE_HAS_* */
+	enum grouping by;
 	ARRAY(struct interval_cpu) cpus;	/* that pass the filter */
 	u64 switches;				/* on those */
-	ARRAY(struct interval_task) tasks;	/* that pass the filter, and ran or waited */
+	ARRAY(struct interval_task) tasks;	/* that pass the filter, and were not just idle */
+	struct map cgroups;			/* those that they name, by id */
 	struct histogram waits;			/* of those tasks, as are the rest */
 	u64 decades[INTERVAL_DECADES];
 	u64 wait_max_ns;
@@ -59,6 +69,7 @@ struct interval {
 struct intervals {
 	struct observer observer;
 	const struct filter *filter;
+	enum grouping by;		/* for the caller to set */
 	struct totals totals;
 	struct interval current;
 	struct cpu_share *cpus;		/* MAX_CPUS of them */

@@ -31,7 +31,7 @@ static void take_task(const void *records, size_t size, void *context)
 	visit->task(&task, map_get(&visit->inventory->paths, task.cgroup_id), visit->context);
 }
 
-static int read_cgroups(struct inventory *inventory)
+int inventory_read_cgroups(struct inventory *inventory)
 {
 	map_free_values(&inventory->paths);
 	return client_dump(inventory->client, SCHEDMON_CMD_GET_CGROUPS, take_cgroup, inventory);
@@ -40,7 +40,7 @@ static int read_cgroups(struct inventory *inventory)
 int inventory_cgroup_path(struct inventory *inventory, u64 id, const char **path)
 {
 	if (!map_get(&inventory->paths, id)) {
-		if (read_cgroups(inventory))
+		if (inventory_read_cgroups(inventory))
 			return -1;
 		/* An empty path remembers that it is gone, which saves asking again. */
 		if (!map_get(&inventory->paths, id))
@@ -56,7 +56,7 @@ int inventory_visit(struct inventory *inventory,
 		    void (*visit)(const struct schedmon_identity *task, const char *cgroup,
 				  void *context), void *context)
 {
-	return read_cgroups(inventory) ?:
+	return inventory_read_cgroups(inventory) ?:
 	       client_dump(inventory->client, SCHEDMON_CMD_GET_TASKS, take_task,
 			   &(struct visit){ inventory, visit, context });
 }

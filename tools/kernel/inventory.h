@@ -12,6 +12,9 @@ struct inventory {
 	struct map paths;		/* by the cgroup's id */
 };
 
+/* Fills @paths with those of the cgroups that exist now. */
+int inventory_read_cgroups(struct inventory *inventory);
+
 /*
  * Points @path at the cgroup's, or at NULL if it is gone. That lasts until the next call, since an
  * id that is new has all the paths read again.

@@ -11,6 +11,12 @@
 #define SHORT_ID	12	/* as docker ps and crictl ps show it */
 #define STATIC_UID	32	/* a static pod's is a hash, without dashes */
 
+/* The cgroups from which a short form must tell one apart. */
+struct peers {
+	const struct map *map;
+	bool of_paths;			/* or else of struct cgroup */
+};
+
 /* One directory of a path. */
 struct part {
 	char name[NAME_MAX + 1];
@@ -195,18 +201,19 @@ static bool abbreviate(char text[CGROUP_SHORT_SIZE], const char *path)
 }
 
 /* Whether @text, typed as an option, would choose a cgroup that is not this one or below it. */
-static bool is_ambiguous(const char *text, const struct cgroup *cgroup)
+static bool is_ambiguous(const char *text, const char *own, struct peers peers)
 {
 	const char *last = strrchr(text, '/') ? strrchr(text, '/') + 1 : text;
 	const char *needle = strpbrk(last, "*?[\\") ? "" : last;
-	size_t length = strlen(cgroup->path);
+	size_t length = strlen(own);
 
-	map_for_each(entry, cgroup->peers) {
-		const char *path = ((const struct cgroup *)entry->value)->path;
+	map_for_each(entry, peers.map) {
+		const char *path = peers.of_paths ? entry->value :
+				   ((const struct cgroup *)entry->value)->path;
 
 		if (!path || !strstr(path, needle))
 			continue;
-		if (!strncmp(path, cgroup->path, length) && (!path[length] || path[length] == '/'))
+		if (!strncmp(path, own, length) && (!path[length] || path[length] == '/'))
 			continue;
 		if (cgroup_matches(text, path))
 			return true;
@@ -214,9 +221,9 @@ static bool is_ambiguous(const char *text, const struct cgroup *cgroup)
 	return false;
 }
 
-const char *cgroup_short_form(char text[CGROUP_SHORT_SIZE], const struct cgroup *cgroup)
+static const char *shorten(char text[CGROUP_SHORT_SIZE], const char *path, struct peers peers)
 {
-	const char *rest = cgroup->path, *form = cgroup->path;
+	const char *rest = path, *form = path;
 	ARRAY(const char *) starts = {};
 	struct part part;
 	bool after_pod = false;
@@ -229,11 +236,21 @@ const char *cgroup_short_form(char text[CGROUP_SHORT_SIZE], const struct cgroup 
 		after_pod = part.owner.pod_uid[0];
 	}
 	while (starts.nr-- && abbreviate(text, starts.items[starts.nr])) {
-		if (!is_ambiguous(text, cgroup)) {
+		if (!is_ambiguous(text, path, peers)) {
 			form = text;
 			break;
 		}
 	}
 	array_free(&starts);
 	return form;
+}
+
+const char *cgroup_short_form(char text[CGROUP_SHORT_SIZE], const struct cgroup *cgroup)
+{
+	return shorten(text, cgroup->path, (struct peers){ cgroup->peers });
+}
+
+const char *path_short_form(char text[CGROUP_SHORT_SIZE], const char *path, const struct map *paths)
+{
+	return shorten(text, path, (struct peers){ paths, true });
 }

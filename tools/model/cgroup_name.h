@@ -40,4 +40,8 @@ bool cgroup_is(const char *typed, const char *path);
  */
 const char *cgroup_short_form(char text[CGROUP_SHORT_SIZE], const struct cgroup *cgroup);
 
+/* The same, among a map of paths. */
+const char *path_short_form(char text[CGROUP_SHORT_SIZE], const char *path,
+			    const struct map *paths);
+
 #endif

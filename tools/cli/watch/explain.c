@@ -6,10 +6,9 @@
 /* The module dates a stall by another reading of the clock than the trace does. */
 #define MARGIN_NS	NSEC_PER_MSEC
 
-void watch_explain(const struct stalls *stalls, const char *path,
-		   void (*visit)(const struct why *why, void *context), void *context)
+void watch_explain(const struct watch_entry *entry, why_visitor *visit, void *context)
 {
-	const struct schedmon_stall *stall = &stalls->longest;
+	const struct schedmon_stall *stall = &entry->stalls->longest;
 	struct why *why = why_new(&(struct why_options){ .min_ns = stall->wait_ns / 2 });
 	struct filter_spec around = {
 		.from = { true, true, stall_start_ns(stall) - MARGIN_NS },
@@ -19,7 +18,7 @@ void watch_explain(const struct stalls *stalls, const char *path,
 	struct reading reading;
 
 	array_push(&around.tids, stall->task.head.tid);
-	if (!why_open(why, &reading, path, stall->wait_ns ? &around : &chosen_filter) &&
+	if (!why_open(why, &reading, entry->path, stall->wait_ns ? &around : &chosen_filter) &&
 	    !reading_run(&reading))
 		visit(why, context);
 	reading_close(&reading);

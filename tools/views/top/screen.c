@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* top on a terminal: paints a frame's text, and lets keys change the view of it. */
 #include "base/error.h"
-#include "cli/top/top.h"
+#include "views/top/top.h"
 
 #ifdef HAVE_NCURSES
 
@@ -30,11 +30,13 @@ static const char help[] =
 	"  q                 quit\n"
 	"\n"
 	"Columns\n"
+	"  threads           how many were running, waiting or asleep for each reason\n"
 	"  waiting           how many threads were queued for the CPU, on average\n"
 	"  ran, waited       time on a CPU, and time runnable without one\n"
 	"  waits, p99        the waits that ended in this interval, at their whole length\n"
 	"  max               the longest; with > if it has not ended yet\n"
-	"  delayed by        the threads that ran instead, by name; a cgroup's quota;\n"
+	"  mostly            the reason that took the most of its time\n"
+	"  delayed by        the threads that ran instead, by name; a limit, such as a quota;\n"
 	"                    or an idle CPU that had yet to wake up\n";
 
 struct top_screen {

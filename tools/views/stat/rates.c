@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* What changed between two readings, as lines in the manner of vmstat. */
 #include "base/units.h"
-#include "cli/stat/stat.h"
+#include "views/stat/stat.h"
 
 static const struct {
 	const char *title;

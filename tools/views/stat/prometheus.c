@@ -1,8 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* The counters in Prometheus's text format: base units, and _total on what never falls. */
 #include "base/units.h"
-#include "cli/stat/stat.h"
 #include "output/escape.h"
+#include "views/stat/stat.h"
 
 /* From 1.02 us to 68.7 s. They are the same on every machine, so that a fleet's can be summed. */
 #define FIRST_BUCKET	9
@@ -17,7 +17,7 @@ struct series {
 	const struct module_stats *first, *end;
 };
 
-static void print_heading(FILE *file, const char *name, const char *type, const char *help)
+void stat_print_heading(FILE *file, const char *name, const char *type, const char *help)
 {
 	fprintf(file, "# HELP schedmon_%s %s\n# TYPE schedmon_%s %s\n", name, help, name, type);
 }
@@ -43,7 +43,7 @@ static void print_counter(const struct series *series, enum schedmon_counter cou
 	char *name = xasprintf("%.*s%s%s", (int)(strlen(info->name) - (is_time ? strlen("ns") : 0)),
 			       info->name, is_time ? "seconds" : "", counts ? "_total" : "");
 
-	print_heading(series->file, name, counts ? "counter" : "gauge", info->meaning);
+	stat_print_heading(series->file, name, counts ? "counter" : "gauge", info->meaning);
 	for_each_stats(stats, series) {
 		print_name(series, stats, name, NULL, NULL);
 		if (is_time)
@@ -56,8 +56,8 @@ static void print_counter(const struct series *series, enum schedmon_counter cou
 
 static void print_histogram(const struct series *series)
 {
-	print_heading(series->file, "wait_seconds", "histogram",
-		      "waits for a CPU, each booked as it ends");
+	stat_print_heading(series->file, "wait_seconds", "histogram",
+			   "waits for a CPU, each booked as it ends");
 	for_each_stats(stats, series) {
 		u64 waits = COUNTER(stats, WAITS), so_far = 0;
 
@@ -80,8 +80,8 @@ static void print_histogram(const struct series *series)
 
 static void print_costs(const struct series *series)
 {
-	print_heading(series->file, "probe_seconds_total", "counter",
-		      "CPU time that the probes took");
+	stat_print_heading(series->file, "probe_seconds_total", "counter",
+			   "CPU time that the probes took");
 	for_each_stats(stats, series) {
 		for (int i = 0; i < SCHEDMON_NR_PROBES; i++) {
 			print_name(series, stats, "probe_seconds_total", "probe", probe_names[i]);
@@ -98,12 +98,13 @@ void stat_print_prometheus(FILE *file, const struct stat_reading *now, bool per_
 		series.first = now->each.cpus.items;
 		series.end = series.first + now->each.cpus.nr;
 	}
-	print_heading(file, "info", "gauge", "the module's version, and the clock that it reads");
+	stat_print_heading(file, "info", "gauge",
+			   "the module's version, and the clock that it reads");
 	fprintf(file, "schedmon_info{version=\"%s\",clock=\"%s\"} 1\n",
 		escape(ESCAPE_PROMETHEUS, now->config.version), clock_name(now->config.clock));
-	print_heading(file, "enabled", "gauge", "1 while the probes are attached");
+	stat_print_heading(file, "enabled", "gauge", "1 while the probes are attached");
 	fprintf(file, "schedmon_enabled %u\n", now->config.enable);
-	print_heading(file, "cpus", "gauge", "CPUs that have been online");
+	stat_print_heading(file, "cpus", "gauge", "CPUs that have been online");
 	fprintf(file, "schedmon_cpus %u\n", now->totals.nr_cpus);
 
 	/* The histogram has the waits and their time. */

@@ -1,34 +1,36 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* watch's log for scripts: one object on each line. */
 #include "base/clock.h"
-#include "cli/watch/watch.h"
 #include "views/reasons.h"
+#include "views/watch/watch.h"
 
 #define MAX_CULPRITS	3
 
-static struct json_object *new_stall(const struct schedmon_stall *stall, const char *cgroup)
+static struct json_object *new_stall(const struct stalls *stalls)
 {
+	const struct schedmon_stall *stall = &stalls->longest;
 	struct json_object *object = json_new_object();
 
 	json_set(object, "tid", json_u64(stall->task.head.tid));
 	json_set(object, "pid", json_u64_if(stall->task.pid, stall->task.pid));
 	json_set(object, "name", json_text(stall->task.name));
-	json_set(object, "cgroup", json_text(cgroup && *cgroup ? cgroup : NULL));
+	json_set(object, "cgroup", json_text(stalls->cgroup));
 	json_set(object, "cpu", json_u64(stall->cpu));
 	json_set(object, "start_ns", json_u64(stall_start_ns(stall)));
 	json_set(object, "wait_ns", json_u64(stall->wait_ns));
 	json_set(object, "open", json_flag(stall_is_open(stall)));
+	json_set(object, "on", json_text(stall->kind == SCHEDMON_STALL_WAIT ? "wait" :
+					 reason_info[stalls->reason].key));
 	return object;
 }
 
-static struct json_object *new_entry(const char *event, const struct schedmon_stall *stall,
-				     const char *cgroup)
+static struct json_object *new_entry(const char *event, const struct stalls *stalls)
 {
 	struct json_object *entry = json_new_object();
 
 	json_set(entry, "event", json_text(event));
 	json_set(entry, "unix_time_ns", json_u64(clock_ns(CLOCK_REALTIME)));
-	json_set(entry, "stall", stall->wait_ns ? new_stall(stall, cgroup) : NULL);
+	json_set(entry, "stall", stalls->longest.wait_ns ? new_stall(stalls) : NULL);
 	return entry;
 }
 
@@ -73,27 +75,29 @@ static struct json_object *new_file(const char *path, const struct snapshot_resu
 	return object;
 }
 
-static void log_snapshot(const struct stalls *stalls, const char *path,
-			 const struct snapshot_result *saved)
+static void log_snapshot(const struct watch_entry *entry)
 {
-	struct json_object *entry = new_entry("snapshot", &stalls->longest, stalls->cgroup);
+	const struct stalls *stalls = entry->stalls;
+	struct json_object *object = new_entry(entry->first ? "snapshot" : "also", stalls);
 
-	json_set(entry, "stalls", json_u64(stalls->nr_ended + stall_is_open(&stalls->longest)));
-	json_set(entry, "file", saved ? new_file(path, saved) : NULL);
-	json_set(entry, "why", NULL);
-	if (saved && watch_can_explain(stalls, saved))
-		watch_explain(stalls, path, set_answer, entry);
-	json_write_line(stdout, entry);
+	json_set(object, "stalls", json_u64(stalls->nr_ended + stall_is_open(&stalls->longest)));
+	json_set(object, "file", entry->saved ? new_file(entry->path, entry->saved) : NULL);
+	json_set(object, "why", NULL);
+	if (entry->saved && entry->explain && watch_can_explain(entry))
+		entry->explain(entry, set_answer, object);
+	json_write_line(stdout, object);
 }
 
 static void log_ended(const struct schedmon_stall *stall, const char *cgroup)
 {
-	json_write_line(stdout, new_entry("ended", stall, cgroup));
+	struct stalls stalls = { .longest = *stall, .cgroup = (char *)cgroup };
+
+	json_write_line(stdout, new_entry("ended", &stalls));
 }
 
 static void log_skipped(const struct stalls *stalls, u64 nr_unchecked)
 {
-	struct json_object *entry = new_entry("skipped", &stalls->longest, stalls->cgroup);
+	struct json_object *entry = new_entry("skipped", stalls);
 
 	json_set(entry, "stalls", json_u64(stalls->nr_ended));
 	json_set(entry, "unchecked", json_u64(nr_unchecked));

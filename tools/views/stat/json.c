@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* The counters as JSON. */
-#include "cli/stat/stat.h"
 #include "output/json.h"
+#include "views/stat/stat.h"
 
 static struct json_object *cost_json(const struct module_stats *stats)
 {

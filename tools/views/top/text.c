@@ -1,39 +1,19 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* A frame of top as text, which is the same on a terminal and in a batch. */
 #include "base/units.h"
-#include "cli/top/top.h"
 #include "output/escape.h"
-#include "output/table.h"
+#include "views/top/top.h"
 
 /* The panels: columns of CPUs, and then the histogram. Each width includes the gap after it. */
 #define CPU_WIDTH	42
 #define CPU_BAR		16
 #define DECADE_WIDTH	37
 #define DECADE_BAR	17
-/* A narrower view leaves out the priority, and then the cgroup. */
-#define PRIORITY_FROM	100
-#define CGROUP_FROM	130
 /* Of the header, counted from 0. */
-#define COST_LINE	2
-#define HEADER_LINES	4
-/* A smaller share of a task's wait is not named. */
-#define LEAST_SHARE	0.02
-
-/* The first are those of enum top_sort. */
-enum { FIELD_PRIORITY = NR_SORTS, FIELD_CGROUP, FIELD_DELAYS, NR_FIELDS };
-
-static const struct column task_columns[NR_FIELDS] = {
-	[SORT_TID] = { NULL, "tid", COLUMN_NUMBER, 5 },
-	[SORT_NAME] = { NULL, "name", COLUMN_TEXT, 15, 15 },
-	[SORT_RUN] = { NULL, "ran", COLUMN_DURATION, 7 },
-	[SORT_WAIT] = { NULL, "waited", COLUMN_DURATION, 7 },
-	[SORT_WAITS] = { NULL, "waits", COLUMN_COUNT, 6 },
-	[SORT_P99] = { NULL, "p99", COLUMN_DURATION, 7 },
-	[SORT_MAX] = { NULL, "max", COLUMN_DURATION, 7 },
-	[FIELD_PRIORITY] = { NULL, "priority" },
-	[FIELD_CGROUP] = { NULL, "cgroup", COLUMN_TEXT, 0, 24 },
-	[FIELD_DELAYS] = { NULL, "delayed by" },
-};
+#define COST_LINE	3
+#define HEADER_LINES	5
+/* A reason with less than this many threads in it, on average, is not named. */
+#define LEAST_THREADS	0.005
 
 static const char *const decade_names[INTERVAL_DECADES] = {
 	"< 10 us", "< 100 us", "< 1 ms", "< 10 ms", "< 100 ms", "< 1 s", "longer",
@@ -49,7 +29,31 @@ static u64 per_second(const struct interval *interval, u64 count)
 	return share_of_time(interval, count) * NSEC_PER_SEC + 0.5;
 }
 
-static void print_header(FILE *file, const struct top_frame *frame)
+/* As a load average, but for each reason. */
+static void print_reasons(FILE *file, const struct interval *interval, size_t width)
+{
+	struct times time = {};
+	u8 ranked[NR_REASONS];
+	size_t length;
+
+	array_for_each(task, &interval->tasks)
+		times_add(&time, &task->time);
+	top_rank_reasons(&time, ranked);
+	fputc('\n', file);
+	length = fprintf(file, "threads");
+	for (int i = 0; i < NR_REASONS; i++) {
+		double threads = share_of_time(interval, time.ns[ranked[i]]);
+		char text[UNIT_TEXT_SIZE * 2];
+
+		length += snprintf(text, sizeof(text), "%s %.2f %s", i ? "," : "", threads,
+				   reason_info[ranked[i]].key);
+		if (threads < LEAST_THREADS || length > width)
+			break;
+		fputs(text, file);
+	}
+}
+
+static void print_header(FILE *file, const struct top_frame *frame, size_t width)
 {
 	const struct interval *interval = &frame->interval;
 	char clock[sizeof("23:59:59")];
@@ -65,15 +69,16 @@ static void print_header(FILE *file, const struct top_frame *frame)
 		share_text(share_of_time(interval, busy_ns) / max(interval->cpus.nr, (size_t)1)),
 		count_text(per_second(interval, interval->switches)));
 
-	fprintf(file, "waits  %s/s", count_text(per_second(interval, interval->waits.count)));
+	fprintf(file, "waits   %s/s", count_text(per_second(interval, interval->waits.count)));
 	if (interval->waits.count)
 		fprintf(file, "  p50 %s  p99 %s",
 			duration_text(histogram_percentile(&interval->waits, 50)),
 			duration_text(histogram_percentile(&interval->waits, 99)));
 	if (interval->wait_max_ns)
 		fprintf(file, "  max %s", duration_text(interval->wait_max_ns));
+	print_reasons(file, interval, width);
 
-	fprintf(file, "\ncost   %s of CPU time in probes, %s in top; ",
+	fprintf(file, "\ncost    %s of CPU time in probes, %s in top; ",
 		share_text(share_of_time(interval, frame->cost.probe_ns) / frame->nr_cpus),
 		share_text(share_of_time(interval, frame->cost.reader_ns) / frame->nr_cpus));
 	if (frame->disabled)
@@ -163,113 +168,13 @@ static size_t print_panels(FILE *file, struct interval *interval, const struct t
 	return lines + 2;
 }
 
-struct delay {
-	u64 ns;
-	const char *prefix, *name;
-};
-
-static int compare_delays(const void *left, const void *right)
-{
-	const struct delay *a = left, *b = right;
-
-	return compare_numbers(b->ns, a->ns) ?: strcmp(a->name, b->name);
-}
-
-/* "74% quota /svc, 26% stress-ng". The caller frees it. */
-static char *describe_delays(const struct interval_task *task)
-{
-	struct delay delays[INTERVAL_CULPRITS + 2] = {
-		{ task->causes.ns[CAUSE_THROTTLED], "quota ", task->throttled_by ?: "?" },
-		{ task->causes.ns[CAUSE_IDLE_CPU], "", "idle CPU" },
-	};
-	size_t size;
-	char *text;
-	FILE *stream = xcheck(open_memstream(&text, &size));
-
-	for (int i = 0; i < INTERVAL_CULPRITS; i++) {
-		const struct interval_culprit *culprit = &task->culprits[i];
-		const char *name = *culprit->name ? culprit->name : "?";
-
-		delays[2 + i] = (struct delay){ culprit->ns, "", name };
-	}
-	qsort(delays, ARRAY_SIZE(delays), sizeof(*delays), compare_delays);
-	for (int i = 0; i < INTERVAL_CULPRITS && delays[i].ns > LEAST_SHARE * task->wait_ns; i++)
-		fprintf(stream, "%s%.0f%% %s%s", i ? ", " : "",
-			100.0 * delays[i].ns / task->wait_ns, delays[i].prefix, delays[i].name);
-	fclose(stream);
-	return text;
-}
-
-static void put_task(struct table *table, const struct interval_task *task)
-{
-	char *delays = describe_delays(task), longest[UNIT_TEXT_SIZE + 1];
-
-	table_u64(table, task->tid);
-	table_text(table, *task->name ? task->name : NULL);
-	table_u64(table, task->run_ns);
-	table_u64(table, task->wait_ns);
-	table_u64(table, task->waits);
-	table_u64_if(table, task->waits, task->wait_p99_ns);
-	snprintf(longest, sizeof(longest), "%s%s", task->open_ns == task->wait_max_ns ? ">" : "",
-		 duration_text(task->wait_max_ns));
-	table_text(table, task->wait_max_ns ? longest : NULL);
-	table_text(table, priority_text(task->policy, task->prio));
-	table_text(table, task->cgroup);
-	table_text(table, delays);
-	free(delays);
-}
-
-static bool is_sought(const struct interval_task *task, const char *search)
-{
-	char tid[UNIT_TEXT_SIZE];
-
-	snprintf(tid, sizeof(tid), "%u", task->tid);
-	return strcasestr(task->name, search) || strstr(tid, search) ||
-	       (task->cgroup && strcasestr(task->cgroup, search));
-}
-
-/* Returns how many match. */
-static size_t print_tasks(FILE *file, const struct interval *interval, const struct top_view *view)
-{
-	bool ascending = (view->sort <= SORT_NAME) != view->reverse;
-	char *title = xasprintf("%s%s", task_columns[view->sort].title, ascending ? "^" : "*");
-	struct output out = { file, OUTPUT_TEXT };
-	struct column columns[NR_FIELDS];
-	struct table *table;
-	size_t row = 0;
-
-	memcpy(columns, task_columns, sizeof(columns));
-	columns[view->sort].title = title;
-	if (view->width < PRIORITY_FROM)
-		columns[FIELD_PRIORITY].title = columns[SORT_P99].title = NULL;
-	if (view->width < CGROUP_FROM)
-		columns[FIELD_CGROUP].title = NULL;
-	if (view->sort == SORT_P99)
-		columns[SORT_P99].title = title;
-
-	table = table_open(&out, NULL, columns, NR_FIELDS, 0);
-	array_for_each(task, &interval->tasks) {
-		if (!is_sought(task, view->search))
-			continue;
-		if (row >= view->first_row &&
-		    (!view->max_rows || row - view->first_row < view->max_rows))
-			put_task(table, task);
-		row++;
-	}
-	table_close(table);
-	if (!row)
-		fputs("No thread that matches has run or waited.\n", file);
-	free(title);
-	return row;
-}
-
 struct top_layout top_print_text(FILE *file, struct top_frame *frame, const struct top_view *view)
 {
 	struct top_layout layout = { .cost = COST_LINE, .panels = HEADER_LINES };
 
 	top_sort_tasks(&frame->interval, view);
-	print_header(file, frame);
+	print_header(file, frame, view->width);
 	layout.heading = layout.panels + print_panels(file, &frame->interval, view);
-	layout.nr_rows = print_tasks(file, &frame->interval, view);
+	layout.nr_rows = top_print_rows(file, &frame->interval, view);
 	return layout;
 }

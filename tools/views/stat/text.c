@@ -1,8 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* The counters for people. */
 #include "base/units.h"
-#include "cli/stat/stat.h"
 #include "output/table.h"
+#include "views/stat/stat.h"
 
 static void put_counter(struct table *table, const struct counter_info *info, s64 value)
 {

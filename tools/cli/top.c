@@ -9,18 +9,16 @@
 #include "cli/common/chosen.h"
 #include "cli/common/live_command.h"
 #include "cli/common/live_filter.h"
-#include "cli/top/top.h"
+#include "cli/common/live_model.h"
 #include "io/outfile.h"
-#include "kernel/live.h"
+#include "views/top/top.h"
 
-#define ROUND_NS	(CAPTURE_INTERVAL_MS * NSEC_PER_MSEC)
 #define BATCH_WIDTH	100
-/* How many cgroups and affinities may come and go before the model is rid of them. */
-#define SPARE_ENTRIES	4096
 
 static struct top_view view = { .sort = SORT_WAIT, .width = BATCH_WIDTH, .all_cpus = true };
 static u64 interval_ns = NSEC_PER_SEC, count = U64_MAX, max_rows = 15, priority;
 static bool batch;
+static int by = BY_THREAD;
 
 struct top {
 	struct device *device;
@@ -28,49 +26,23 @@ struct top {
 	int signal_fd;
 	struct event_cost cost;		/* in all, as of the last frame */
 
-	struct source *source;
-	struct model *model;
-	struct filter filter;
+	struct live_model live;
 	struct intervals intervals;
-	size_t first_entries;		/* what count_entries() gave after the first interval */
-	bool had_gap;
 };
 
 static int start_model(struct top *top)
 {
-	top->source = live_open(top->device);
-	if (!top->source)
+	if (live_model_start(&top->live, top->device))
 		return -1;
-	top->model = model_new(&top->source->info);
-	filter_attach(&top->filter, &chosen_filter, top->model, NULL);
-	intervals_attach(&top->intervals, &top->filter);
-	top->first_entries = 0;
-	top->had_gap = false;
+	intervals_attach(&top->intervals, &top->live.filter);
+	top->intervals.by = by;
 	return 0;
 }
 
 static void stop_model(struct top *top)
 {
-	if (!top->source)
-		return;
-	model_free(top->model);
+	live_model_stop(&top->live);
 	intervals_free(&top->intervals);
-	top->source->close(top->source);
-}
-
-/*
- * A loss can take births and deaths with it, and a model never forgets a cgroup or an affinity.
- * A new one starts from a list of what exists, and so has every name and nothing stale.
- */
-static int renew_model(struct top *top)
-{
-	size_t entries = top->model->cgroups.nr + top->model->interned.nr;
-
-	top->first_entries = top->first_entries ?: entries;
-	if (!top->had_gap && entries <= 2 * top->first_entries + SPARE_ENTRIES)
-		return 0;
-	stop_model(top);
-	return start_model(top);
 }
 
 /* Puts in the frame what the module says of itself. */
@@ -100,11 +72,10 @@ static int show_frame(struct top *top, bool first)
 {
 	struct top_frame frame;
 
-	if (live_catch_up(top->source) || ask_module(top, &frame) ||
-	    model_read(top->model, top->source))
+	if (live_catch_up(top->live.source) || ask_module(top, &frame) ||
+	    model_read(top->live.model, top->live.source))
 		return -1;
 	intervals_cut(&top->intervals, &frame.interval);
-	top->had_gap |= frame.interval.gaps > 0;
 	if (top->screen) {
 		top_screen_show(top->screen, &frame);
 	} else {
@@ -118,14 +89,17 @@ static int show_frame(struct top *top, bool first)
 	}
 	if (flush_checked(stdout, "standard output"))
 		return -1;
-	return frame.disabled ? 0 : renew_model(top);
+	if (frame.disabled || !live_model_is_stale(&top->live))
+		return 0;
+	stop_model(top);
+	return start_model(top);
 }
 
 /* Sleeps until there is work, or until @until_ns. Gives false if it is time to quit. */
 static bool attend(struct top *top, u64 until_ns)
 {
 	u64 now_ns = clock_ns(CLOCK_MONOTONIC);
-	struct timespec timeout = to_timespec(min(max(until_ns, now_ns) - now_ns, ROUND_NS));
+	struct timespec timeout = to_timespec(min(max(until_ns, now_ns) - now_ns, LIVE_ROUND_NS));
 	struct pollfd fds[] = {
 		{ top->signal_fd, POLLIN },
 		{ top->screen ? STDIN_FILENO : -1, POLLIN },
@@ -141,14 +115,15 @@ static bool attend(struct top *top, u64 until_ns)
 static int follow(struct top *top)
 {
 	/* Nobody wants to look at an empty screen for a whole interval. */
-	u64 due_ns = clock_ns(CLOCK_MONOTONIC) + min(interval_ns, top->screen ? ROUND_NS : U64_MAX);
+	u64 due_ns = clock_ns(CLOCK_MONOTONIC) +
+		     min(interval_ns, top->screen ? LIVE_ROUND_NS : U64_MAX);
 	int err = 0;
 
 	for (u64 shown = 0; !err && shown < count && attend(top, due_ns);) {
 		u64 now_ns = clock_ns(CLOCK_MONOTONIC);
 
 		if (now_ns < due_ns) {
-			err = model_read(top->model, top->source);
+			err = model_read(top->live.model, top->live.source);
 			continue;
 		}
 		err = show_frame(top, !shown++);
@@ -200,10 +175,11 @@ static const struct cli_option options[] = {
 	OPT_CALLBACK('d', "interval", "DURATION", "the time that each frame covers (default: 1s)",
 		     option_interval, &interval_ns),
 	OPT_NUMBER('n', "count", "N", "end after this many frames", &count, 1, U64_MAX),
-	OPT_CHOICE('s', "sort", "the column that orders the threads (default: wait)", &view.sort,
+	OPT_CHOICE('s', "sort", "the column that orders the rows (default: wait)", &view.sort,
 		   top_sort_names),
+	OPT_CHOICE(0, "by", "what a row stands for (default: thread)", &by, grouping_names),
 	OPT_FLAG('b', "batch", "print plain batches, even on a terminal", &batch),
-	OPT_NUMBER(0, "top", "N", "threads in each batch (default: 15; 0 for all)", &max_rows, 0,
+	OPT_NUMBER(0, "top", "N", "rows in each batch (default: 15; 0 for all)", &max_rows, 0,
 		   U32_MAX),
 	OPT_CALLBACK(0, "json", NULL, "print each batch as a line of JSON", option_format, NULL),
 	OPT_PRIORITY(&priority),
@@ -220,6 +196,7 @@ const struct command top_command = {
 		"print plain batches. The module is loaded if need be.\n",
 	.examples =
 		"schedmon top\n"
+		"schedmon top --by cgroup\n"
 		"schedmon top --cgroup /system.slice --sort max\n"
 		"schedmon top -d 10s -n 6 > minute.txt\n"
 		"schedmon top --json -n 1 | jq '.tasks[0].blame'\n",

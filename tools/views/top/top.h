@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
 /* The parts of top: what it shows, that as lines of text or JSON, and those on a terminal. */
-#ifndef CLI_TOP_H
-#define CLI_TOP_H
+#ifndef VIEWS_TOP_TOP_H
+#define VIEWS_TOP_TOP_H
 
 #include <stdio.h>
 #include <time.h>
@@ -40,6 +40,16 @@ struct top_layout {
 	size_t cost, panels, heading;
 	size_t nr_rows;			/* that match, printed or not */
 };
+
+/* What a row has in its first two columns. */
+u32 top_row_number(const struct interval_task *task, enum grouping by);
+const char *top_row_name(const struct interval_task *task, enum grouping by);
+
+/* Returns how many rows match. */
+size_t top_print_rows(FILE *file, const struct interval *interval, const struct top_view *view);
+
+/* Fills @ranked with every reason, the one with the most time first. */
+void top_rank_reasons(const struct times *time, u8 ranked[NR_REASONS]);
 
 void top_sort_tasks(struct interval *interval, const struct top_view *view);
 

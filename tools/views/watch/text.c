@@ -2,9 +2,9 @@
 /* watch's log for people. Each entry starts with the time, and goes on indented. */
 #include "base/clock.h"
 #include "base/units.h"
-#include "cli/watch/watch.h"
-#include "cli/why/why.h"
 #include "output/escape.h"
+#include "views/watch/watch.h"
+#include "views/why/why.h"
 
 static void begin_entry(void)
 {
@@ -25,11 +25,17 @@ static void print_longest(const struct stalls *stalls)
 	const struct schedmon_stall *stall = &stalls->longest;
 
 	print_task(stall);
-	if (strlen(stalls->cgroup) > 1)
-		printf(" in %s", printable(stalls->cgroup));
-	printf(stall_is_open(stall) ? " is still waiting, after %s, for CPU %u" :
-				      " waited %s for CPU %u",
-	       duration_text(stall->wait_ns), stall->cpu);
+	if (stalls->cgroup && strcmp(stalls->cgroup, "/"))
+		printf(" in %s", printable(stalls->cgroup_text));
+	if (stall->kind == SCHEDMON_STALL_LATE_TIMER)
+		printf(" was woken %s late by its timer", duration_text(stall->wait_ns));
+	else if (stall->kind == SCHEDMON_STALL_SLEEP)
+		printf(" slept %s (%s)", duration_text(stall->wait_ns),
+		       reason_info[stalls->reason].label);
+	else
+		printf(stall_is_open(stall) ? " is still waiting, after %s, for CPU %u" :
+					      " waited %s for CPU %u",
+		       duration_text(stall->wait_ns), stall->cpu);
 }
 
 static void print_stalls(const struct stalls *stalls)
@@ -52,21 +58,26 @@ static void print_answer(const struct why *why, void *context)
 	why_print_brief(stdout, why);
 }
 
-static void log_snapshot(const struct stalls *stalls, const char *path,
-			 const struct snapshot_result *saved)
+static void log_snapshot(const struct watch_entry *entry)
 {
+	const struct snapshot_result *saved = entry->saved;
+	const struct stalls *stalls = entry->stalls;
+	const char *path = entry->path;
+
 	print_stalls(stalls);
 	if (!saved)
 		return;
-	printf("  saved  %s: %s, %s events, %s\n", printable(path),
-	       duration_text(saved->end_ns - saved->start_ns), count_text(saved->events),
-	       size_text(saved->bytes));
+	if (entry->first)
+		printf("  saved  %s: %s, %s events, %s\n", printable(path),
+		       duration_text(saved->end_ns - saved->start_ns), count_text(saved->events),
+		       size_text(saved->bytes));
 	fflush(stdout);
-	if (!watch_can_explain(stalls, saved)) {
+	if (!watch_can_explain(entry)) {
 		puts("  why    Not known: the rings had overwritten its start (raise buffer_kb).");
 		return;
 	}
-	watch_explain(stalls, path, print_answer, NULL);
+	if (entry->explain)
+		entry->explain(entry, print_answer, NULL);
 	if (stalls->longest.wait_ns)
 		printf("  more   schedmon why --tid %u %s%s\n", stalls->longest.task.head.tid,
 		       *path == '-' ? "-- " : "", escape(ESCAPE_SHELL, path));

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* A frame of top as a line of JSON. */
-#include "cli/top/top.h"
 #include "views/reasons.h"
+#include "views/top/top.h"
 
 static struct json_object *cpu_json(const struct interval_cpu *cpu)
 {
@@ -16,6 +16,11 @@ static struct json_object *cpu_json(const struct interval_cpu *cpu)
 	return object;
 }
 
+static struct json_object *path_json(const struct interval_cgroup *cgroup)
+{
+	return json_text(cgroup ? cgroup->path : NULL);
+}
+
 static struct json_object *blame_json(const struct interval_culprit *culprits)
 {
 	struct json_object *array = json_new_array();
@@ -25,20 +30,22 @@ static struct json_object *blame_json(const struct interval_culprit *culprits)
 
 		json_set(object, "tid", json_u64_if(culprits[i].tid, culprits[i].tid));
 		json_set(object, "name", json_text(*culprits[i].name ? culprits[i].name : NULL));
+		json_set(object, "cgroup", path_json(culprits[i].cgroup));
 		json_set(object, "ns", json_u64(culprits[i].ns));
 		json_append(array, object);
 	}
 	return array;
 }
 
-static struct json_object *task_json(const struct interval_task *task)
+static struct json_object *task_json(const struct interval_task *task, u32 has)
 {
 	struct json_object *object = json_new_object();
 
-	json_set(object, "tid", json_u64(task->tid));
+	json_set(object, "tid", json_u64_if(task->tid, task->tid));
 	json_set(object, "pid", json_u64_if(task->pid, task->pid));
+	json_set(object, "threads", json_u64(task->nr_threads));
 	json_set(object, "name", json_text(*task->name ? task->name : NULL));
-	json_set(object, "cgroup", json_text(task->cgroup));
+	json_set(object, "cgroup", path_json(task->cgroup));
 	json_set(object, "policy", json_text(policy_name(task->policy)));
 	json_set(object, "priority", task->prio == PRIO_UNKNOWN ? NULL : json_s64(task->prio));
 	json_set(object, "switches", json_u64(task->switches));
@@ -49,7 +56,8 @@ static struct json_object *task_json(const struct interval_task *task)
 	json_set(object, "wait_max_ns", json_u64_if(task->wait_max_ns, task->wait_max_ns));
 	json_set(object, "open_wait_ns", json_u64_if(task->open_ns, task->open_ns));
 	json_set(object, "causes", causes_json(&task->causes, TRACE_HAS_THROTTLING));
-	json_set(object, "throttled_by", json_text(task->throttled_by));
+	json_set(object, "time", times_json(&task->time, has));
+	json_set(object, "throttled_by", path_json(task->throttled_by));
 	json_set(object, "blame", blame_json(task->culprits));
 	return object;
 }
@@ -80,7 +88,7 @@ void top_print_json(FILE *file, struct top_frame *frame, const struct top_view *
 	array_for_each(cpu, &interval->cpus)
 		json_append(cpus, cpu_json(cpu));
 	for (size_t i = 0; i < min(interval->tasks.nr, view->max_rows ?: SIZE_MAX); i++)
-		json_append(tasks, task_json(&interval->tasks.items[i]));
+		json_append(tasks, task_json(&interval->tasks.items[i], interval->has));
 	json_set(cost, "probe_ns", json_u64(frame->cost.probe_ns));
 	json_set(cost, "reader_ns", json_u64(frame->cost.reader_ns));
 
@@ -96,6 +104,7 @@ void top_print_json(FILE *file, struct top_frame *frame, const struct top_view *
 	json_set(object, "wait_max_ns", json_u64_if(interval->wait_max_ns, interval->wait_max_ns));
 	json_set(object, "histogram", histogram_json(interval));
 	json_set(object, "cpus", cpus);
+	json_set(object, "by", json_text(grouping_names[interval->by]));
 	json_set(object, "tasks", tasks);
 	json_write_line(file, object);
 }
