@@ -141,6 +141,15 @@ static const struct process *parent_of(const struct task *leader, const struct m
 	return leader->parent_pid ? map_get(first_by_pid, leader->parent_pid) : NULL;
 }
 
+static void put_command(struct inserter *to, const char *name, const char *arguments)
+{
+	char *command = name && arguments && *arguments ? xasprintf("%s %s", name, arguments) :
+							  NULL;
+
+	put_name(to, command ?: name);
+	free(command);
+}
+
 static void fill_process(struct inserter *to, struct rows *rows)
 {
 	struct map first_by_pid = {};
@@ -164,7 +173,7 @@ static void fill_process(struct inserter *to, struct rows *rows)
 		put_name(to, name);
 		put_number_if(to, leader && leader->forked, leader ? leader->first_ns : 0);
 		put_number_if(to, parent, parent ? parent->upid : 0);
-		put_name(to, name);
+		put_command(to, name, (*slot)->arguments);
 		end_row(to);
 	}
 	map_free(&first_by_pid);
