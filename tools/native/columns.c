@@ -16,7 +16,7 @@ typedef u8 vector __attribute__((__vector_size__(NR_COLUMNS), __aligned__(1), __
 #ifdef __clang__
 #define shuffle(a, b, order)	__builtin_shufflevector(a, b, order)
 #else
-#define shuffle(a, b, order)	__builtin_shuffle(a, b, (vector){ order })
+#define shuffle(a, b, order)	__builtin_shuffle(a, b, (vector) { order })
 #endif
 
 static inline u32 expected_after(const struct schedmon_record *record)

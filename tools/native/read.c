@@ -431,10 +431,11 @@ struct source *native_open(struct input *input)
 {
 	struct source *first = open_piece(input);
 	struct joined joined = { { open_next, release }, input };
-	struct native *native = container_of(first, struct native, source);
+	struct native *native;
 
 	if (!first)
 		return NULL;
+	native = container_of(first, struct native, source);
 	if (!load_index(native))
 		return native->index ? first : chain_open(first, xmemdup(&joined, sizeof(joined)));
 	free(native->index);
