@@ -4,9 +4,9 @@ obj-m := schedmon.o
 # In order: a file uses only those before it. selftests/tools/module_order_test.py checks that.
 schedmon-y := $(addprefix module/, \
 	clock.o tasks.o cgroups.o describe.o cpu.o emit.o cost.o hotplug.o tracepoints.o \
-	readers.o trigger.o unwind.o stacks.o sleeps.o \
+	readers.o trigger.o unwind.o stacks.o user_stacks.o sleeps.o \
 	quota.o scheduler.o lifecycle.o settings.o probes.o calibrate.o \
-	stats.o recent.o control.o debugfs.o device.o netlink.o main.o)
+	stats.o recent.o control.o debugfs.o device.o stacks_device.o netlink.o main.o)
 
 ccflags-y := -I$(src) -I$(obj) -DSCHEDMON_VERSION='"$(file < $(src)/VERSION)"'
 # A kernel with CONFIG_WERROR would fail a user's build on a new compiler's warning.

@@ -148,10 +148,28 @@ static inline void hrtimer_setup(struct hrtimer *timer,
 /* The cycle counter, read only after all earlier instructions have finished. */
 #define sm_cycles_ordered()	rdtsc_ordered()
 #define sm_cycles_shared()	(!check_tsc_unstable())
+
+#define sm_current_tls()	(current->thread.fsbase)
+
+static inline void sm_dwarf_regs(u64 *to, const struct pt_regs *r)
+{
+	const u64 regs[] = { r->ax, r->dx, r->cx, r->bx, r->si, r->di, r->bp, r->sp, r->r8, r->r9,
+			     r->r10, r->r11, r->r12, r->r13, r->r14, r->r15, r->ip };
+
+	memcpy(to, regs, sizeof(regs));
+}
 #else
 /* As on arm64, whose counter is ordered, and is one for the whole machine. */
 #define sm_cycles_ordered()	get_cycles()
 #define sm_cycles_shared()	IS_ENABLED(CONFIG_ARM64)
+
+#define sm_current_tls()	(current->thread.uw.tp_value)
+
+static inline void sm_dwarf_regs(u64 *to, const struct pt_regs *r)
+{
+	memcpy(to, r->regs, sizeof(r->regs));
+	to[ARRAY_SIZE(r->regs)] = r->sp;
+}
 #endif
 
 #endif

@@ -80,6 +80,7 @@ static const struct {
 	{ sm_netlink_init, sm_netlink_exit },
 	/* Once the device exists it may be open, so the load must not fail after this. */
 	{ sm_device_init, sm_device_exit },
+	{ sm_stacks_device_init, sm_stacks_device_exit },
 	{ sm_debugfs_init, sm_debugfs_exit },
 };
 

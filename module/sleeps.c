@@ -19,6 +19,7 @@
 #include "sleeps.h"
 #include "stacks.h"
 #include "trigger.h"
+#include "user_stacks.h"
 
 s64 sm_sleep_min_ticks __read_mostly = S64_MAX;
 
@@ -193,6 +194,7 @@ static u64 explain(struct sm_cpu *cpu, u64 now, struct task_struct *task, u64 si
 	record->stack = stack;
 	describe(record, task);
 	sm_ring_commit(&cpu->ring, place, sizeof(*record));
+	sm_user_stack_request(task, now - since);
 	if (since > sm_waits_trusted_after())
 		sm_trigger_check(cpu, task, SCHEDMON_STALL_SLEEP, now - since);
 	return booked_cycles;

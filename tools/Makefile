@@ -1,6 +1,7 @@
 # SPDX-License-Identifier: GPL-2.0-only
 # make [O=dir] [SANITIZE=1] [WERROR=1] [V=1]
 #      [NO_SQLITE=1] [NO_TRACECMD=1] [NO_PROTOBUF=1] [NO_NCURSES=1]
+#      [NO_LIBDW=1]
 
 include flags.mk
 

@@ -9,11 +9,13 @@ CFLAGS ?= -O2 -g
 REQUIRED_PACKAGES := libarchive libkmod libnl-genl-3.0 libzstd zlib json-c
 
 # Each of these defines HAVE_x if its packages are installed, unless NO_x=1 is given.
-OPTIONAL := SQLITE TRACECMD PROTOBUF NCURSES
+OPTIONAL := SQLITE TRACECMD PROTOBUF NCURSES LIBDW
 SQLITE_PACKAGES := sqlite3
 TRACECMD_PACKAGES := libtracecmd libtraceevent
 PROTOBUF_PACKAGES := libprotobuf-c
 NCURSES_PACKAGES := ncursesw
+LIBDW_PACKAGES := libdw
+NO_LIBDW ?= $(if $(filter /%,$(shell $(CC) -print-file-name=libiberty.a)),,1)
 NO_PROTOBUF ?= $(if $(shell command -v protoc-c),,1)
 
 installed = $(shell $(PKG_CONFIG) --exists $(1) && echo y)
@@ -39,7 +41,8 @@ TOOLS_CFLAGS := -std=gnu11 -D_GNU_SOURCE -D_FILE_OFFSET_BITS=64 -pthread \
 	-I$(TOOLS_DIR) -I$(TOP_DIR) $(PACKAGE_CFLAGS:-I%=-isystem %) \
 	$(FEATURES:%=-DHAVE_%) $(SANITIZE_FLAGS) $(CPPFLAGS) $(CFLAGS)
 TOOLS_LDLIBS := -pthread $(SANITIZE_FLAGS) $(LDFLAGS) -Wl,--as-needed \
-	$(shell $(PKG_CONFIG) --silence-errors --libs $(PACKAGES)) -lm
+	$(shell $(PKG_CONFIG) --silence-errors --libs $(PACKAGES)) -lm \
+	$(if $(filter LIBDW,$(FEATURES)),-liberty)
 
 # A dependency file names its object through $(OBJ), since that folder can be spelt in several ways.
 DEPFLAGS = -MMD -MP -MT '$$(OBJ)/$*.o'

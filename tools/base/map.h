@@ -37,6 +37,16 @@ static inline void *map_get(const struct map *map, u64 key)
 	return likely(map->nr) ? map_probe(map, key)->value : NULL;
 }
 
+/* A key for text or other bytes. Different ones can have the same. */
+static inline u64 hash_bytes(const void *data, size_t size)
+{
+	u64 hash = size;
+
+	for (size_t i = 0; i < size; i++)
+		hash = (hash ^ ((const u8 *)data)[i]) * 0x100000001b3ULL;
+	return hash;
+}
+
 /* Both return what @key held before, or NULL. */
 void *map_put(struct map *map, u64 key, void *value);
 void *map_remove(struct map *map, u64 key);

@@ -3,6 +3,7 @@
 #include "base/error.h"
 #include "kernel/capture.h"
 #include "kernel/machine.h"
+#include "kernel/user_stacks/user_stacks.h"
 
 #define SAMPLE_INTERVAL_NS	NSEC_PER_SEC
 
@@ -34,6 +35,10 @@ static int drain_now(struct capture *capture, u32 sync_flags)
 	if (sync.watermark.epoch)
 		visible_ns = sync.watermark.ns;
 	capture->now_ns = max(capture->now_ns, sync.now.ns);
+	if (device->user_stacks && drain->sink)
+		user_stacks_add(device->user_stacks, &drain->batch,
+				max(drain->batch.watermark_ns + 1, capture->sampled_ns),
+				visible_ns);
 	return drain_rings(drain, device->rings.items, device->rings.nr, &sync.now, visible_ns) ?:
 	       device_report_cursors(device);
 }
@@ -92,12 +97,20 @@ static int add_dump(struct capture *capture, enum schedmon_cmd command)
 	return client_dump(capture->device->client, command, take_dump, &dumping) ?: dumping.err;
 }
 
+static u64 reader_ns(const struct capture *capture)
+{
+	const struct user_stacks *stacks = capture->device->user_stacks;
+
+	return clock_ns(CLOCK_PROCESS_CPUTIME_ID) +
+	       (stacks ? user_stacks_totals(stacks).unwinder_ns : 0);
+}
+
 static void add_sample(struct capture *capture, u64 probe_ns)
 {
 	struct record_cost record = {
 		record_head(RECORD_COST, sizeof(record), 0),
 		{ probe_ns - capture->start_probe_ns,
-		  clock_ns(CLOCK_PROCESS_CPUTIME_ID) - capture->start_reader_ns },
+		  reader_ns(capture) - capture->start_reader_ns },
 	};
 
 	batch_add(&capture->drain.batch, CPU_UNKNOWN, capture->now_ns, &record.head);
@@ -119,7 +132,9 @@ int capture_begin_piece(struct capture *capture)
 {
 	sleeps_free(&capture->sleeps);
 	capture->start_ns = capture->now_ns;
-	capture->start_reader_ns = clock_ns(CLOCK_PROCESS_CPUTIME_ID);
+	capture->start_reader_ns = reader_ns(capture);
+	if (capture->device->user_stacks)
+		user_stacks_forget(capture->device->user_stacks);
 	capture->lost_before = lost_in_all(capture);
 	if (client_get_cpus(capture->device->client, &capture->start_stats))
 		return -1;

@@ -21,6 +21,8 @@ struct device {
 	struct trace_settings settings;
 	struct utsname system;
 	struct cpu_topology *topology;
+
+	struct user_stacks *user_stacks;	/* NULL, unless a recorder has set it */
 };
 
 /* With @load, an installed module that is not loaded is loaded first. */

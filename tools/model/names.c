@@ -7,15 +7,6 @@ struct interned {
 	u64 data[];
 };
 
-static u64 hash_bytes(const u8 *bytes, size_t size)
-{
-	u64 hash = size;
-
-	while (size--)
-		hash = (hash ^ *bytes++) * 0x100000001b3ULL;
-	return hash;
-}
-
 void *intern(struct model *model, const void *data, size_t size)
 {
 	u64 key = hash_bytes(data, size);

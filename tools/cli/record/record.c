@@ -12,6 +12,7 @@
 #include "cli/record/child.h"
 #include "kernel/arguments.h"
 #include "kernel/recording.h"
+#include "kernel/user_stacks/user_stacks.h"
 
 /* How long a COMMAND has to end, after --duration or a failure to record. */
 #define GRACE_NS	(3 * NSEC_PER_SEC)
@@ -19,10 +20,11 @@
 static struct recording_options wanted = { .path = DEFAULT_TRACE_PATH };
 static u64 duration_ns, priority;
 static u32 sleep_min_us = CONFIG_UNCHANGED;
-static bool no_arguments, quiet;
+static bool no_arguments, quiet, with_stacks;
 
 struct session {
 	struct device *device;
+	struct user_stacks *stacks;
 	struct recording recording;
 	struct child child;
 	sigset_t signals;
@@ -57,6 +59,10 @@ static void print_result(const struct session *session)
 		pr_warn("the module was disabled, or the machine suspended: that is a gap");
 	if (quiet)
 		return;
+	if (session->stacks)
+		pr_info("%s sleeps have a user stack, and %s were skipped",
+			count_text(user_stacks_totals(session->stacks).added),
+			count_text(user_stacks_totals(session->stacks).skipped));
 	print_totals(session, "schedmon: ", "");
 	fprintf(stderr, " in %s; cost %s of CPU time in probes, %s in the recorder\n",
 		strcmp(wanted.path, "-") ? wanted.path : "standard output",
@@ -206,7 +212,8 @@ static int record(struct session *session, char **command)
 
 	if (sleep_min_us != CONFIG_UNCHANGED && device_set_sleep_min(session->device, sleep_min_us))
 		return -1;
-	if (prepare(session, command) ||
+	session->device->user_stacks = session->stacks;
+	if (prepare(session, command) || (session->stacks && user_stacks_start(session->stacks)) ||
 	    recording_start(&session->recording, session->device, &wanted))
 		return -1;
 	if (command && !quiet && isatty(STDERR_FILENO) && !session->progress)
@@ -224,11 +231,14 @@ static int run_record(int argc, char **argv)
 
 	if (check_usage(argc))
 		return argc ? STATUS_WRAPPER_FAILED : STATUS_USAGE;
-	session.device = device_open(true);
+	session.stacks = with_stacks ? user_stacks_new() : NULL;
+	if (session.stacks || !with_stacks)
+		session.device = device_open(true);
 	if (session.device)
 		status = record(&session, argc ? argv : NULL);
 	arguments_stop(session.execs_fd);
 	recording_free(&session.recording);
+	user_stacks_free(session.stacks);
 	device_close(session.device);
 	free(session.command);
 
@@ -246,6 +256,7 @@ static const struct cli_option options[] = {
 		   &wanted.path),
 	OPT_DURATION('d', "duration", "stop after this long", &duration_ns, 1),
 	OPT_PRIORITY(&priority),
+	OPT_FLAG(0, "stacks", "add the user stack of each explained sleep", &with_stacks),
 	OPT_SLEEP_MIN(&sleep_min_us),
 	OPT_SIZE(0, "rotate", "at this size, move the trace to FILE.1, FILE.2... and go on",
 		 &wanted.rotate_bytes, 16 << 10),
