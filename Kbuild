@@ -5,6 +5,7 @@ obj-m := schedmon.o
 schedmon-y := $(addprefix module/, \
 	clock.o tasks.o cgroups.o describe.o cpu.o emit.o cost.o hotplug.o tracepoints.o \
 	readers.o trigger.o unwind.o stacks.o user_stacks.o sleeps.o \
+	interrupts.o timers.o deadline.o reclaim.o \
 	quota.o scheduler.o lifecycle.o settings.o probes.o calibrate.o \
 	stats.o recent.o control.o debugfs.o device.o stacks_device.o netlink.o main.o)
 
@@ -13,6 +14,7 @@ ccflags-y := -I$(src) -I$(obj) -DSCHEDMON_VERSION='"$(file < $(src)/VERSION)"'
 ccflags-y += -Wno-error
 
 # The probes run inside the scheduler, where a function tracer's hook is only a cost.
+CFLAGS_REMOVE_module/interrupts.o := $(CC_FLAGS_FTRACE)
 CFLAGS_REMOVE_module/quota.o := $(CC_FLAGS_FTRACE)
 CFLAGS_REMOVE_module/scheduler.o := $(CC_FLAGS_FTRACE)
 CFLAGS_REMOVE_module/sleeps.o := $(CC_FLAGS_FTRACE)

@@ -10,6 +10,7 @@
 #include "calibrate.h"
 #include "cost.h"
 #include "describe.h"
+#include "interrupts.h"
 #include "quota.h"
 #include "scheduler.h"
 #include "sleeps.h"
@@ -27,6 +28,18 @@ DECLARE_TRACE_EVENT(schedmon_switch, PARAMS(SWITCH_PROTO), PARAMS(SWITCH_ARGS));
 DEFINE_TRACE(schedmon_switch, PARAMS(SWITCH_PROTO), PARAMS(SWITCH_ARGS));
 DECLARE_TRACE_EVENT(schedmon_wake, TP_PROTO(struct task_struct *task), TP_ARGS(task));
 DEFINE_TRACE(schedmon_wake, TP_PROTO(struct task_struct *task), TP_ARGS(task));
+DECLARE_TRACE_EVENT(schedmon_entry, TP_PROTO(int vector), TP_ARGS(vector));
+DEFINE_TRACE(schedmon_entry, TP_PROTO(int vector), TP_ARGS(vector));
+DECLARE_TRACE_EVENT(schedmon_exit, TP_PROTO(int vector), TP_ARGS(vector));
+DEFINE_TRACE(schedmon_exit, TP_PROTO(int vector), TP_ARGS(vector));
+
+#define HANDLER_PROTO	TP_PROTO(int irq, struct irqaction *action)
+#define HANDLED_PROTO	TP_PROTO(int irq, struct irqaction *action, int result)
+
+DECLARE_TRACE_EVENT(schedmon_handler, PARAMS(HANDLER_PROTO), TP_ARGS(irq, action));
+DEFINE_TRACE(schedmon_handler, PARAMS(HANDLER_PROTO), TP_ARGS(irq, action));
+DECLARE_TRACE_EVENT(schedmon_handled, PARAMS(HANDLED_PROTO), TP_ARGS(irq, action, result));
+DEFINE_TRACE(schedmon_handled, PARAMS(HANDLED_PROTO), TP_ARGS(irq, action, result));
 
 struct scratch {
 	struct sm_cpu __percpu *cpus;
@@ -62,6 +75,27 @@ static noinline void run_wakeups(struct scratch *scratch, struct sm_task *slot)
 	}
 }
 
+static noinline void run_handlers(void)
+{
+	static struct irqaction action;
+	int i;
+
+	for (i = 0; i < CALLS; i++) {
+		trace_schedmon_handler(i, &action);
+		trace_schedmon_handled(i, &action, IRQ_HANDLED);
+	}
+}
+
+static noinline void run_vectors(void)
+{
+	int i;
+
+	for (i = 0; i < CALLS; i++) {
+		trace_schedmon_entry(0);
+		trace_schedmon_exit(0);
+	}
+}
+
 /* Readies this CPU's scratch state, and returns a slot that takes the fast paths. */
 static struct sm_task *prepare(struct scratch *scratch, struct sm_cpu *cpu)
 {
@@ -71,6 +105,7 @@ static struct sm_task *prepare(struct scratch *scratch, struct sm_cpu *cpu)
 	sm_tasks_clear(&scratch->tasks);
 	sm_cpu_init(cpu, 0, &scratch->tasks);
 	sm_cost_restart(cpu);
+	sm_interrupts_reset(cpu);
 	sm_ring_init(&cpu->ring, &scratch->shared, scratch->blocks, SCRATCH_BLOCKS);
 	cpu->recording = true;
 	slot = sm_tasks_add(&scratch->tasks, &scratch->next);
@@ -99,6 +134,10 @@ static struct timing time_calls(struct scratch *scratch, enum schedmon_probe pro
 		start = sm_cycles_ordered();
 		if (probe == SCHEDMON_PROBE_SWITCH)
 			run_switches(scratch, slot, start);
+		else if (probe == SCHEDMON_PROBE_HARDIRQ)
+			run_handlers();
+		else if (probe == SCHEDMON_PROBE_VECTOR)
+			run_vectors();
 		else
 			run_wakeups(scratch, slot);
 		cycles = sm_cycles_ordered() - start;
@@ -167,6 +206,46 @@ static int calibrate_sleep(struct scratch *scratch)
 	return 0;
 }
 
+/* An interrupt's entry is never timed, so all that it costs is unseen. */
+static int calibrate_interrupt(struct scratch *scratch, enum schedmon_probe probe,
+			       struct tracepoint *entry, void *enter, struct tracepoint *exit,
+			       void *leave)
+{
+	void *data = (void *)(unsigned long __force)scratch->cpus;
+	struct timing off = time_calls(scratch, probe, false), untimed, timed;
+	struct sm_unseen_cost *unseen = &sm_unseen_costs[probe];
+	int err = tracepoint_probe_register(entry, enter, data);
+
+	if (err)
+		return err;
+	*unseen = (struct sm_unseen_cost){};
+	err = tracepoint_probe_register(exit, leave, data);
+	if (!err) {
+		untimed = time_calls(scratch, probe, false);
+		timed = time_calls(scratch, probe, true);
+		unseen->untimed = unseen_per_call(untimed.outside, off.outside, timed.inside);
+		unseen->timed = unseen_per_call(timed.outside, off.outside, timed.inside);
+		tracepoint_probe_unregister(exit, leave, data);
+	}
+	tracepoint_probe_unregister(entry, enter, data);
+	return err;
+}
+
+static int calibrate_interrupts(struct scratch *scratch)
+{
+	int err;
+
+	err = calibrate_interrupt(scratch, SCHEDMON_PROBE_VECTOR, &__tracepoint_schedmon_entry,
+				  sm_probe_timer_entry, &__tracepoint_schedmon_exit,
+				  sm_probe_vector_exit) ?:
+	      calibrate_interrupt(scratch, SCHEDMON_PROBE_HARDIRQ, &__tracepoint_schedmon_handler,
+				  sm_probe_handler_entry, &__tracepoint_schedmon_handled,
+				  sm_probe_handler_exit);
+	/* A softirq's probes turn interrupts on, so they cannot run here. These are the nearest. */
+	sm_unseen_costs[SCHEDMON_PROBE_SOFTIRQ] = sm_unseen_costs[SCHEDMON_PROBE_HARDIRQ];
+	return err;
+}
+
 static int calibrate_all(struct scratch *scratch)
 {
 	int err, probe;
@@ -188,7 +267,7 @@ static int calibrate_all(struct scratch *scratch)
 	for (probe = SCHEDMON_PROBE_MIGRATE; probe < SCHEDMON_NR_PROBES; probe++)
 		if (probe != SCHEDMON_PROBE_DEFERRED && probe != SCHEDMON_PROBE_SLEEP)
 			sm_unseen_costs[probe] = sm_unseen_costs[SCHEDMON_PROBE_WAKEUP];
-	return err;
+	return err ?: calibrate_interrupts(scratch);
 }
 
 /* Runs once, before recording starts: every call is then timed, and ticks are cycles. */

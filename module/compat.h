@@ -27,6 +27,14 @@
 #define SM_EXIT_PARAMS(...)	__VA_ARGS__
 #endif
 
+#ifdef HAVE_RECLAIM_MEMCG
+#define SM_RECLAIM_BEGIN_PARAMS	gfp_t flags, int order, struct mem_cgroup *memcg
+#define SM_RECLAIM_END_PARAMS	unsigned long pages, struct mem_cgroup *memcg
+#else
+#define SM_RECLAIM_BEGIN_PARAMS	int order, gfp_t flags
+#define SM_RECLAIM_END_PARAMS	unsigned long pages
+#endif
+
 /*
  * Older kernels take a throttled cgroup off the run queue whole. Newer ones stop each of its tasks
  * on its way back to userspace, and mark it.
@@ -148,6 +156,7 @@ static inline void hrtimer_setup(struct hrtimer *timer,
 /* The cycle counter, read only after all earlier instructions have finished. */
 #define sm_cycles_ordered()	rdtsc_ordered()
 #define sm_cycles_shared()	(!check_tsc_unstable())
+#define sm_on_bare_metal()	(!boot_cpu_has(X86_FEATURE_HYPERVISOR))
 
 #define sm_current_tls()	(current->thread.fsbase)
 
@@ -162,6 +171,7 @@ static inline void sm_dwarf_regs(u64 *to, const struct pt_regs *r)
 /* As on arm64, whose counter is ordered, and is one for the whole machine. */
 #define sm_cycles_ordered()	get_cycles()
 #define sm_cycles_shared()	IS_ENABLED(CONFIG_ARM64)
+#define sm_on_bare_metal()	false	/* or it cannot be told */
 
 #define sm_current_tls()	(current->thread.uw.tp_value)
 

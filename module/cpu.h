@@ -5,6 +5,8 @@
 
 #include <linux/atomic.h>
 #include <linux/cpumask.h>
+#include <linux/hrtimer.h>
+#include <linux/interrupt.h>
 #include <linux/irq_work.h>
 #include <linux/percpu.h>
 #include <linux/workqueue.h>
@@ -12,6 +14,7 @@
 #include "ring.h"
 #include "tasks.h"
 #include "uapi/counters.h"
+#include "uapi/interrupts.h"
 
 /* Switches are counted by enum schedmon_state, and those from the idle task after these. */
 #define SM_FROM_IDLE	(SCHEDMON_STATE_DEAD + 1)
@@ -37,6 +40,36 @@ struct sm_quota_state {
 	struct irq_work inspect;
 };
 
+/* The softirqs, the kinds of IPI, and the devices that have last interrupted a CPU. */
+#define SM_NR_SOURCES	24
+
+struct sm_source {
+	u64 cycles;			/* of its short interrupts, not yet written */
+	u32 bit;			/* in @unwritten */
+	u16 info, size;			/* of its records */
+	const struct irqaction *action;	/* a device's handler: only to compare */
+	unsigned long stale_at;		/* in jiffies: when to read a device's name again */
+	char name[SCHEDMON_INTERRUPT_NAME_SIZE];
+};
+
+/* Times are in cycles. */
+struct sm_interrupts {
+	u32 unwritten;			/* the sources that have a sum */
+	u32 depth;			/* how many interrupts are suspended under @source */
+	u64 since;			/* the start of the piece in progress, or 0 */
+	struct sm_source *source;	/* whose piece that is */
+	u64 fast_below;			/* a piece of this length takes the slow path */
+	s64 room;			/* left for the sums, before they are written */
+	const u64 *steal_ns;		/* the kernel's count */
+	u64 written_steal_ns;
+	struct sm_source *outer[4];
+	struct sm_long_hardirq {
+		const struct sm_source *source;
+		u64 end, cycles;
+	} last_long;
+	struct sm_source sources[SM_NR_SOURCES];
+};
+
 /* Written only by its own CPU, with interrupts off, except where a member says otherwise. */
 struct sm_cpu {
 	struct sm_ring ring;
@@ -49,6 +82,8 @@ struct sm_cpu {
 	struct sm_meter meters[SCHEDMON_NR_PROBES];
 	u64 switches[SM_FROM_IDLE + 1];
 	u64 histogram[SCHEDMON_NR_BUCKETS];
+	const struct hrtimer_clock_base *timer_bases;	/* NULL without the timer probes */
+	struct sm_interrupts interrupts;
 
 	bool recording;
 	u16 id;

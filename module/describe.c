@@ -94,6 +94,11 @@ void sm_describe_priority(struct schedmon_priority *record, struct task_struct *
 	record->rt_priority = task->rt_priority;
 	record->normal_prio = task->normal_prio;
 	record->donor = donor && prio != task->normal_prio ? donor->pid : SCHEDMON_NO_TID;
+	if (task->policy == SCHED_DEADLINE) {
+		record->runtime_ns = task->dl.dl_runtime;
+		record->deadline_ns = task->dl.dl_deadline;
+		record->period_ns = task->dl.dl_period;
+	}
 }
 
 void sm_describe_affinity(struct schedmon_affinity *record, struct task_struct *task)

@@ -129,8 +129,9 @@ void sm_emit_priority(struct sm_cpu *cpu, u64 now, struct task_struct *task, str
 		return;
 	sm_describe_priority(priority, task, prio, donor);
 	sm_emit_end(cpu, &priority->head);
+	/* No key matches 0, so a deadline task's parameters and budget are always looked at. */
 	if (slot)
-		slot->priority = sm_priority_key(task, prio);
+		slot->priority = task->policy == SCHED_DEADLINE ? 0 : sm_priority_key(task, prio);
 }
 
 void sm_emit_affinity(struct sm_cpu *cpu, u64 now, struct task_struct *task, struct sm_task *slot)

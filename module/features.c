@@ -14,6 +14,12 @@
 static_assert(IS_ENABLED(CONFIG_SMP));
 #endif
 
+#ifdef TEST_RECLAIM_MEMCG
+#include <linux/swap.h>
+#include <trace/events/vmscan.h>
+static_assert(sizeof((trace_mm_vmscan_direct_reclaim_end(0, NULL), 0)));
+#endif
+
 static void __maybe_unused test(struct task_struct *task, struct vm_area_struct *vma)
 {
 #ifdef TEST_EXIT_GROUP_DEAD

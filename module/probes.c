@@ -1,16 +1,25 @@
 // SPDX-License-Identifier: GPL-2.0-only
+#include "deadline.h"
+#include "interrupts.h"
 #include "lifecycle.h"
 #include "probes.h"
 #include "quota.h"
+#include "reclaim.h"
 #include "scheduler.h"
 #include "settings.h"
 #include "sleeps.h"
+#include "timers.h"
 
-/* Other probes call into the quota's, so those start first, and stop last. */
+/* The scheduler's probes call into the sets before them, so those start first, and stop last. */
 static const struct sm_probe_set *const sets[] = {
 	&sm_quota_probes,
 	&sm_sleep_probes,
+	&sm_interrupt_probes,
+	&sm_steal_probes,
+	&sm_timer_probes,
+	&sm_deadline_probes,
 	&sm_scheduler_probes,
+	&sm_reclaim_probes,
 	&sm_task_probes,
 	&sm_inheritance_probes,
 	&sm_cgroup_probes,

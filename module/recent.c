@@ -126,6 +126,10 @@ static void show_record(struct seq_file *m, const struct entry *entry)
 	const struct schedmon_namespaces *namespaces = bytes;
 	const struct schedmon_migrate *migrate = bytes;
 	const struct schedmon_cgroup *cgroup = bytes;
+	const struct schedmon_interrupt *interrupt = bytes;
+	const struct schedmon_late_timer *timer = bytes;
+	const struct schedmon_budget *budget = bytes;
+	const struct schedmon_steal *steal = bytes;
 	u32 cpu = SCHEDMON_INFO_CPU(head->info);
 
 	switch (head->type) {
@@ -185,6 +189,28 @@ static void show_record(struct seq_file *m, const struct entry *entry)
 	case SCHEDMON_REC_NAMESPACES:
 		seq_printf(m, "namespaces  tid=%u depth=%u outermost=%u", head->tid, head->info,
 			   namespaces->levels[0].tid);
+		break;
+	case SCHEDMON_REC_INTERRUPT:
+		seq_printf(m, "%-11s %s=%u name=",
+			   head->info & SCHEDMON_INTERRUPT_SOFT ? "softirq" : "hardirq",
+			   head->info & SCHEDMON_INTERRUPT_SCATTERED ? "sum_ns" : "ns",
+			   interrupt->ns);
+		show_name(m, interrupt->name, SCHEDMON_INTERRUPT_NAME_SIZE);
+		break;
+	case SCHEDMON_REC_STEAL:
+		seq_printf(m, "steal       ns=%llu", steal->ns);
+		break;
+	case SCHEDMON_REC_LATE_TIMER:
+		seq_printf(m, "late_timer  tid=%u ns=%llu function=", head->tid, timer->late_ns);
+		show_name(m, timer->function, SCHEDMON_FUNCTION_SIZE);
+		break;
+	case SCHEDMON_REC_RECLAIM:
+	case SCHEDMON_REC_RECLAIMED:
+		seq_printf(m, "%-11s tid=%u",
+			   head->type == SCHEDMON_REC_RECLAIM ? "reclaim" : "reclaimed", head->tid);
+		break;
+	case SCHEDMON_REC_BUDGET:
+		seq_printf(m, "budget      tid=%u left_ns=%llu", head->tid, budget->left_ns);
 		break;
 	case SCHEDMON_REC_PAUSE:
 		seq_printf(m, "pause       %s", NAME(pause_causes, head->info));

@@ -14,11 +14,14 @@
 #include <trace/events/sched.h>
 
 #include "cost.h"
+#include "deadline.h"
 #include "describe.h"
 #include "emit.h"
+#include "interrupts.h"
 #include "quota.h"
 #include "scheduler.h"
 #include "sleeps.h"
+#include "timers.h"
 #include "trigger.h"
 
 static __always_inline bool same_first_cpus(const struct sm_task *slot,
@@ -141,6 +144,8 @@ static noinline void record_switch(struct sm_cpu *cpu, enum schedmon_state state
 	}
 
 	sm_emit(cpu, now, SCHEDMON_REC_SWITCH, sm_priority_info(key) | state, next->pid);
+	if (runnable && prev->policy == SCHED_DEADLINE)
+		sm_deadline_preempted(cpu, now, prev);
 
 	/* Only now is cpu->running sure to be prev's: the ring may have been closed. */
 	if (prev->pid)
@@ -243,12 +248,22 @@ static __always_inline void switch_asleep(struct sm_cpu *cpu, u64 now, struct ta
 		    SM_SINCE_ASLEEP);
 }
 
+/* The interrupts of a slice come before the switch that ends it. */
+static noinline void switch_interrupted(struct sm_cpu *cpu, bool preempt, struct task_struct *prev,
+					struct task_struct *next, unsigned int prev_state, u64 now)
+{
+	sm_interrupts_flush(cpu, now);
+	switch_other(cpu, preempt, prev, next, prev_state, now);
+}
+
 static noinline void switch_timed(struct sm_cpu *cpu, bool preempt, struct task_struct *prev,
 				  struct task_struct *next, unsigned int prev_state)
 {
 	u64 start = get_cycles(), now = sm_ticks_at(start);
 
-	if (goes_to_sleep(preempt, prev, prev_state))
+	if (sm_interrupts_pending(cpu))
+		switch_interrupted(cpu, preempt, prev, next, prev_state, now);
+	else if (goes_to_sleep(preempt, prev, prev_state))
 		switch_asleep(cpu, now, next);
 	else
 		switch_other(cpu, preempt, prev, next, prev_state, now);
@@ -262,13 +277,15 @@ void sm_probe_switch(void *data, bool preempt, struct task_struct *prev, struct 
 
 	if (sm_cost_due(cpu, SCHEDMON_PROBE_SWITCH))
 		switch_timed(cpu, preempt, prev, next, prev_state);
+	else if (sm_interrupts_pending(cpu))
+		switch_interrupted(cpu, preempt, prev, next, prev_state, get_cycles());
 	else if (goes_to_sleep(preempt, prev, prev_state))
 		switch_asleep(cpu, get_cycles(), next);
 	else
 		switch_other(cpu, preempt, prev, next, prev_state, get_cycles());
 }
 
-/* Counts a wakeup, and returns its record's @info. */
+/* Counts a wakeup, and returns its record's @info, as if from a task. */
 static __always_inline u16 count_wakeup(struct sm_cpu *cpu, const struct task_struct *task)
 {
 	u16 info = task_cpu(task);
@@ -277,10 +294,13 @@ static __always_inline u16 count_wakeup(struct sm_cpu *cpu, const struct task_st
 		cpu->wakeups_local++;
 	else
 		cpu->wakeups_remote++;
-	if (unlikely(!in_task()))
-		info |= (in_hardirq() ? SCHEDMON_CONTEXT_HARDIRQ : SCHEDMON_CONTEXT_SOFTIRQ) <<
-			SCHEDMON_INFO_CONTEXT_SHIFT;
 	return info;
+}
+
+static __always_inline u16 interrupt_context(void)
+{
+	return (in_hardirq() ? SCHEDMON_CONTEXT_HARDIRQ : SCHEDMON_CONTEXT_SOFTIRQ) <<
+	       SCHEDMON_INFO_CONTEXT_SHIFT;
 }
 
 /* Waking a task that is running, or already waiting, starts nothing. */
@@ -295,6 +315,7 @@ static noinline void record_wakeup(struct sm_cpu *cpu, struct task_struct *task,
 				   u16 info)
 {
 	struct sm_task *slot;
+	u64 since;
 
 	/* The CPU that a task is still on would not know of a slot given to it here. */
 	slot = READ_ONCE(task->on_cpu) ? sm_tasks_find(&cpu->tasks, task) : sm_cpu_task(cpu, task);
@@ -303,9 +324,14 @@ static noinline void record_wakeup(struct sm_cpu *cpu, struct task_struct *task,
 		check_priority(cpu, now, task, slot);
 	if (slot && !slot->cpus_hash)
 		sm_emit_affinity(cpu, now, task, slot);
+	since = slot ? READ_ONCE(slot->since) : 0;
 	if (slot)
 		start_wait(slot, now);
 	sm_emit(cpu, now, type, info, task->pid);
+	if (task->policy == SCHED_DEADLINE)
+		sm_deadline_woken(cpu, now, task);
+	if (!in_task())
+		sm_timer_check(cpu, now, task, since);
 }
 
 static noinline void wake_slow(struct sm_cpu *cpu, struct task_struct *task, u64 now, u8 type)
@@ -314,7 +340,7 @@ static noinline void wake_slow(struct sm_cpu *cpu, struct task_struct *task, u64
 
 	if (unlikely(!cpu->recording))
 		return;
-	info = count_wakeup(cpu, task);
+	info = count_wakeup(cpu, task) | (in_task() ? 0 : interrupt_context());
 	if (sm_emit_paused(cpu, now))
 		sm_emit_drop(cpu);
 	else
@@ -345,10 +371,19 @@ static __always_inline bool is_plain_waking(struct sm_cpu *cpu, struct task_stru
 }
 
 static __always_inline void write_waking(struct sm_cpu *cpu, struct task_struct *task,
-					 struct sm_place place)
+					 struct sm_place place, struct sm_task *slot, u64 now)
 {
-	sm_ring_write(&cpu->ring, place, SCHEDMON_REC_WAKING, count_wakeup(cpu, task), current->pid,
-		      task->pid);
+	u64 since = data_race(slot->since);
+
+	start_wait(slot, now);
+	if (likely(in_task())) {
+		sm_ring_write(&cpu->ring, place, SCHEDMON_REC_WAKING, count_wakeup(cpu, task),
+			      current->pid, task->pid);
+		return;
+	}
+	sm_ring_write(&cpu->ring, place, SCHEDMON_REC_WAKING,
+		      count_wakeup(cpu, task) | interrupt_context(), current->pid, task->pid);
+	sm_timer_check(cpu, now, task, since);
 }
 
 /* All of a waking but the explanation of the sleep. */
@@ -361,8 +396,7 @@ static __always_inline void waking_at(struct sm_cpu *cpu, struct task_struct *ta
 		wake_slow(cpu, task, now, SCHEDMON_REC_WAKING);
 		return;
 	}
-	start_wait(slot, now);
-	write_waking(cpu, task, place);
+	write_waking(cpu, task, place, slot, now);
 }
 
 static noinline void waking_long(struct sm_cpu *cpu, struct task_struct *task, u64 now, u64 since)
@@ -388,8 +422,7 @@ static __always_inline void waking_untimed(struct sm_cpu *cpu, struct task_struc
 		   sm_sleep_is_long(data_race(slot->since), now)) {
 		waking_long(cpu, task, now, data_race(slot->since));
 	} else {
-		start_wait(slot, now);
-		write_waking(cpu, task, place);
+		write_waking(cpu, task, place, slot, now);
 	}
 }
 

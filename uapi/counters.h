@@ -66,8 +66,8 @@ enum schedmon_kind {
 	X(DEFERRED, "deferred", "no probe: waking readers, and looking for overdue waits")	\
 	X(SLEEP, "sleep", "no probe: finding out where a task has slept for long")		\
 	X(HARDIRQ, "hardirq", "the entry and exit of interrupt handlers")			\
+	X(VECTOR, "vector", "the entry and exit of x86's local timer and IPIs")			\
 	X(SOFTIRQ, "softirq", "the entry and exit of softirqs")					\
-	X(TIMER, "timer", "the expiry of high-resolution timers")				\
 	X(RECLAIM, "reclaim", "direct reclaim and compaction")
 
 #define SCHEDMON_COUNTER_ID(id, ...)	SCHEDMON_COUNTER_##id,

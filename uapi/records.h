@@ -210,7 +210,9 @@ struct schedmon_namespaces {
  * @normal_prio: the priority without inheritance
  * @reserved0: zero
  * @donor: the task that lends the effective priority, or SCHEDMON_NO_TID
- * @reserved: zero
+ * @runtime_ns: under the deadline policy, as in sched_setattr(); otherwise 0
+ * @deadline_ns: the same. A record of two slots ends before this
+ * @period_ns: the same
  *
  * Inheritance is recorded as it happens. The kernel announces no other change, so it is recorded
  * when noticed: wherever a wait of the task starts or ends. A record may restate the last one.
@@ -222,7 +224,9 @@ struct schedmon_priority {
 	__u8 normal_prio;
 	__u8 reserved0;
 	__u32 donor;
-	__u32 reserved[2];
+	__u64 runtime_ns;
+	__u64 deadline_ns;
+	__u64 period_ns;
 };
 
 /*

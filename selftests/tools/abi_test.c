@@ -36,8 +36,9 @@ TEST(records)
 	LAYOUT(schedmon_identity, 64, MEMBER(head, 16), MEMBER(pid, 4), MEMBER(parent_pid, 4),
 	       MEMBER(ns_tid, 4), MEMBER(old_tid, 4), MEMBER(cgroup_id, 8), MEMBER(flags, 4),
 	       MEMBER(autogroup, 4), MEMBER(name, 16));
-	LAYOUT(schedmon_priority, 32, MEMBER(head, 16), MEMBER(nice, 1), MEMBER(rt_priority, 1),
-	       MEMBER(normal_prio, 1), MEMBER(reserved0, 1), MEMBER(donor, 4));
+	LAYOUT(schedmon_priority, 48, MEMBER(head, 16), MEMBER(nice, 1), MEMBER(rt_priority, 1),
+	       MEMBER(normal_prio, 1), MEMBER(reserved0, 1), MEMBER(donor, 4),
+	       MEMBER(runtime_ns, 8), MEMBER(deadline_ns, 8), MEMBER(period_ns, 8));
 	LAYOUT(schedmon_affinity, 16, MEMBER(head, 16), MEMBER(words[0], 8));
 	LAYOUT(schedmon_cgroup, 48, MEMBER(head, 16), MEMBER(id, 8), MEMBER(parent_id, 8),
 	       MEMBER(quota_us, 8), MEMBER(period_us, 4), MEMBER(weight, 4), MEMBER(path[0], 1));

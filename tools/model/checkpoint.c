@@ -14,7 +14,7 @@
 	_Static_assert(sizeof(long) != 8 || sizeof(struct type) == (size), \
 		       "list the new member of struct " #type " in this file, then its size here")
 
-LISTED(task, 336);
+LISTED(task, 360);
 LISTED(process, 40);
 LISTED(cpu, 224);
 LISTED(cgroup, 96);
@@ -286,6 +286,9 @@ static void move_identity(struct transfer *t, struct task *task)
 	MOVE_NUMBER(t, task->asked.rt_priority);
 	MOVE_NUMBER(t, task->asked.normal_prio);
 	MOVE_NUMBER(t, task->asked.donor_tid);
+	MOVE_UP_TO(t, task->asked.runtime_ns, TRACE_MAX_TIME_NS);
+	MOVE_UP_TO(t, task->asked.deadline_ns, TRACE_MAX_TIME_NS);
+	MOVE_UP_TO(t, task->asked.period_ns, TRACE_MAX_TIME_NS);
 }
 
 /* Leaves each task in no queue and no throttle, for its CPU to put it there. */

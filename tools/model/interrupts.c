@@ -25,9 +25,12 @@ struct task *get_interrupt(struct model *model, const struct event_interrupt *in
 void apply_interrupt(struct model *model, struct cpu *cpu, const struct event_interrupt *interrupt)
 {
 	u64 end_ns = model->now_ns - min(interrupt->ago_ns, model->now_ns);
+	u64 free_ns = min(max(cpu->pieces_ns, cpu->since_ns), end_ns);
+	/* Steal is counted late, and may not fit. It must not push out what follows it. */
+	u64 ns = min(interrupt->ns, end_ns - free_ns);
 
 	interrupt_cpu(model, cpu, interrupt->kind ? get_interrupt(model, interrupt) : NULL,
-		      interrupt->scattered ? 0 : end_ns - min(interrupt->ns, end_ns), interrupt->ns);
+		      interrupt->scattered ? 0 : end_ns - ns, ns);
 }
 
 void apply_budget(struct model *model, struct task *task, const struct event_budget *budget)

@@ -82,7 +82,10 @@ void report_changes(struct model *model, struct task *task, const struct task *b
 	if (task->prio != before->prio || task->policy != before->policy ||
 	    task->asked.nice != before->asked.nice ||
 	    task->asked.rt_priority != before->asked.rt_priority ||
-	    task->asked.normal_prio != before->asked.normal_prio)
+	    task->asked.normal_prio != before->asked.normal_prio ||
+	    task->asked.runtime_ns != before->asked.runtime_ns ||
+	    task->asked.deadline_ns != before->asked.deadline_ns ||
+	    task->asked.period_ns != before->asked.period_ns)
 		changed |= CHANGED_PRIORITY;
 	if (task->affinity != before->affinity)
 		changed |= CHANGED_AFFINITY;

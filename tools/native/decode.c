@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include "native/decode.h"
+#include "native/interrupts.h"
 #include "trace/table.h"
 
 #define ASSERT_SAME(a, b) _Static_assert((u32)(a) == (u32)(b), "events use the records' numbers")
@@ -108,12 +109,18 @@ static void add_local_ids(struct event *event, const union whole_record *whole, 
 static void decode_priority(struct event *event, const void *data, size_t size, struct arena *arena)
 {
 	const struct schedmon_priority *record = data;
+	struct event_priority *asked;
 
 	event->type = EVENT_PRIORITY;
 	decode_policy(event, record->head.info);
-	event->priority = new_detail(arena, struct event_priority, record->nice,
-				     record->rt_priority, decode_prio(record->normal_prio),
-				     record->donor);
+	asked = new_detail(arena, struct event_priority, record->nice, record->rt_priority,
+			   decode_prio(record->normal_prio), record->donor);
+	event->priority = asked;
+	if (size < sizeof(*record))
+		return;
+	asked->runtime_ns = min(record->runtime_ns, TRACE_MAX_TIME_NS);
+	asked->deadline_ns = min(record->deadline_ns, TRACE_MAX_TIME_NS);
+	asked->period_ns = min(record->period_ns, TRACE_MAX_TIME_NS);
 }
 
 static void decode_affinity(struct event *event, const void *data, size_t size, struct arena *arena)
@@ -262,7 +269,7 @@ static const struct decoder {
 } decoders[UINT8_MAX + 1] = {
 	[SCHEDMON_REC_MIGRATE] = { decode_migrate, sizeof(struct schedmon_migrate) },
 	[SCHEDMON_REC_IDENTITY] = { decode_identity, sizeof(struct schedmon_identity), true },
-	[SCHEDMON_REC_PRIORITY] = { decode_priority, sizeof(struct schedmon_priority), true },
+	[SCHEDMON_REC_PRIORITY] = { decode_priority, 2 * SCHEDMON_SLOT_SIZE, true },
 	[SCHEDMON_REC_AFFINITY] = { decode_affinity, sizeof(struct schedmon_affinity), true },
 	[SCHEDMON_REC_CGROUP] = { decode_cgroup, sizeof(struct schedmon_cgroup), true },
 	[SCHEDMON_REC_THROTTLE] = { decode_throttle, sizeof(struct schedmon_throttle) },
@@ -270,6 +277,12 @@ static const struct decoder {
 	[SCHEDMON_REC_PAUSE] = { decode_pause, sizeof(struct schedmon_pause) },
 	[SCHEDMON_REC_SETTINGS] = { decode_settings, sizeof(struct schedmon_settings), true },
 	[SCHEDMON_REC_NAMESPACES] = { decode_namespaces, SCHEDMON_SLOT_SIZE, true },
+	[SCHEDMON_REC_INTERRUPT] = { decode_interrupt, sizeof(struct schedmon_interrupt) },
+	[SCHEDMON_REC_STEAL] = { decode_steal, sizeof(struct schedmon_steal) },
+	[SCHEDMON_REC_LATE_TIMER] = { decode_late_timer, sizeof(struct schedmon_late_timer) },
+	[SCHEDMON_REC_RECLAIM] = { decode_reclaim, SCHEDMON_SLOT_SIZE },
+	[SCHEDMON_REC_RECLAIMED] = { decode_reclaim, SCHEDMON_SLOT_SIZE },
+	[SCHEDMON_REC_BUDGET] = { decode_budget, sizeof(struct schedmon_budget) },
 	[RECORD_LOSS] = { decode_loss, sizeof(struct record_loss) },
 	[RECORD_EVENT] = { decode_event, sizeof(struct record_event), true },
 };

@@ -126,6 +126,7 @@ struct event_priority {
 	u8 rt_priority;
 	s16 normal_prio;	/* event.prio without inheritance, or PRIO_UNKNOWN */
 	u32 donor_tid;		/* who lends it event.prio, or TID_UNKNOWN */
+	u64 runtime_ns, deadline_ns, period_ns;	/* of a deadline task; 0 if not known */
 };
 
 /* What a task must have asked for, to have @prio without inheritance. */

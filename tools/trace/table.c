@@ -19,7 +19,10 @@ static const struct field identity_fields[] = {
 	FIELD(event_identity, name), {}
 }, priority_fields[] = {
 	FIELD(event_priority, nice), FIELD(event_priority, rt_priority),
-	FIELD(event_priority, normal_prio), FIELD(event_priority, donor_tid), {}
+	FIELD(event_priority, normal_prio), FIELD(event_priority, donor_tid),
+	FIELD(event_priority, runtime_ns, TRACE_MAX_TIME_NS),
+	FIELD(event_priority, deadline_ns, TRACE_MAX_TIME_NS),
+	FIELD(event_priority, period_ns, TRACE_MAX_TIME_NS), {}
 }, cgroup_fields[] = {
 	FIELD(event_cgroup, id), FIELD(event_cgroup, parent_id), FIELD(event_cgroup, quota_us),
 	FIELD(event_cgroup, period_us), FIELD(event_cgroup, weight), FIELD(event_cgroup, burst_us),
