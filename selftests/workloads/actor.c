@@ -11,11 +11,13 @@
  * time from when a job was due to its end.
  */
 #include <arpa/inet.h>
+#include <fcntl.h>
 #include <poll.h>
 #include <pthread.h>
 #include <sched.h>
 #include <stdio.h>
 #include <string.h>
+#include <sys/mman.h>
 #include <sys/prctl.h>
 #include <sys/resource.h>
 #include <unistd.h>
@@ -29,6 +31,9 @@ struct window {
 	u64 start_ns, end_ns;		/* on CLOCK_MONOTONIC */
 };
 
+#define PAGE	4096
+#define MEMORY	(256 << 20)
+
 enum { NO_LOCK, PLAIN_LOCK, INHERITING_LOCK, NR_LOCKS };
 
 struct actor {
@@ -41,11 +46,14 @@ struct actor {
 	u64 work_ns;
 	u64 polls;		/* each round polls so many files, in one loop of the kernel's */
 	u64 listeners;		/* and broadcasts to so many sockets on loopback, in one softirq */
+	u64 pages;		/* and uses so many fresh pages, which it leaves to be reclaimed */
+	int inside;		/* its work is in the kernel: "irqs_off"..., as in burn.c */
 	u64 pause_ns;
 	bool yield;		/* "pause=yield" */
 	int lock;		/* held through each job: "plain" or "inherit" */
 	struct pollfd *files;
 	int socket;
+	char *memory;
 };
 
 static pthread_mutex_t locks[NR_LOCKS];
@@ -65,12 +73,28 @@ static void sleep_until(u64 time_ns)
 		;
 }
 
+static void use_pages(const struct actor *actor)
+{
+	static __thread size_t offset;
+	size_t size = actor->pages * PAGE;
+
+	offset = offset + 2 * size > MEMORY ? 0 : offset + size;
+	for (size_t at = 0; at < size; at += PAGE)
+		actor->memory[offset + at] = 1;
+	madvise(actor->memory + offset, size, MADV_FREE);
+}
+
 static void do_job(const struct actor *actor)
 {
 	if (actor->lock)
 		pthread_mutex_lock(&locks[actor->lock]);
 	for (u64 round = 0; round < actor->rounds; round++) {
-		work(actor->work_ns);
+		if (actor->inside)
+			dprintf(actor->inside, "%llu", actor->work_ns);
+		else
+			work(actor->work_ns);
+		if (actor->pages)
+			use_pages(actor);
 		if (actor->polls)
 			poll(actor->files, actor->polls, 0);
 		if (actor->listeners)
@@ -168,6 +192,15 @@ static int parse_setting(struct actor *actor, const char *key, const char *value
 		actor->yield = !strcmp(value, "yield");
 		return actor->yield ? 0 : parse_duration(key, value, &actor->pause_ns);
 	}
+	if (!strcmp(key, "inside")) {
+		char path[128];
+
+		snprintf(path, sizeof(path), "/sys/module/burn/parameters/%s", value);
+		actor->inside = *value ? open(path, O_WRONLY) : 0;
+		return actor->inside < 0 ? pr_errno("actor: cannot open %s", path) : 0;
+	}
+	if (!strcmp(key, "pages"))
+		return parse_u64(key, value, 0, MEMORY / PAGE / 2, &actor->pages);
 	if (!strcmp(key, "rounds"))
 		return parse_u64(key, value, 1, U32_MAX, &actor->rounds);
 	if (!strcmp(key, "polls"))
@@ -195,6 +228,12 @@ static int parse_actor(struct actor *actor, char *list)
 	}
 	if ((actor->polls || actor->listeners) && open_files(actor))
 		return pr_errno("actor: cannot open the files of %s", actor->name);
+	if (!actor->pages)
+		return 0;
+	actor->memory = mmap(NULL, MEMORY, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+	if (actor->memory == MAP_FAILED)
+		return pr_errno("actor: cannot map the memory of %s", actor->name);
+	madvise(actor->memory, MEMORY, MADV_NOHUGEPAGE);
 	return 0;
 }
 

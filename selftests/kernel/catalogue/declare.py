@@ -21,6 +21,8 @@ class Task:
     rounds: int = 1
     polls: int = 0
     listeners: int = 0
+    pages: int = 0
+    inside: str = ""            # its work is in the kernel: "irqs_off", "locked" or "preempt_off"
     pause: float | str = 0
     lock: str = "none"
     threads: int = 0            # a pool of so many, named NAME-0, NAME-1...
@@ -70,6 +72,7 @@ class Situation:
     length: float = 1000
     cgroups: dict = field(default_factory=dict)     # path: {file: value}, parents first
     changes: list = field(default_factory=list)     # (time, task or /cgroup, {setting: value})
+    burn: tuple = ()                                # ("hardirq", length, period); see burn.c
     version: int = 2                                # of cgroups
     pid_namespace: bool = False
     machine: str = "one CPU"                        # or "two CPUs", "isolated CPU"

@@ -10,6 +10,7 @@ from pathlib import Path
 
 MS = 1_000_000
 CGROUPS = Path("/sys/fs/cgroup")
+BURN = Path("/sys/module/burn/parameters")
 POLICIES = {"other": os.SCHED_OTHER, "batch": os.SCHED_BATCH, "idle": os.SCHED_IDLE,
             "fifo": os.SCHED_FIFO, "rr": os.SCHED_RR}
 
@@ -73,7 +74,8 @@ def thread_arguments(task):
         times = {"work": task.work, "period": task.period, "warmup": task.warmup,
                  "phase": task.phase + number * task.stagger, "pause": task.pause}
         name = task.comm or (f"{task.name}-{number}" if task.threads else task.name)
-        settings = {key: getattr(task, key) for key in ("rounds", "polls", "listeners", "lock")}
+        settings = {key: getattr(task, key)
+                    for key in ("rounds", "polls", "listeners", "pages", "inside", "lock")}
         settings |= {key: value if isinstance(value, str) else f"{round(value * MS)}ns"
                      for key, value in times.items()}
         yield ",".join([f"name={name}", *(f"{key}={value}" for key, value in settings.items())])
@@ -111,6 +113,8 @@ class Stage:
     def __enter__(self):
         if any(task.session for task in self.tasks):
             Path("/proc/sys/kernel/sched_autogroup_enabled").write_text("1")
+        if not BURN.exists() and (self.situation.burn or any(task.inside for task in self.tasks)):
+            shell("modprobe burn")
         groups = {}
         for task in self.tasks:
             groups.setdefault(task.process or task.name, []).append(task)
@@ -120,6 +124,8 @@ class Stage:
         return self
 
     def __exit__(self, *_):
+        if self.situation.burn:
+            (BURN / "hardirq").write_text("0")
         self.remove_cgroups()
         for process in self.processes:
             process.child.kill()
@@ -157,7 +163,8 @@ class Stage:
             folder = self.root / path[1:]
             if self.situation.version == 2:
                 (folder.parent / "cgroup.subtree_control").write_text(
-                    "+cpu +cpuset" if "cpuset.cpus" in files else "+cpu")
+                    " ".join({"+cpu", *(f"+{file.split('.')[0]}" for file in files
+                                        if not file.startswith("cgroup."))}))
             folder.mkdir()
             self.change(path, settings)
         for task in self.tasks:
@@ -176,8 +183,14 @@ class Stage:
         throttled_ns = stat.get("throttled_time", 0) + stat.get("throttled_usec", 0) * 1000
         return stat.get("nr_throttled", 0), throttled_ns / MS
 
+    def burn(self, on):
+        """Starts or stops it, and returns the milliseconds that have been burnt so far."""
+        kind, length, period = self.situation.burn
+        (BURN / kind).write_text(f"{round(length * MS) if on else 0} {round(period * MS)}")
+        return int((BURN / "burnt_ns").read_text()) / MS
+
     def play(self, trace=None):
-        """Returns a Service for each task and a Throttling for each cgroup, by name."""
+        """Returns a Service for each task and a Throttling for each cgroup, by name, and "burnt"."""
         length = self.situation.length
         throttling = {path: self.throttling(path) for path in self.situation.cgroups}
         self.start_ns = time.monotonic_ns() + LEAD_NS
@@ -189,10 +202,15 @@ class Stage:
         waited = self.waited()
         if trace:
             recorder = subprocess.Popen(["schedmon", "record", "-q", "-o", trace])
+        if self.situation.burn:
+            sleep_until(self.start_ns - MS)
+            burnt = self.burn(True)
         for at, name, settings in self.situation.changes:
             sleep_until(self.start_ns + int(at * MS))
             self.change(name, settings)
         sleep_until(end_ns + TAIL_NS)
+        if self.situation.burn:
+            burnt = self.burn(False) - burnt
         answers = [process.answers() for process in self.processes]
         waited = {tid: now - waited[tid] for tid, now in self.waited().items()}
         if trace:
@@ -210,4 +228,4 @@ class Stage:
                 service.span += length
         for path, before in throttling.items():
             measures[path] = Throttling(*(b - a for a, b in zip(before, self.throttling(path))))
-        return measures
+        return measures | ({"burnt": burnt} if self.situation.burn else {})
