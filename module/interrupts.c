@@ -82,12 +82,15 @@ static noinline void emit_slow(struct sm_cpu *cpu, u64 now, const struct sm_sour
 }
 
 /* Each wakeup of an idle CPU comes through here, so this is a fast path too. */
-static __always_inline void emit(struct sm_cpu *cpu, u64 now, const struct sm_source *source,
-				 u16 info, u64 cycles)
+static __always_inline void emit(struct sm_cpu *cpu, u64 now, struct sm_source *source, u16 info,
+				 u64 cycles)
 {
 	struct sm_place place = sm_ring_place(&cpu->ring, now);
 	struct schedmon_interrupt *record = (void *)sm_place_record(place);
 
+	/* A handler can be freed and another take its address, so its name is read now and then. */
+	if (source->action && time_after(jiffies, source->stale_at))
+		source->action = NULL;
 	if (!sm_place_fits(place, sizeof(*record) + sizeof(source->name))) {
 		emit_slow(cpu, now, source, info, cycles);
 		return;
@@ -259,22 +262,18 @@ static __always_inline void leave(struct sm_cpu *cpu, enum schedmon_probe probe)
 		leave_at(cpu, get_cycles());
 }
 
-/*
- * Only the handler's own probe may read its name. A handler can be freed and another take its
- * address, so the name is read again in each second.
- */
+/* Only the handler's own probe may read its name. It takes a free source, or the oldest. */
 static noinline void enter_device(struct sm_cpu *cpu, const struct irqaction *action)
 {
 	struct sm_interrupts *state = &cpu->interrupts;
-	struct sm_source *source = &state->sources[FIRST_DEVICE], *oldest = source;
+	struct sm_source *source = &state->sources[FIRST_DEVICE], *other;
 	bool timed = sm_cost_due(cpu, SCHEDMON_PROBE_HARDIRQ);
 	u64 start = get_cycles();
 
-	for (; source < state->sources + SM_NR_SOURCES && source->action != action; source++)
-		if (time_before(source->stale_at, oldest->stale_at))
-			oldest = source;
-	if (source == state->sources + SM_NR_SOURCES)
-		source = oldest;
+	for (other = source; other < state->sources + SM_NR_SOURCES; other++)
+		if (source->action &&
+		    (!other->action || time_before(other->stale_at, source->stale_at)))
+			source = other;
 	if (source->cycles)
 		emit_sums(cpu, sm_ticks_at(start));
 	if (source == state->last_long.source)
@@ -303,8 +302,6 @@ void sm_probe_handler_entry(void *data, int irq, struct irqaction *action)
 	while (unlikely(source->action != action))
 		if (++source == cpu->interrupts.sources + SM_NR_SOURCES)
 			goto unknown;
-	if (unlikely(time_after(jiffies, source->stale_at)))
-		goto unknown;
 	enter(cpu, source);
 	return;
 unknown:
@@ -357,7 +354,7 @@ static __always_inline bool in_ksoftirqd(void)
 	return unlikely(!__builtin_memcmp(task->comm, "ksoftirq", 8)) && task->flags & PF_KTHREAD;
 }
 
-/* Both run with interrupts on. */
+/* Both run with interrupts on, and within no other interrupt. */
 static void __maybe_unused probe_softirq_entry(void *data, unsigned int number)
 {
 	struct sm_cpu *cpu = sm_local_cpu(data);
@@ -365,7 +362,8 @@ static void __maybe_unused probe_softirq_entry(void *data, unsigned int number)
 	if (in_ksoftirqd())
 		return;
 	local_irq_disable();
-	enter(cpu, &cpu->interrupts.sources[number]);
+	cpu->interrupts.source = &cpu->interrupts.sources[number];
+	cpu->interrupts.since = get_cycles();
 	local_irq_enable();
 }
 
@@ -406,7 +404,6 @@ void sm_interrupts_reset(struct sm_cpu *cpu)
 
 		source->bit = BIT(i);
 		source->info = i < NR_SOFTIRQS ? SCHEDMON_INTERRUPT_SOFT : 0;
-		source->stale_at = jiffies;
 		if (i < FIRST_DEVICE)
 			name_source(source, fixed_names[i] ?: "unnamed");
 	}

@@ -9,11 +9,15 @@
  *
  * The hardirq is the handler "burn-device", and the softirq is NET_RX. For steal, the time is added
  * to the kernel's count of it, as a host's report would be. burnt_ns is the total of these three.
+ *
+ * To measure a tracer, write a COUNT to vectors, handlers or softirqs. That many empty interrupts
+ * of the kind are made, one after another, and burnt_ns is set to the time that they took.
  */
 #include <linux/etherdevice.h>
 #include <linux/hrtimer.h>
 #include <linux/interrupt.h>
 #include <linux/irq.h>
+#include <linux/irq_work.h>
 #include <linux/kernel_stat.h>
 #include <linux/module.h>
 
@@ -134,7 +138,48 @@ static int set_periodic(const char *text, const struct kernel_param *param)
 	return 0;
 }
 
+static void do_nothing(struct irq_work *unused)
+{
+}
+
+static void make_vector(void)
+{
+	static struct irq_work work = IRQ_WORK_INIT_HARD(do_nothing);
+
+	irq_work_queue(&work);
+	while (irq_work_is_busy(&work))
+		cpu_relax();
+}
+
+static void make_handler(void)
+{
+	generic_handle_irq_safe(irq);
+}
+
+static void make_softirq(void)
+{
+	local_bh_disable();
+	napi_schedule(&napi);
+	local_bh_enable();
+}
+
+static int set_repeated(const char *text, const struct kernel_param *param)
+{
+	void (*make)(void) = param->arg;
+	u64 start;
+	u16 count;
+
+	if (!device || length_ns || kstrtou16(text, 10, &count))
+		return -EINVAL;
+	start = ktime_get_ns();
+	while (count--)
+		make();
+	burnt_ns = ktime_get_ns() - start;
+	return 0;
+}
+
 static const struct kernel_param_ops once = { .set = set_once }, periodic = { .set = set_periodic };
+static const struct kernel_param_ops repeated = { .set = set_repeated };
 
 module_param_cb(irqs_off, &once, burn_irqs_off, 0200);
 module_param_cb(locked, &once, burn_locked, 0200);
@@ -142,6 +187,9 @@ module_param_cb(preempt_off, &once, burn_preempt_off, 0200);
 module_param_cb(hardirq, &periodic, burn_hardirq, 0200);
 module_param_cb(softirq, &periodic, burn_softirq, 0200);
 module_param_cb(steal, &periodic, burn_steal, 0200);
+module_param_cb(vectors, &repeated, make_vector, 0200);
+module_param_cb(handlers, &repeated, make_handler, 0200);
+module_param_cb(softirqs, &repeated, make_softirq, 0200);
 
 static int __init burn_init(void)
 {
@@ -153,7 +201,8 @@ static int __init burn_init(void)
 	hrtimer_init(&timer, CLOCK_MONOTONIC, HRTIMER_MODE_REL_PINNED_HARD);
 	timer.function = tick;
 #endif
-	irq = irq_alloc_desc_from(1, NUMA_NO_NODE);
+	/* A descriptor that had an owner would keep it loaded. */
+	irq = __irq_alloc_descs(-1, 1, 1, NUMA_NO_NODE, NULL, NULL);
 	if (irq < 0)
 		return irq;
 	irq_set_chip_and_handler(irq, &dummy_irq_chip, handle_simple_irq);

@@ -30,7 +30,7 @@ class Task:
     comm: str = ""              # what the kernel calls it, if not NAME
     process: str = ""           # tasks with the same one are threads of one process
     session: bool = False       # a session of its own, and so an autogroup
-    policy: str = "other"       # "batch", "idle", "fifo 50", "rr 50", "deadline RUNTIME PERIOD"
+    policy: str = "other"       # "batch", "idle", "fifo 50", "deadline RUNTIME PERIOD [DEADLINE]"
     nice: int = 0
     cpus: tuple = ()            # default: all
     cgroup: str = ""

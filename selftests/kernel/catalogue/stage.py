@@ -62,8 +62,8 @@ def sleep_until(time_ns):
 def set_policy(tid, text):
     policy, *numbers = text.split()
     if policy == "deadline":
-        runtime, period = (int(float(number) * MS) for number in numbers)
-        shell(f"chrt -d -T {runtime} -P {period} -p 0 {tid}")
+        runtime, period, *deadline = (int(float(number) * MS) for number in numbers)
+        shell(f"chrt -d -T {runtime} -P {period} -D {min(deadline + [period])} -p 0 {tid}")
     else:
         os.sched_setscheduler(tid, POLICIES[policy], os.sched_param(int(*numbers)))
 
