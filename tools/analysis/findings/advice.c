@@ -327,6 +327,43 @@ static void advise_on_held_back(struct draft *draft)
 			      draft->rivalry->ours.prio < 0 ? ", and deadline budgets" : ""));
 }
 
+/* The kernel refuses a runtime that would take deadline tasks past about this part of the CPUs. */
+#define MOST_BANDWIDTH	0.9
+
+static bool would_be_admitted(const struct draft *draft, u64 runtime_ns)
+{
+	const struct event_priority *asked = &draft->waiters.pool.task->asked;
+	double cpus = (double)(runtime_ns - asked->runtime_ns) / asked->period_ns *
+		      draft->waiters.shares.tasks.nr;
+
+	model_for_each_task(task, why_model(draft->why)) {
+		if (task->asked.period_ns && !task->exiting)
+			cpus += (double)task->asked.runtime_ns / task->asked.period_ns;
+	}
+	model_for_each_cpu(cpu, why_model(draft->why))
+		cpus -= MOST_BANDWIDTH;
+	return runtime_ns <= MOST_BANDWIDTH * asked->deadline_ns && cpus <= 0;
+}
+
+/* Enough for its longest job. If that fits already, it is woken too often, and no figure shows. */
+static void advise_on_budget(struct draft *draft)
+{
+	const struct task *waiter = draft->waiters.pool.task;
+	u64 job_ns = surveyed_of(draft->why, waiter)->longest_job_ns;
+	u64 runtime_ns = job_ns + job_ns * 15 / 100;
+
+	if (!waiter->asked.period_ns || job_ns <= waiter->asked.runtime_ns ||
+	    !would_be_admitted(draft, runtime_ns)) {
+		look(draft, xstrdup(reason_findings[REASON_DEADLINE_BUDGET].advice));
+		return;
+	}
+	set_runtime(&draft->advice, &draft->waiters, runtime_ns);
+	model_for_each_task(task, why_model(draft->why)) {
+		if (task->prio >= 0 && task->cpu == waiter->cpu && matters(draft->why, task))
+			array_push(&draft->advice.hurts.tasks, { task });
+	}
+}
+
 static void advise_on_inversion(struct draft *draft)
 {
 	const struct inversion *worst = &draft->finding->inversion;
@@ -420,7 +457,10 @@ static void choose_remedy(struct draft *draft)
 		advise_on_rival(draft);
 		break;
 	case FINDING_REASON:
-		look(draft, xstrdup(reason_findings[finding->reason].advice));
+		if (finding->reason == REASON_DEADLINE_BUDGET)
+			advise_on_budget(draft);
+		else
+			look(draft, xstrdup(reason_findings[finding->reason].advice));
 		break;
 	case FINDING_HELD_BACK:
 		advise_on_held_back(draft);

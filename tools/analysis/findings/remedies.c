@@ -172,6 +172,20 @@ void set_task_priority(struct advice *advice, const struct threads *threads, u8 
 			     replay_setting(threads, xasprintf(":nice=%d", nice)));
 }
 
+void set_runtime(struct advice *advice, const struct threads *threads, u64 runtime_ns)
+{
+	const struct event_priority *asked = &threads->pool.task->asked;
+
+	advice->action = "runtime";
+	advice->text = xasprintf("give %s a runtime of %s in each %s", threads->pool.name,
+				 duration_text(runtime_ns), round_text(asked->period_ns));
+	advice->apply = command_for_each(threads,
+					 xasprintf("chrt -d -T %llu -D %llu -P %llu -p 0",
+						   runtime_ns, asked->deadline_ns,
+						   asked->period_ns));
+	advice->check = replay_setting(threads, xasprintf(":runtime=%lluns", runtime_ns));
+}
+
 void set_cpus(struct advice *advice, const struct threads *threads, const struct cpulist *cpus)
 {
 	char *list = format_cpulist(cpus->words, ARRAY_SIZE(cpus->words));

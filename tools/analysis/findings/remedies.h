@@ -23,6 +23,7 @@ static inline bool is_replayable(const struct why *why, const struct task *task)
 /* To @cpus times its period, or to no limit for 0. It adds to what a call before it said. */
 void raise_quota(struct advice *advice, const struct cgroup *cgroup, double cpus);
 void set_task_priority(struct advice *advice, const struct threads *threads, u8 policy, s16 prio);
+void set_runtime(struct advice *advice, const struct threads *threads, u64 runtime_ns);
 void set_cpus(struct advice *advice, const struct threads *threads, const struct cpulist *cpus);
 /* Adds to the command, for the case that @cgroup has a cpuset of its own. */
 void widen_cpuset(struct advice *advice, const struct cgroup *cgroup, const struct cpulist *cpus);
