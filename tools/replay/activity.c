@@ -249,7 +249,7 @@ static struct attributes attributes_of(const struct task *task)
 
 	return (struct attributes){
 		task->affinity, task->cgroup,
-		{},
+		{ task->asked.runtime_ns, task->asked.deadline_ns, task->asked.period_ns },
 		task->autogroup, prio, task->policy,
 	};
 }

@@ -21,7 +21,7 @@ interrupt_tenths() {
 # What schedmon has reported for interrupts so far.
 interrupt_cost_ns() {
 	schedmon stat --prometheus |
-		awk '/probe_seconds_total.*"(hard|soft)irq"/ { s += $2 } END { printf "%d", s * 1e9 }'
+		awk '/probe_seconds_total.*"(hardirq|softirq|vector)"/ { s += $2 } END { printf "%d", s * 1e9 }'
 }
 
 # traced_tenths KIND: prints that, and then the cost that schedmon has reported for each.
