@@ -38,10 +38,17 @@ static __always_inline void check_priority(struct sm_cpu *cpu, u64 now, struct t
 		sm_emit_priority(cpu, now, task, slot, task->prio, sm_task_donor(task));
 }
 
-static __always_inline void book_wait(struct sm_cpu *cpu, u64 ticks)
+/* Fails from about four seconds. The wider product of sm_ticks_to_ns() needs a stack frame. */
+static __always_inline bool few_ticks_to_ns(u64 ticks, u64 *ns)
 {
-	u64 ns = sm_ticks_to_ns(ticks);
+	if (unlikely(check_mul_overflow(ticks, sm_clock.tick_ns_q32, ns)))
+		return false;
+	*ns >>= 32;
+	return true;
+}
 
+static __always_inline void book_wait(struct sm_cpu *cpu, u64 ns)
+{
 	cpu->wait_ns += ns;
 	cpu->histogram[__fls(ns | 1)]++;
 }
@@ -112,7 +119,7 @@ static void end_wait(struct sm_cpu *cpu, u64 now, struct task_struct *task, stru
 		cpu->unknown_waits++;
 		return;
 	}
-	book_wait(cpu, ticks);
+	book_wait(cpu, sm_ticks_to_ns(ticks));
 	if (ticks >= sm_trigger_ticks())
 		sm_trigger_fire(cpu, task, ticks);
 }
@@ -187,9 +194,12 @@ static __always_inline void switch_fast(struct sm_cpu *cpu, enum schedmon_state 
 	if (unlikely(in->priority != key) || unlikely(!same_first_cpus(in, next)))
 		goto slow;
 	if (likely(in->since > sm_waits_trusted_after())) {
-		if (unlikely(now - in->since >= sm_trigger_ticks()))
+		u64 ns;
+
+		if (unlikely(now - in->since >= sm_trigger_ticks()) ||
+		    !few_ticks_to_ns(now - in->since, &ns))
 			goto slow;
-		book_wait(cpu, now - in->since);
+		book_wait(cpu, ns);
 	} else if (next->pid) {
 		goto slow;
 	}
@@ -407,23 +417,48 @@ static noinline void waking_long(struct sm_cpu *cpu, struct task_struct *task, u
 
 static noinline void waking_other(struct sm_cpu *cpu, struct task_struct *task, u64 now)
 {
-	explain_if_long(cpu, task, now);
-	wake_slow(cpu, task, now, SCHEDMON_REC_WAKING);
-}
-
-static __always_inline void waking_untimed(struct sm_cpu *cpu, struct task_struct *task, u64 now)
-{
 	struct sm_place place = sm_ring_place(&cpu->ring, now);
 	struct sm_task *slot;
 
 	if (!is_plain_waking(cpu, task, place, &slot)) {
-		waking_other(cpu, task, now);
-	} else if (likely(data_race(slot->since) & SM_SINCE_ASLEEP) &&
+		explain_if_long(cpu, task, now);
+		wake_slow(cpu, task, now, SCHEDMON_REC_WAKING);
+	} else if (data_race(slot->since) & SM_SINCE_ASLEEP &&
 		   sm_sleep_is_long(data_race(slot->since), now)) {
 		waking_long(cpu, task, now, data_race(slot->since));
 	} else {
 		write_waking(cpu, task, place, slot, now);
 	}
+}
+
+/* The fast path, where one task ends another's short sleep. It keeps few registers in use. */
+static __always_inline void waking_untimed(struct sm_cpu *cpu, struct task_struct *task, u64 now)
+{
+	struct sm_place place;
+	struct sm_task *slot;
+	u64 since;
+
+	if (unlikely(!in_task()) || !sm_tasks_has(&cpu->tasks, task, &slot) ||
+	    unlikely(slot->priority != sm_priority_key(task, task->prio)))
+		goto other;
+	since = data_race(slot->since);
+	if (unlikely(!(since & SM_SINCE_ASLEEP)))
+		goto other;
+	if (sm_sleep_is_long(since, now)) {
+		if (cpu->ring.last == SM_RING_CLOSED)
+			goto other;
+		waking_long(cpu, task, now, since);
+		return;
+	}
+	place = sm_ring_place(&cpu->ring, now);
+	if (!sm_place_fits(place, SCHEDMON_SLOT_SIZE))
+		goto other;
+	WRITE_ONCE(slot->since, now & ~SM_SINCE_ASLEEP);
+	sm_ring_write(&cpu->ring, place, SCHEDMON_REC_WAKING, count_wakeup(cpu, task), current->pid,
+		      task->pid);
+	return;
+other:
+	waking_other(cpu, task, now);
 }
 
 static noinline void waking_timed(struct sm_cpu *cpu, struct task_struct *task)
