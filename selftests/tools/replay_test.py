@@ -95,6 +95,15 @@ def test_a_replay_that_is_far_from_its_recording_predicts_nothing():
     assert "not trusted" in run(*words, "--csv").err
 
 
+def test_a_thread_that_skips_periods_has_work_that_grows():
+    events = []
+    for us in range(0, 200_000, 50_000):
+        events += burst(us, PING, 1000) + burst(us + 10_000, PING, 1000)
+        events += burst(us + 20_000, PING, 0)[:1] + burst(us + 45_000, PING, 1000)[1:]
+    [task] = run_json("replay", "--dry-run", "--set", "ping:nice=19", save(events))["tasks"]
+    equal((task["work"], task["period_ns"]), ("periods", 10_000_000))
+
+
 def test_the_load_is_announced():
     assert "replaying 2 threads for about 16.0 ms (2 runs), with a load of 0.75 CPUs" in \
         run("replay", "--repeat", 2, rally(2)).err

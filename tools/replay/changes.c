@@ -24,14 +24,14 @@ static int parse_policy(const char *what, const char *text, s64 *policy)
 	return 0;
 }
 
-static int parse_runtime(const char *what, const char *text, s64 *runtime_ns)
+static int parse_nanoseconds(const char *what, const char *text, s64 *value)
 {
 	u64 ns;
 
 	if (parse_duration(what, text, &ns))
 		return -1;
-	*runtime_ns = ns;
-	return ns < MIN_RUNTIME_NS ? pr_err("%s: a runtime of '%s' is too short", what, text) : 0;
+	*value = ns;
+	return ns < MIN_RUNTIME_NS ? pr_err("%s: '%s' is too short", what, text) : 0;
 }
 
 static int parse_task_value(struct task_change *change, const char *what, const char *text)
@@ -47,7 +47,8 @@ static int parse_task_value(struct task_change *change, const char *what, const 
 	case CHANGE_POLICY:
 		return parse_policy(what, text, &change->value);
 	case CHANGE_RUNTIME:
-		return parse_runtime(what, text, &change->value);
+	case CHANGE_PERIOD:
+		return parse_nanoseconds(what, text, &change->value);
 	case CHANGE_WORK:
 		change->value = parse_choice(what, text, works);
 		return change->value < 0 ? -1 : 0;
@@ -59,7 +60,8 @@ static int parse_task_value(struct task_change *change, const char *what, const 
 static int parse_task_change(struct task_change *change, const char *what, char *text)
 {
 	static const char *const kinds[] = {
-		"fifo", "rr", "nice", "cpus", "policy", "autogroup", "runtime", "work", NULL,
+		"fifo", "rr", "nice", "cpus", "policy", "autogroup", "runtime", "work", "period",
+		NULL,
 	};
 	char *key = strrchr(text, ':'), *value = key ? strchr(key, '=') : NULL;
 	int kind;
@@ -81,7 +83,7 @@ int changes_add_task(struct changes *changes, const char *what, const char *text
 	struct task_change change = { xstrdup(text) };
 	int ret = parse_task_change(&change, what, change.glob);
 
-	if (change.kind == CHANGE_WORK)
+	if (change.kind >= CHANGE_WORK)
 		array_push(&changes->work, change);
 	else
 		array_push(&changes->tasks, change);

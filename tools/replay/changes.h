@@ -15,6 +15,7 @@ enum change_kind {
 	CHANGE_AUTOGROUP,		/* its nice value */
 	CHANGE_RUNTIME,			/* of a deadline task, in nanoseconds */
 	CHANGE_WORK,			/* whether it grows */
+	CHANGE_PERIOD,			/* of a thread that skips periods, in nanoseconds */
 };
 
 struct task_change {

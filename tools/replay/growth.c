@@ -151,7 +151,8 @@ static int told_to_grow(const struct survey *survey, const struct plan_thread *t
 	int grows = -1;
 
 	array_for_each(change, &survey->changes->work) {
-		if (name_matches(change->glob, task_name(thread->task)))
+		if (change->kind == CHANGE_WORK &&
+		    name_matches(change->glob, task_name(thread->task)))
 			grows = change->value;
 	}
 	return grows;
@@ -267,6 +268,27 @@ static void close_loop(const struct survey *survey, struct plan_thread *thread)
 	}
 }
 
+static void grow_by_periods(const struct survey *survey, struct plan_thread *thread,
+			    struct caveats *caveats)
+{
+	int told = told_to_grow(survey, thread);
+
+	array_for_each(change, &survey->changes->work) {
+		if (change->kind != CHANGE_PERIOD ||
+		    !name_matches(change->glob, task_name(thread->task)))
+			continue;
+		if (thread->period_ns) {
+			thread->period_ns = change->value;
+			thread->skips = true;
+		} else {
+			grave_caveat(caveats, "the period given for '%s': its timers show none",
+				     change->glob);
+		}
+	}
+	thread->may_skip &= told && !thread->skips;
+	thread->loop = (struct loop){ told && thread->skips ? WORK_PERIODS : WORK_FIXED };
+}
+
 void infer_growth(struct plan *plan, const struct activities *activities,
 		  const struct changes *changes, struct caveats *caveats)
 {
@@ -295,7 +317,7 @@ void infer_growth(struct plan *plan, const struct activities *activities,
 		if (spell_of(&survey, thread)->grows)
 			close_loop(&survey, thread);
 		else
-			thread->loop = (struct loop){};
+			grow_by_periods(&survey, thread, caveats);
 		plan->grows |= thread->loop.kind != WORK_FIXED;
 	}
 	if (finished)

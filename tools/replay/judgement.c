@@ -211,9 +211,28 @@ static void gather_tasks(struct judgement *judgement, const struct activities *a
 	map_free(&pools);
 }
 
+/* Served better, such a thread may do twice the work or more, at the cost of the others. */
+static const struct plan_thread *find_unknown_period(const struct judgement *judgement)
+{
+	const struct score *unchanged = judgement->scores[UNCHANGED];
+	const struct score *replayed = judgement->scores[REPLAYED];
+
+	array_for_each(thread, &replayed->plan->threads) {
+		double was = score_of(unchanged, thread->task)->metrics[METRIC_WAIT].mean;
+		double is = score_of(replayed, thread->task)->metrics[METRIC_WAIT].mean;
+
+		if (thread->may_skip && is < 0.75 * was &&
+		    thread->work_ns > replayed->plan->wall_ns / MAIN_RUN_SHARE)
+			return thread;
+	}
+	return NULL;
+}
+
 /* A what-if of a setting that is not the recorded one may be wrong, however well it began. */
 static char *find_distrust(const struct judgement *judgement, const struct caveats *caveats)
 {
+	const struct plan_thread *thread;
+
 	array_for_each(pool, &judgement->pools) {
 		if (pool->matters && pool->missed != NR_METRICS)
 			return describe_miss(judgement, pool);
@@ -222,6 +241,11 @@ static char *find_distrust(const struct judgement *judgement, const struct cavea
 		return xstrdup("the trace is in doubt");
 	if (caveats->grave && judgement->scores[UNCHANGED])
 		return xasprintf("it could not reproduce %s", caveats->grave);
+	thread = judgement->scores[UNCHANGED] ? find_unknown_period(judgement) : NULL;
+	if (thread)
+		return xasprintf("%s woke every %s, but was always so late that its period %s",
+				 task_text(thread->task), duration_text(thread->period_ns),
+				 "may be shorter (give it with --set GLOB:period=TIME)");
 	return NULL;
 }
 

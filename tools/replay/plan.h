@@ -65,11 +65,12 @@ enum work_kind {
 	WORK_FIXED,
 	WORK_BUSY,			/* it grows: the thread hardly ever slept */
 	WORK_LOOP,			/* it grows: it sleeps for a time, or for its like */
+	WORK_PERIODS,			/* it grows: it skips the periods that it misses */
 };
 
 /* Steps that are taken again and again until @stop_ns, and cut short then. */
 struct loop {
-	enum work_kind kind;		/* WORK_FIXED if there is none */
+	enum work_kind kind;		/* the rest is for WORK_BUSY and WORK_LOOP */
 	size_t first, end;
 	u64 from_work_ns, to_work_ns;
 	u64 stop_ns;			/* since the plan's start */
@@ -84,6 +85,9 @@ struct plan_thread {
 	u64 work_ns;			/* in all */
 	u64 start_ns, end_ns;		/* as recorded, since the plan's start */
 	u64 period_ns;			/* of its timers, if they have one */
+	u64 job_ns;			/* its work in one of those */
+	bool skips;			/* the periods that it was late for */
+	bool may_skip;			/* as many each time, which looks like a longer period */
 	bool polls;			/* its slices ended between ticks: see work_until() */
 	bool spawned;
 	bool exits;			/* if not, it sleeps when its work is done */
@@ -122,7 +126,7 @@ struct plan {
 	u64 wall_ns;			/* from then until the last one's last slice or wait ends */
 	bool realtime;			/* some setting is */
 	bool needs_groups;		/* they would make a difference */
-	bool grows;			/* some thread has a loop */
+	bool grows;			/* some thread's work does */
 	const char *demands_groups;	/* the option of a what-if that is about them */
 };
 

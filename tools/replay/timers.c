@@ -11,6 +11,9 @@
 /* A sleep that is known to be for a time gives no more than this part of it to keep in step. */
 #define LEEWAY_SHARE	32
 
+/* A period that no cycle shows alone is looked for down to this part of the shortest cycle. */
+#define MAX_SKIPPED	8
+
 /* From one timer's expiry to the next. */
 struct cycle {
 	u64 ns;
@@ -104,6 +107,53 @@ static size_t find_rhythm(struct cycles *cycles, struct rhythm *rhythm)
 	return catching_up > (on_beat - singles) / 2 ? catching_up : 0;
 }
 
+/* It was still at work when the periods between came, and did one period's work for them all. */
+static bool skips_periods(const struct cycles *cycles, const struct rhythm *rhythm)
+{
+	size_t nr_long = 0, nr_skips = 0;
+
+	array_for_each(cycle, &cycles->list) {
+		if (periods_in(cycle, rhythm->period_ns) < 2)
+			continue;
+		nr_long++;
+		nr_skips += cycle->slept_ns <= rhythm->period_ns &&
+			    distance(cycle->work_ns, rhythm->work_ns) < rhythm->work_ns / 2;
+	}
+	return nr_skips > 1 && nr_skips > nr_long / 2;
+}
+
+/* Cycles of 150 and 200 ms, with sleeps under 50, are those of a period of 50 that was skipped. */
+static bool find_skipped_rhythm(const struct cycles *cycles, struct rhythm *rhythm)
+{
+	const struct cycle *shortest = cycles->list.items;
+
+	for (u64 part = 2; part <= MAX_SKIPPED && shortest->ns / part > AT_ONCE_NS; part++) {
+		u64 period_ns = shortest->ns / part, work_ns = 0;
+		size_t nr = 0;
+
+		array_for_each(cycle, &cycles->list) {
+			nr += distance(cycle->ns, periods_in(cycle, period_ns) * period_ns) <
+			      period_ns / 64 && cycle->slept_ns <= period_ns;
+			work_ns += cycle->work_ns;
+		}
+		if (nr == cycles->list.nr) {
+			*rhythm = (struct rhythm){ period_ns, work_ns / nr };
+			return true;
+		}
+	}
+	return false;
+}
+
+/* Waits always kept it past half of its period, which its work alone would not have. */
+static bool fits_half_period(const struct cycles *cycles, const struct rhythm *rhythm)
+{
+	array_for_each(cycle, &cycles->list) {
+		if (cycle->slept_ns > rhythm->period_ns / 2)
+			return false;
+	}
+	return rhythm->work_ns < rhythm->period_ns / 2;
+}
+
 static int compare_by_work(const void *left, const void *right)
 {
 	const struct step *a = left, *b = right;
@@ -186,8 +236,15 @@ void infer_timers(struct plan_thread *thread)
 		if (find_rhythm(&cycles, &rhythm)) {
 			by_length = false;
 			restore_missed_timers(thread, &rhythm);
+		} else if ((rhythm.period_ns || find_skipped_rhythm(&cycles, &rhythm)) &&
+			   skips_periods(&cycles, &rhythm)) {
+			by_length = false;
+			thread->skips = true;
+		} else {
+			thread->may_skip = !by_length && fits_half_period(&cycles, &rhythm);
 		}
 	}
+	thread->job_ns = rhythm.work_ns;
 	thread->period_ns = by_length ? 0 : rhythm.period_ns;
 	array_for_each(step, &thread->steps) {
 		if (!step->timer || !by_length)

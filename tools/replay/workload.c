@@ -367,6 +367,24 @@ static void take_step(struct worker *worker, const struct step *step)
 }
 
 /*
+ * Before a timer: does a job in each earlier period that it is now in time for. If it is then too
+ * late for the timer, the job that follows is skipped.
+ */
+static void fill_periods(struct worker *worker, const struct step *timer)
+{
+	u64 due_ns = workload->start_ns + timer->time_ns, period_ns = worker->thread->period_ns;
+	u64 now_ns;
+
+	while ((now_ns = clock_ns(CLOCK_MONOTONIC)) + period_ns < due_ns) {
+		sleep_until(due_ns - (due_ns - now_ns) / period_ns * period_ns);
+		worker->extra_ns += worker->thread->job_ns;
+		work_until(worker, timer->at.work_ns);
+	}
+	if (now_ns > due_ns)
+		worker->extra_ns -= worker->thread->job_ns;
+}
+
+/*
  * A burst that is no longer than the steps around it is skipped, and the next one is longer: even
  * reading the clock would stretch it, and with it the wait of a thread that has just been woken.
  *
@@ -389,6 +407,10 @@ static size_t take_steps(struct worker *worker, size_t first, size_t end)
 		if (worker->stop_ns != U64_MAX && !held &&
 		    clock_ns(CLOCK_MONOTONIC) >= worker->stop_ns)
 			return i;
+		/* A longer sleep was the program's own choice. */
+		if (worker->thread->loop.kind == WORK_PERIODS && step->timer &&
+		    step->type == STEP_SLEEP_UNTIL && step->length_ns <= worker->thread->period_ns)
+			fill_periods(worker, step);
 		take_step(worker, step);
 		held ^= step_uses_lock(step);
 		last_ns = work_ns;
@@ -476,7 +498,7 @@ static void *run_thread(void *argument)
 
 	worker->stop_ns = U64_MAX;
 	take_steps(worker, 0, thread->loop.first);
-	if (thread->loop.kind != WORK_FIXED)
+	if (thread->loop.kind == WORK_BUSY || thread->loop.kind == WORK_LOOP)
 		run_loop(worker, &thread->loop);
 	take_steps(worker, thread->loop.end, thread->steps.nr);
 	/* The counters are read before the end, and so cannot allow for it. */

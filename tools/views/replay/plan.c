@@ -54,6 +54,7 @@ static const struct column group_columns[] = {
 
 const char *const work_keys[] = {
 	[WORK_FIXED] = "fixed", [WORK_BUSY] = "busy", [WORK_LOOP] = "loop",
+	[WORK_PERIODS] = "periods",
 };
 
 static const char *const step_names[NR_STEP_TYPES] = {

@@ -246,6 +246,11 @@ static void print_worse_off(const struct layout *layout)
 /* A pool's share of the CPU is what it gets done, since a replay's work is CPU time. */
 static void print_growth(const struct layout *layout)
 {
+	static const char *const phrases[] = {
+		[WORK_BUSY] = "was never short of work",
+		[WORK_LOOP] = "is in a closed loop",
+		[WORK_PERIODS] = "skips the periods that it is late for",
+	};
 	const char *title = "\nWork that grows, and what would get done\n";
 	char text[CELL_SIZE];
 
@@ -256,7 +261,7 @@ static void print_growth(const struct layout *layout)
 		if (pool->work == WORK_FIXED)
 			continue;
 		printf("%s  %s %s: %s\n", title, printable(pool_text(pool->pool)),
-		       pool->work == WORK_BUSY ? "was never short of work" : "is in a closed loop",
+		       phrases[pool->work],
 		       (pool->effect == EFFECT_UNKNOWN ? NULL :
 			format_change(text, means[UNCHANGED].values[METRIC_RUN],
 				      means[REPLAYED].values[METRIC_RUN])) ?: "not known");
