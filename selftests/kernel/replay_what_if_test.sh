@@ -12,14 +12,13 @@ schedmon record -q -- patterns periodic
 what_if without --without hog-a env WITHOUT=hog-a patterns periodic
 what_if fifo --set periodic:fifo=25 env FIFO=periodic:25 patterns periodic
 
-advice=$(schedmon why --comm periodic | sed -n 's/^check  *//p' | head -n 1)
-check "why's check of a hog runs as printed" sh -c "${advice:-false} > $OUT/hog-advice.txt"
-
 schedmon record -q -- patterns convoy 3
 what_if lock --without 'locker-[12]' env WITHOUT='locker-[12]' patterns convoy 3
 
 make_cgroup svc cpu.max max
 schedmon record -q -- ./in-cgroup svc patterns neighbours
+advice=$(schedmon why --comm batch-1 | sed -n 's/^check  *//p' | head -n 1)
+check "why's check of a hog runs as printed" sh -c "${advice:-false} > $OUT/hog-advice.txt"
 what_if nice --set batch-2:nice=10 env NICE=batch-2:10 ./in-cgroup svc patterns neighbours
 make_cgroup svc cpu.max "10000 20000"
 what_if quota --cpu-max /svc=10ms/20ms ./in-cgroup svc patterns neighbours
