@@ -35,8 +35,10 @@ static struct labelled label(const struct cgroup_counters *counters)
 static void print_sample(FILE *file, const char *name, const struct labelled *cgroup,
 			 const char *key, const char *text, const char *value)
 {
-	const char *const parts[] = { "schedmon_cgroup_", name, "{", cgroup->labels, key ? "," : "", key,
-				key ? "=\"" : "", text, key ? "\"} " : "} ", value, "\n" };
+	const char *const parts[] = {
+		"schedmon_cgroup_", name, "{", cgroup->labels, key ? "," : "", key,
+		key ? "=\"" : "", text, key ? "\"} " : "} ", value, "\n",
+	};
 
 	for (size_t i = 0; i < ARRAY_SIZE(parts); i++)
 		fputs_unlocked(parts[i] ?: "", file);
