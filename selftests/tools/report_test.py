@@ -11,8 +11,8 @@ from selenium.webdriver.common.actions.wheel_input import ScrollOrigin
 from selenium.webdriver.common.by import By
 from selenium.webdriver.support.wait import WebDriverWait
 
-from lib.browser import await_page, browser, console, load, requests, settle
-from lib.harness import TOP, equal, fails, main, run, run_json
+from lib.browser import IN_FIREFOX, await_page, browser, console, load, requests, settle
+from lib.harness import TOP, Skip, equal, fails, main, run, run_json
 from lib.scenario import Scenario
 from lib.sleepers import CLIENT, WRITER, commits
 
@@ -187,7 +187,7 @@ def test_names_stay_text():
     report(trace="<b>&amp;.txt")
     equal(sorted(column("threads", "thread")), ["</script>", "<img src=x>", WAKER_TEXT])
     equal(browser().title, "<b>&amp;.txt: schedmon report")
-    click("#incidents tbody tr")
+    click("#incidents tbody tr td")
     assert f"woken by {WAKER_TEXT} (103)" in tip(102, 1207)
     assert "</script> (101) ran" in tip("CPU 0", 1207)
     equal(script("return [document.images.length, document.scripts.length]"), [0, 4])
@@ -196,6 +196,8 @@ def test_names_stay_text():
 
 
 def test_the_policy_refuses_requests_and_other_scripts():
+    if IN_FIREFOX:
+        raise Skip("in Firefox, the driver waits in vain for the three refusals")
     report()
     refused = browser().execute_async_script("""
         const refused = [], node = document.createElement("script");
@@ -215,7 +217,7 @@ def test_the_policy_refuses_requests_and_other_scripts():
 def test_an_incident_jumps_to_its_wait():
     report()
     near(in_view(), [0, 2000], 0)
-    click("#incidents tbody tr:nth-child(2)")
+    click("#incidents tbody tr:nth-child(2) td")
     near(in_view(), [400.02 - 7.2, 412.02 + 7.2], 0.02)
     assert "<img src=x> (102) waited 12.0 ms" in text("#selection")
     assert painted("contended", *place(102, 411)) and not painted("contended", *place(102, 413))
@@ -295,7 +297,7 @@ def go(move):
 def test_reload_back_and_forward_come_to_the_same_view():
     report()
     states = [state()]
-    click("#incidents tbody tr")
+    click("#incidents tbody tr td")
     states.append(state())
     click("#reset")
     states.append(state())
@@ -399,7 +401,7 @@ def test_the_account_and_the_path_show_the_reasons():
     assert painted("futex", *place(CLIENT, 5))
     equal([column("path", title)[0] for title in ("program", "reason", "time")],
           ["writer", "asleep: disk", "60.0 ms"])
-    click("#path tbody tr")
+    click("#path tbody tr td")
     assert f"writer ({WRITER}): 6.00 ms of the critical path" in text("#selection")
     assert painted("disk", *place("path", 7.9))
     assert painted("hot", *place(CLIENT, 9.8, 23)) and not painted("hot", *place(CLIENT, 5, 23))
@@ -509,7 +511,7 @@ def test_a_recording_shows_its_quota_and_its_cost():
     check = run_json("why", "--comm", "redis-server", RECORDING)["advice"][0]["check"]
     assert "schedmon replay --cpu-max /svc=" in check and check in text(".advice")
     check_totals("--comm", "redis-server", RECORDING)
-    click("#incidents tbody tr")
+    click("#incidents tbody tr td")
     assert "out of quota (CPU 0): /svc" in text("#selection")
     pointer("#cost", 700, 40).perform()
     assert re.match(r"[\d.]+% of all CPU time", text("#tip")), text("#tip")
@@ -537,7 +539,7 @@ def test_coarsening_bounds_the_size_and_keeps_the_worst():
     assert sizes[1] < 1.2 * sizes[0], sizes
     assert "coarsened" in result.err and "coarsened: 160,00" in text("#notices")
     check_totals("trace")
-    click("#incidents tbody tr")
+    click("#incidents tbody tr td")
     assert "waited 15.0 ms" in text("#selection")
     press(".")
     assert "ran 30.0 µs" in text("#selection"), "what follows the worst wait is not exact"
@@ -570,7 +572,7 @@ def test_threads_beyond_the_limit_have_no_row_but_the_worst_has():
         wake(2_100_010, 0, HOG, VICTIM, 0), switch(2_100_110, 0, HOG, b"S", VICTIM)]))
     assert "only 2,000 of 2,102 threads" in report(trace="many").err
     assert "Only 2,000 of 2,102 threads" in text("#notices")
-    click("#incidents tbody tr")
+    click("#incidents tbody tr td")
     assert "(102) waited 100 µs" in text("#selection")
 
 

@@ -73,6 +73,7 @@ class Marionette:
 
     def execute(self, command, parameters):
         """As Selenium calls it."""
+        parameters.pop("sessionId", None)
         if command == "newSession":
             session = self.call("WebDriver:NewSession", {})
             self.call("WebDriver:SetWindowRect", {"width": 1400, "height": 1800})

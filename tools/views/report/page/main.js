@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only
 // Puts the page together. The findings come first, before the timeline's data is unpacked.
-/* global address, byId, fillFindings, fillTables, loadTracks, readTheme, startCharts */
-/* global startControls, startFlames, timeline, view */
+/* global KINDS, Track, address, byId, fillFindings, fillTables, loadTracks, readTheme */
+/* global startCharts, startControls, startFlames, timeline, trace, view */
 
 function setTheme(dark) {
 	document.documentElement.classList.toggle("dark", dark);
@@ -29,6 +29,9 @@ async function main() {
 	address.start();
 	addEventListener("resize", () => view.redraw());
 }
+
+// Scripts that drive Firefox see a window's properties, but not a page's constants.
+Object.assign(window, { KINDS, Track, address, timeline, trace });
 
 main().catch(error => {
 	byId("failure").textContent = `This report cannot be shown in full: ${error.message}`;
