@@ -5,14 +5,18 @@
  * Passes a byte round a ring of tasks, over pipes, on CPU 0. Each pass is a wakeup and a switch.
  * Two tasks are processes; more are threads. POLICY is fifo (at priority 10), batch, or preempt,
  * in which the second of two is at a higher FIFO priority, so that every other switch preempts.
+ * With futex in its place the policy is fifo, and the byte passes through futexes.
  *
  * Prints the nanoseconds for each switch: in the quickest run, in all runs together, and that the
  * module, if it is loaded, says its probes took.
  */
+#include <linux/futex.h>
 #include <pthread.h>
 #include <sched.h>
 #include <stdio.h>
+#include <sys/mman.h>
 #include <sys/resource.h>
+#include <sys/syscall.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -25,10 +29,11 @@
 
 #define FIFO_PRIORITY	10
 
-enum policy { POLICY_FIFO, POLICY_BATCH, POLICY_PREEMPT };
+enum policy { POLICY_FIFO, POLICY_BATCH, POLICY_PREEMPT, POLICY_FUTEX };
 
 struct link {
 	int in, out;
+	u32 *word_in, *word_out;	/* futexes, or NULL: 0, or else the byte plus one */
 };
 
 static void must(bool worked, const char *what)
@@ -37,19 +42,39 @@ static void must(bool worked, const char *what)
 		exit(-pr_errno("relay: %s", what));
 }
 
+static bool give(const struct link *link, char byte)
+{
+	if (!link->word_out)
+		return write(link->out, &byte, 1) == 1;
+	__atomic_store_n(link->word_out, byte + 1, __ATOMIC_SEQ_CST);
+	return syscall(SYS_futex, link->word_out, FUTEX_WAKE, 1) >= 0;
+}
+
+static bool take(const struct link *link, char *byte)
+{
+	u32 word;
+
+	if (!link->word_in)
+		return read(link->in, byte, 1) == 1;
+	while (!(word = __atomic_exchange_n(link->word_in, 0, __ATOMIC_SEQ_CST)))
+		syscall(SYS_futex, link->word_in, FUTEX_WAIT, 0, NULL);
+	*byte = word - 1;
+	return true;
+}
+
 static void *pass_on(void *data)
 {
 	const struct link *link = data;
 	char byte;
 
-	while (read(link->in, &byte, 1) == 1 && write(link->out, &byte, 1) == 1 && byte)
+	while (take(link, &byte) && give(link, byte) && byte)
 		;
 	return NULL;
 }
 
 static void go_round(const struct link *link, char byte)
 {
-	must(write(link->out, &byte, 1) == 1 && read(link->in, &byte, 1) == 1, "pipe");
+	must(give(link, byte) && take(link, &byte), "a pass");
 }
 
 static void set_policy(int policy, int priority)
@@ -82,7 +107,10 @@ static void start_task(struct link *link, bool process, enum policy policy)
 static struct link *make_ring(u64 tasks, enum policy policy)
 {
 	struct link *links = xcalloc(tasks, sizeof(*links));
+	u32 *words = mmap(NULL, tasks * sizeof(*words), PROT_READ | PROT_WRITE,
+			  MAP_SHARED | MAP_ANONYMOUS, -1, 0);
 
+	must(words != MAP_FAILED, "mmap");
 	setrlimit(RLIMIT_NOFILE, &(struct rlimit){ 2 * tasks + 64, 2 * tasks + 64 });
 	for (u64 i = 0; i < tasks; i++) {
 		int fds[2];
@@ -90,6 +118,10 @@ static struct link *make_ring(u64 tasks, enum policy policy)
 		must(!pipe(fds), "pipe");
 		links[i].out = fds[1];
 		links[(i + 1) % tasks].in = fds[0];
+		if (policy == POLICY_FUTEX) {
+			links[i].word_out = &words[i];
+			links[(i + 1) % tasks].word_in = &words[i];
+		}
 	}
 	for (u64 i = 1; i < tasks; i++)
 		start_task(&links[i], tasks == 2, policy);
@@ -111,14 +143,14 @@ static u64 reported_ns(void)
 
 int main(int argc, char **argv)
 {
-	static const char *const policies[] = { "fifo", "batch", "preempt", NULL };
+	static const char *const policies[] = { "fifo", "batch", "preempt", "futex", NULL };
 	u64 tasks, switches, runs, rounds, best_ns = U64_MAX, total_ns = 0, cost_ns;
 	struct link *links;
 	cpu_set_t first;
 	int policy;
 
 	if (argc != 5)
-		return -2 * pr_err("usage: relay TASKS fifo|batch|preempt SWITCHES RUNS");
+		return -2 * pr_err("usage: relay TASKS fifo|batch|preempt|futex SWITCHES RUNS");
 	policy = parse_choice("POLICY", argv[2], policies);
 	if (policy < 0 || parse_u64("TASKS", argv[1], 2, 100000, &tasks) ||
 	    parse_u64("SWITCHES", argv[3], tasks, U32_MAX, &switches) ||
