@@ -29,7 +29,9 @@ preempting=$(measure preempt | cut -d ' ' -f 1)
 load ""
 check_cost "the reported cost is within 5%" fifo "$untraced"
 check_cost "also of preemptions" preempt "$preempting"
-schedmon config --cost-sample 1 > /dev/null
+schedmon config --sleep-min 1us > /dev/null
+check_cost "and of sleeps that are all explained" fifo "$untraced"
+schedmon config --sleep-min 1ms --cost-sample 1 > /dev/null
 check_cost "and when every call is timed" fifo "$untraced"
 check_between "the counter's rate is measured" "$(schedmon config --json | jq .cycles_khz)" \
 	999900 1000100

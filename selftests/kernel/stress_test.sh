@@ -54,6 +54,22 @@ check_equal "every task has its name" \
 check_equal "every life is a task of its own" \
 	"$(from_summary storm '[.tasks[] | select(.name // "" | test("churn|^exe$"))] | length')" 65
 
+load sleep_min_us=0
+check "descriptors, tasks and modules go away while their sleeps are explained" \
+	schedmon record -q -o vanishing -- sh -ec "
+	vanish 12 & vanish=\$!
+	schedmon top --json --interval 20ms >/dev/null & top=\$!
+	for round in 1 2; do
+		modprobe null_blk
+		schedmon snapshot -o shot 2>/dev/null &
+		rmmod null_blk
+		wait \$!
+	done
+	wait \$vanish
+	kill \$top"
+check "and they were explained" \
+	test "$(sites vanishing | grep -cE '^vanish\|(pipe|socket)\|[0-9]+\|read\|')" -gt 50
+
 load buffer_kb=64
 echo +cpu > $CGROUP/cgroup.subtree_control
 mkdir $CGROUP/stress
