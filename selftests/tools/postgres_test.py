@@ -37,8 +37,7 @@ def test_why_blames_the_disk_and_asks_for_no_cpus():
     why = run_json("why", "--process", "postgres", trace())
     assert "disk" in why["verdict"], why["verdict"]
     assert "nullb0" in str(why) and "fdatasync" in str(why), why["findings"]
-    advice = " ".join(str(finding["advice"]) for finding in why["findings"])
-    equal(re.findall(r"(?:add|more|another) CPUs?\b(?! would not)", advice, re.I), [])
+    equal(re.findall(r"CPUs?\b", str(why["advice"])), [])
 
 
 def test_the_slowest_transaction_is_traced_through_the_locks_holders_to_the_disk():

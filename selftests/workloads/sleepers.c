@@ -183,7 +183,8 @@ static void map_missing_page(void)
 {
 	struct uffdio_register range = { .mode = UFFDIO_REGISTER_MODE_MISSING };
 
-	page = mmap(NULL, getpagesize(), PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+	page = mmap(NULL, getpagesize(), PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS,
+		    -1, 0);
 	range.range = (struct uffdio_range){ (uintptr_t)page, getpagesize() };
 	fault_fd = MUST(syscall(SYS_userfaultfd, 0));
 	MUST(ioctl(fault_fd, UFFDIO_API, &(struct uffdio_api){ UFFD_API }));

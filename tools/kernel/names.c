@@ -27,8 +27,9 @@ static char *name_in_mounts(u32 device)
 	while (mounts && !name && getline(&line, &size, mounts) > 0) {
 		const char *rest = strstr(line, " - ");
 
-		if (sscanf(line, "%*u %*u %u:%u", &high, &low) == 2 && makedev(high, low) == device &&
-		    rest && sscanf(rest, " - %63s %255s", type, source) == 2)
+		if (sscanf(line, "%*u %*u %u:%u", &high, &low) == 2 &&
+		    makedev(high, low) == device && rest &&
+		    sscanf(rest, " - %63s %255s", type, source) == 2)
 			name = xstrdup(strncmp(source, "/dev/", 5) ? type : basename(source));
 	}
 	free(line);

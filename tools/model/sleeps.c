@@ -38,15 +38,17 @@ static const struct {
 		       "pipe_wait_readable pipe_wait_writable fifo_open " },
 	{ REASON_SOCKET, " accept accept4 connect recvfrom recvmsg recvmmsg sendto sendmsg "
 			 "sendmmsg sk_wait_data sk_stream_wait_memory sock_recvmsg sock_sendmsg "
-			 "sock_read_iter sock_write_iter inet_csk_accept unix_stream_read_generic " },
+			 "sock_read_iter sock_write_iter inet_csk_accept "
+			 "unix_stream_read_generic " },
 };
 
 static bool is_listed(const char *list, const char *name)
 {
 	/* A compiler's copy of a function has a suffix, such as ".constprop.0". */
 	size_t length = strcspn(name, ".");
+	const char *at = list;
 
-	for (const char *at = list; length && (at = memmem(at + 1, strlen(at + 1), name, length));) {
+	while (length && (at = memmem(at + 1, strlen(at + 1), name, length))) {
 		if (at[-1] == ' ' && at[length] == ' ')
 			return true;
 	}
@@ -105,7 +107,8 @@ void apply_stack(struct model *model, const struct event_stack *described)
 	}
 	if (stack->nr_frames)
 		map_put(&model->stacks, described->id,
-			intern(model, stack, (char *)(stack->frames + stack->nr_frames) - (char *)room));
+			intern(model, stack,
+			       (char *)(stack->frames + stack->nr_frames) - (char *)room));
 }
 
 const struct site *intern_site(struct model *model, const struct site *wanted,
