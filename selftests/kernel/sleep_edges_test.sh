@@ -35,6 +35,16 @@ check_equal "which lasts only while it runs" "$(longest long sleep 2,4)" "timer|
 check_equal "config changes the threshold" \
 	"$(schedmon config --sleep-min 1us --json | jq .sleep_min_us)" 1
 
+schedmon record -q --priority 50 --rotate 16K -o piece -- sh -c '
+	for _ in 1 2 3 4; do relay 2 batch 6000 1; sleep 0.6; done' >/dev/null
+whole=0
+for piece in piece*; do
+	sites "$piece" | grep '^relay|pipe|' >listed || continue
+	! grep -qv pipe_read listed || whole=-100
+	whole=$((whole + 1))
+done
+check_between "each rotated piece names its own stacks" $whole 2 100
+
 modprobe null_blk
 rmmod null_blk
 modprobe ext4
