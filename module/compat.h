@@ -14,6 +14,11 @@
 
 #include "features.h"
 
+/* Older kernels declare the bases in hrtimer.h. */
+#if __has_include(<linux/hrtimer_bases.h>)
+#include <linux/hrtimer_bases.h>
+#endif
+
 #ifndef CONFIG_64BIT
 #error "schedmon needs a 64-bit kernel"
 #endif
