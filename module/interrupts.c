@@ -27,7 +27,8 @@
 /* The sources after the softirqs. x86 has a tracepoint for each of the first four. */
 enum { LOCAL_TIMER = NR_SOFTIRQS, RESCHEDULE, CALL_FUNCTION, IRQ_WORK, FIRST_DEVICE };
 
-static_assert(FIRST_DEVICE < SM_NR_SOURCES && SM_NR_SOURCES <= 32);
+static_assert(FIRST_DEVICE < SM_NR_SOURCES);
+static_assert(SM_NR_SOURCES <= 32);
 
 static const char * const fixed_names[FIRST_DEVICE] = {
 	[HI_SOFTIRQ] = "HI", [TIMER_SOFTIRQ] = "TIMER", [NET_TX_SOFTIRQ] = "NET_TX",

@@ -313,11 +313,16 @@ static __always_inline u16 interrupt_context(void)
 	       SCHEDMON_INFO_CONTEXT_SHIFT;
 }
 
+static __always_inline u64 since_of(const struct sm_task *slot)
+{
+	/* If its switch-out races with a wakeup, the wait starts there instead. */
+	return data_race(slot->since);
+}
+
 /* Waking a task that is running, or already waiting, starts nothing. */
 static __always_inline void start_wait(struct sm_task *slot, u64 now)
 {
-	/* If its switch-out races with this, the wait starts there instead. */
-	if (likely(data_race(slot->since) & SM_SINCE_ASLEEP))
+	if (likely(since_of(slot) & SM_SINCE_ASLEEP))
 		WRITE_ONCE(slot->since, now & ~SM_SINCE_ASLEEP);
 }
 
@@ -383,7 +388,7 @@ static __always_inline bool is_plain_waking(struct sm_cpu *cpu, struct task_stru
 static __always_inline void write_waking(struct sm_cpu *cpu, struct task_struct *task,
 					 struct sm_place place, struct sm_task *slot, u64 now)
 {
-	u64 since = data_race(slot->since);
+	u64 since = since_of(slot);
 
 	start_wait(slot, now);
 	if (likely(in_task())) {
@@ -423,9 +428,9 @@ static noinline void waking_other(struct sm_cpu *cpu, struct task_struct *task, 
 	if (!is_plain_waking(cpu, task, place, &slot)) {
 		explain_if_long(cpu, task, now);
 		wake_slow(cpu, task, now, SCHEDMON_REC_WAKING);
-	} else if (data_race(slot->since) & SM_SINCE_ASLEEP &&
-		   sm_sleep_is_long(data_race(slot->since), now)) {
-		waking_long(cpu, task, now, data_race(slot->since));
+	} else if (since_of(slot) & SM_SINCE_ASLEEP &&
+		   sm_sleep_is_long(since_of(slot), now)) {
+		waking_long(cpu, task, now, since_of(slot));
 	} else {
 		write_waking(cpu, task, place, slot, now);
 	}
@@ -441,7 +446,7 @@ static __always_inline void waking_untimed(struct sm_cpu *cpu, struct task_struc
 	if (unlikely(!in_task()) || !sm_tasks_has(&cpu->tasks, task, &slot) ||
 	    unlikely(slot->priority != sm_priority_key(task, task->prio)))
 		goto other;
-	since = data_race(slot->since);
+	since = since_of(slot);
 	if (unlikely(!(since & SM_SINCE_ASLEEP)))
 		goto other;
 	if (sm_sleep_is_long(since, now)) {

@@ -26,6 +26,7 @@ static __always_inline u64 sm_trigger_ticks(void)
 static __always_inline void sm_trigger_check(struct sm_cpu *cpu, struct task_struct *task,
 					     enum schedmon_stall_kind kind, u64 ticks)
 {
+	/* A threshold that is being changed may be the old one or the new. */
 	if (unlikely((s64)ticks >= (s64)data_race(sm_threshold_ticks[kind])))
 		sm_trigger_report(cpu, task, kind, ticks, 0);
 }

@@ -230,7 +230,8 @@ static int parse_actor(struct actor *actor, char *list)
 		return pr_errno("actor: cannot open the files of %s", actor->name);
 	if (!actor->pages)
 		return 0;
-	actor->memory = mmap(NULL, MEMORY, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+	actor->memory = mmap(NULL, MEMORY, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS,
+			     -1, 0);
 	if (actor->memory == MAP_FAILED)
 		return pr_errno("actor: cannot map the memory of %s", actor->name);
 	madvise(actor->memory, MEMORY, MADV_NOHUGEPAGE);

@@ -1,8 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /*
- * frames ROUNDS: sleeps under known functions, with no frame pointers, and then exits. In each round
- * it sleeps 2 ms under a C++ name, 4 ms under a Rust one, 6 ms below a large frame in another thread,
- * and 8 ms under code that it has generated. A secret lies on the stack throughout.
+ * frames ROUNDS: sleeps under known functions, with no frame pointers, and then exits. In each
+ * round it sleeps 2 ms under a C++ name, 4 ms under a Rust one, 6 ms below a large frame in another
+ * thread, and 8 ms under code that it has generated. A secret lies on the stack throughout.
  */
 #include <pthread.h>
 #include <stdio.h>
@@ -15,8 +15,9 @@
 
 #pragma GCC optimize("omit-frame-pointer", "no-optimize-sibling-calls")
 
-void flush_store(void) __asm__("_ZN5Store5flushEv");
-void poll_queue(void) __asm__("_ZN5queue4poll17h0123456789abcdefE");
+/* As C++ and Rust mangle them. */
+#define flush_store	_ZN5Store5flushEv
+#define poll_queue	_ZN5queue4poll17h0123456789abcdefE
 
 static void keep(const void *memory)
 {

@@ -169,8 +169,10 @@ static void unlock(void)
 
 static void open_disk(void)
 {
+	static const char block[4096];
+
 	fds[0] = MUST(open(disk, O_WRONLY));
-	MUST(write(fds[0], (char[4096]){}, 4096));
+	MUST(write(fds[0], block, sizeof(block)));
 	note_inode();
 }
 

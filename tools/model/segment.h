@@ -16,7 +16,7 @@ struct site {
 	u32 id;				/* from 1 */
 	u8 reason;
 	u8 kind;			/* enum sleep_object */
-	const char *call;		/* the system call, "fdatasync", or else a kernel function */
+	const char *call;		/* a system call, or else a kernel function */
 	const char *object;		/* what it was on: "nullb0", "TCP socket" */
 	const struct stack *kernel, *user;
 };

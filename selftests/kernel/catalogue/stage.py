@@ -190,7 +190,7 @@ class Stage:
         return int((BURN / "burnt_ns").read_text()) / MS
 
     def play(self, trace=None):
-        """Returns a Service for each task and a Throttling for each cgroup, by name, and "burnt"."""
+        """Returns each task's Service and each cgroup's Throttling, by name, and "burnt"."""
         length = self.situation.length
         throttling = {path: self.throttling(path) for path in self.situation.cgroups}
         self.start_ns = time.monotonic_ns() + LEAD_NS
