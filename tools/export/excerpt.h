@@ -44,7 +44,7 @@ struct excerpt {
 	bool begun;
 	u64 nr_skipped;			/* events that the model found out of order */
 	struct excerpt_event next;
-	struct map shown_waiting;	/* a set of utids: what has been written leaves them waiting */
+	struct map shown_waiting;	/* utids that are waiting, by what has been written */
 	struct map stand_ins;		/* by CPU */
 };
 
