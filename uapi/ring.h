@@ -227,7 +227,7 @@ struct schedmon_stall {
 	__u32 flags;
 	__u64 missed;
 	__u64 kind;
-	__u64 reserved[1];
+	__u64 reserved;
 };
 
 #define SCHEDMON_IOC_MAGIC	0xb9

@@ -3,8 +3,8 @@
  * /dev/schedmon-stacks: copies of user stacks, for one recorder to unwind.
  *
  * They are taken only while the device is open, which it can be once, and with CAP_SYS_PTRACE as
- * well as what /dev/schedmon needs. No other interface shows them. A task is copied as it first runs
- * after a sleep that the module has explained.
+ * well as what /dev/schedmon needs. No other interface shows them. A task is copied as it first
+ * runs after a sleep that the module has explained.
  *
  * Map a struct schedmon_stack_ring, shared and read-only. Copy n, from 0, is ready in
  * copies[n % SCHEDMON_STACK_COPIES] once its @serial is n + 1: read that with acquire semantics. To

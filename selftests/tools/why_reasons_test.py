@@ -122,6 +122,7 @@ def test_a_softirq_is_blamed_and_not_the_task_under_it():
         equal([(row["tid"], row["name"], row["ns"]) for row in why["blame"]],
               [(None, "NET_RX", 100 * MS)])
         assert "softirq NET_RX" in why["verdict"] and "hog" not in why["verdict"], why["verdict"]
+        assert "other CPUs" not in str(why["advice"]), "there is only one"
     cpu, = run_json("summary", "trace")["cpus"]
     equal((cpu["softirq_ns"], cpu["hardirq_ns"]), (100 * MS, 0))
 

@@ -183,7 +183,7 @@ TEST_F(why, a_quota_is_not_blamed_on_the_neighbour)
 	EXPECT_EQ(20000, why->all->limits.items->quota_us);
 	ASSERT_EQ(1, why->advice.nr);
 	EXPECT_STREQ("raise cpu.max of /svc: 10 of the 10 waits over 10 ms hit it. It would slow "
-		     "hog (11). victim (10) never sleeps, so it will take whatever is added.",
+		     "hog (11). victim (10) hardly sleeps, so it will take whatever is added.",
 		     why->advice.items->text);
 	EXPECT_STREQ("schedmon replay --cpu-max /svc=max", first_check(why));
 }

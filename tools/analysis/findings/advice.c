@@ -90,7 +90,7 @@ static void advise_on_quota(struct draft *draft)
 		return;
 	raise_quota(&draft->advice, limit->cgroup, cpus);
 	if (limit->insatiable)
-		add_caveat(draft, "%s never sleeps, so it will take whatever is added.",
+		add_caveat(draft, "%s hardly sleeps, so it will take whatever is added.",
 			   pool_text(limit->insatiable));
 	if (!info_has(why_model(draft->why)->info, TRACE_HAS_SETTINGS))
 		add_caveat(draft, "Version 1 of cgroups calls it cpu.cfs_quota_us.");
@@ -364,6 +364,18 @@ static void advise_on_budget(struct draft *draft)
 	}
 }
 
+static void advise_on_reason(struct draft *draft)
+{
+	const struct reason_finding *words = &reason_findings[draft->finding->reason];
+
+	if (draft->finding->reason == REASON_DEADLINE_BUDGET)
+		advise_on_budget(draft);
+	else if (words->advice_on_one_cpu && why_model(draft->why)->nr_cpus == 1)
+		look(draft, xstrdup(words->advice_on_one_cpu));
+	else
+		look(draft, xstrdup(words->advice));
+}
+
 static void advise_on_inversion(struct draft *draft)
 {
 	const struct inversion *worst = &draft->finding->inversion;
@@ -457,10 +469,7 @@ static void choose_remedy(struct draft *draft)
 		advise_on_rival(draft);
 		break;
 	case FINDING_REASON:
-		if (finding->reason == REASON_DEADLINE_BUDGET)
-			advise_on_budget(draft);
-		else
-			look(draft, xstrdup(reason_findings[finding->reason].advice));
+		advise_on_reason(draft);
 		break;
 	case FINDING_HELD_BACK:
 		advise_on_held_back(draft);

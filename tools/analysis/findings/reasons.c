@@ -14,52 +14,63 @@
 #define RUNNING_PARTS	5
 
 const struct reason_finding reason_findings[NR_REASONS] = {
-	[REASON_RECLAIM] = { "reclaiming memory", "give it more memory, or raise its cgroup's "
-						  "memory.high and memory.max" },
-	[REASON_INTERRUPTED] = { "under interrupts", "steer those interrupts to other CPUs "
-						     "(smp_affinity, RPS), or move it off theirs" },
-	[REASON_STEAL] = { "on a virtual CPU that the host had taken", "look on the host, for its "
-								       "other guests and this "
-								       "one's CPU limit" },
-	[REASON_DEADLINE_BUDGET] = { "out of its deadline runtime", "give it more runtime in each "
-								    "period" },
-	[REASON_RT_LIMIT] = { "held by the kernel's limit on real-time tasks", "make it sleep, or "
-									       "give it a CPU with "
-									       "no ordinary tasks, "
-									       "for which the "
-									       "kernel keeps part "
-									       "of each second "
-									       "(kernel.sched_rt_"
-									       "runtime_us, or the "
-									       "fair server)" },
-	[REASON_INTERRUPTS] = { "waiting for interrupts to end", "steer those interrupts to other "
-								 "CPUs (smp_affinity, RPS), or run "
-								 "them as threads "
-								 "(threadirqs, PREEMPT_RT)" },
-	[REASON_UNPREEMPTIBLE] = { "behind kernel code that could not be preempted", "find that "
-										     "code with "
-										     "ftrace's "
-										     "preemptoff "
-										     "tracer, or "
-										     "boot with "
-										     "preempt="
-										     "full" },
-	[REASON_LATE_TIMER] = { "asleep past its timer", "look for what keeps interrupts off, or "
-							 "for deep idle states, firmware or a host "
-							 "that stalls the CPU" },
-	[REASON_FUTEX] = { "waiting for a lock", "hold that lock for less time, or split it" },
-	[REASON_KERNEL_LOCK] = { "waiting for a lock of the kernel's, or on a file", "see what its "
-										     "holder does "
-										     "meanwhile, "
-										     "with "
-										     "'schedmon "
-										     "path'" },
-	[REASON_DISK] = { "waiting for the disk", "do less I/O, or batch it, or use a faster "
-						  "device" },
-	[REASON_FAULT] = { "in page faults", "touch or lock its memory beforehand (mlockall, "
-					     "MAP_POPULATE)" },
-	[REASON_STOPPED] = { "stopped or frozen", "look for who stops it: a signal, a debugger, or "
-						  "cgroup.freeze" },
+	[REASON_RECLAIM] = {
+		"reclaiming memory",
+		"give it more memory, or raise its cgroup's memory.high and memory.max",
+	},
+	[REASON_INTERRUPTED] = {
+		"under interrupts",
+		"steer those interrupts to other CPUs (smp_affinity, RPS), or move it off theirs",
+		"make fewer of those interrupts (coalescing), or add a CPU for them",
+	},
+	[REASON_STEAL] = {
+		"on a virtual CPU that the host had taken",
+		"look on the host, for its other guests and this one's CPU limit",
+	},
+	[REASON_DEADLINE_BUDGET] = {
+		"out of its deadline runtime",
+		"give it more runtime in each period",
+	},
+	[REASON_RT_LIMIT] = {
+		"held by the kernel's limit on real-time tasks",
+		"make it sleep, or give it a CPU with no ordinary tasks, for which the kernel "
+		"keeps part of each second (kernel.sched_rt_runtime_us, or the fair server)",
+	},
+	[REASON_INTERRUPTS] = {
+		"waiting for interrupts to end",
+		"steer those interrupts to other CPUs (smp_affinity, RPS), or run them as threads "
+		"(threadirqs, PREEMPT_RT)",
+		"run those interrupts as threads (threadirqs, PREEMPT_RT), or add a CPU for them",
+	},
+	[REASON_UNPREEMPTIBLE] = {
+		"behind kernel code that could not be preempted",
+		"find that code with ftrace's preemptoff tracer, or boot with preempt=full",
+	},
+	[REASON_LATE_TIMER] = {
+		"asleep past its timer",
+		"look for what keeps interrupts off, or for deep idle states, firmware or a host "
+		"that stalls the CPU",
+	},
+	[REASON_FUTEX] = {
+		"waiting for a lock",
+		"hold that lock for less time, or split it",
+	},
+	[REASON_KERNEL_LOCK] = {
+		"waiting for a lock of the kernel's, or on a file",
+		"see what its holder does meanwhile, with 'schedmon path'",
+	},
+	[REASON_DISK] = {
+		"waiting for the disk",
+		"do less I/O, or batch it, or use a faster device",
+	},
+	[REASON_FAULT] = {
+		"in page faults",
+		"touch or lock its memory beforehand (mlockall, MAP_POPULATE)",
+	},
+	[REASON_STOPPED] = {
+		"stopped or frozen",
+		"look for who stops it: a signal, a debugger, or cgroup.freeze",
+	},
 };
 
 u64 held_up_ns(const struct why *why, const struct task *task, enum reason reason)

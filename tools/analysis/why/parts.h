@@ -260,6 +260,7 @@ __printf(3, 4) void set_cause(const struct why *why, struct finding *finding, co
 struct reason_finding {
 	const char *state;		/* "waiting for the disk"; NULL if it is no fault */
 	const char *advice;
+	const char *advice_on_one_cpu;	/* if the other needs a second */
 };
 
 extern const struct reason_finding reason_findings[NR_REASONS];

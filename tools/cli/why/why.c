@@ -65,8 +65,8 @@ const struct command why_command = {
 	.summary = "say where threads' time went, and what to fix",
 	.operands = "[FILE]",
 	.description =
-		"Give a verdict on the chosen threads' time, then the account of all of it, who is\n"
-		"to blame for the waits, the worst of them, and what to try. With no threads\n"
+		"Give a verdict on the chosen threads' time, then the account of all of it, who\n"
+		"is to blame for the waits, the worst of them, and what to try. With no threads\n"
 		"chosen, pick those that suffered most. CSV is the blame alone.\n"
 		"FILE is " DEFAULT_TRACE_PATH " by default.\n",
 	.examples =

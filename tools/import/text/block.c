@@ -117,9 +117,9 @@ static bool open_part(struct block_parser *parser)
 
 	if (parser->nr_opened && span_size(part[-1].text)) {
 		parse_part(--part);
-	} else if (parser->nr_opened == parser->nr_parts) {
-		return false;
 	} else {
+		if (parser->nr_opened == parser->nr_parts)
+			return false;
 		parser->nr_opened++;
 		pthread_mutex_lock(&parser->lock);
 		while (!part->parsed)

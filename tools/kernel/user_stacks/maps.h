@@ -15,7 +15,7 @@ struct mapping {
 
 struct process_maps {
 	u32 pid;
-	u64 generation;			/* changes with any mapping, and no two processes share one */
+	u64 generation;			/* changes with any mapping; unique to a process */
 	u64 exited_ns;			/* when its first thread did; or 0 */
 	ARRAY(struct mapping) mappings;
 };
