@@ -60,11 +60,13 @@ static void try_changes(const char *text)
 		require(*change->glob && !strncmp(text, change->glob, strlen(change->glob)));
 		require(change->value >= -20 && change->value <= 99);
 	}
-	if (!changes_add_quota(&changes, "--cpu-max", text)) {
-		const struct quota_change *change = changes.quotas.items;
+	if (!changes_add_group(&changes, CHANGE_QUOTA, text)) {
+		const struct group_change *change = changes.groups.items;
 
-		require(*change->path == '/' && !change->quota_us == !change->period_us);
+		require(*change->cgroup && !change->value == !change->period_us);
 	}
+	for (enum group_change_kind kind = CHANGE_BURST; kind <= CHANGE_IDLE; kind++)
+		changes_add_group(&changes, kind, text);
 	changes_free(&changes);
 }
 
