@@ -55,10 +55,11 @@ static void try_changes(const char *text)
 	struct changes changes = {};
 
 	if (!changes_add_task(&changes, "--set", text)) {
-		const struct task_change *change = changes.tasks.items;
+		const struct task_change *change = changes.tasks.items ?: changes.work.items;
 
 		require(*change->glob && !strncmp(text, change->glob, strlen(change->glob)));
-		require(change->value >= -20 && change->value <= 99);
+		require(change->kind == CHANGE_RUNTIME || change->kind == CHANGE_PERIOD ||
+			(change->value >= -20 && change->value <= 99));
 	}
 	if (!changes_add_group(&changes, CHANGE_QUOTA, text)) {
 		const struct group_change *change = changes.groups.items;

@@ -140,6 +140,10 @@ static bool ends_by_clock(const struct survey *survey, const struct plan_thread 
 	    other->to_ns > own->to_ns + near_ns ||
 	    4 * min(thread->work_ns, witness->work_ns) > 3 * max(thread->work_ns, witness->work_ns))
 		return false;
+	array_for_each(step, &thread->steps) {
+		if (step->type == STEP_SPAWN && other == &survey->spells[step->thread])
+			return false;
+	}
 	loop_for_each_step(step, witness)
 		nr_awaits += step->type == STEP_AWAIT || step->type == STEP_LOCK;
 	return nr_awaits <= FEW_SLEEPS;
