@@ -17,6 +17,11 @@ def test_a_real_time_priority():
     predicts("fifo", "periodic")
 
 
+def test_a_holder_at_its_waiters_priority():
+    assert total(scored("inversion.json", "unchanged"), "low", "wait_ns") > 19e6
+    assert total(scored("inversion.json", "replayed"), "low", "wait_ns") < 1e6
+
+
 def test_a_nice_value():
     predicts("nice", "batch-1")
 

@@ -15,6 +15,9 @@ what_if fifo --set periodic:fifo=25 env FIFO=periodic:25 patterns periodic
 schedmon record -q -- patterns convoy 3
 what_if lock --without 'locker-[12]' env WITHOUT='locker-[12]' patterns convoy 3
 
+schedmon record -q -- trouble invert 1 20ms
+schedmon replay --json --set low:fifo=30 > "$OUT/inversion.json"
+
 make_cgroup svc cpu.max max
 schedmon record -q -- ./in-cgroup svc patterns neighbours
 advice=$(schedmon why --comm batch-1 | sed -n 's/^check  *//p' | head -n 1)

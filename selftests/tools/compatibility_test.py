@@ -17,7 +17,7 @@ TRACE = DATA / "format-1.data"
 # The kernel tests pin the keys of the commands that need the module.
 JSON_COMMANDS = [["summary"], ["summary", "--by", "process"], ["timeline"], ["map"], ["queues"],
                  ["why"], ["why", "--follow-wakers", "--comm", "*"], ["diff", TRACE],
-                 ["replay", "--dry-run"]]
+                 ["replay", "--dry-run"], ["path"], ["stacks"]]
 
 
 def key_paths(value, path):

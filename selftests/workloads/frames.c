@@ -19,6 +19,9 @@
 #define flush_store	_ZN5Store5flushEv
 #define poll_queue	_ZN5queue4poll17h0123456789abcdefE
 
+void flush_store(void);
+void poll_queue(void);
+
 static void keep(const void *memory)
 {
 	asm volatile("" : : "r"(memory) : "memory");
