@@ -168,10 +168,14 @@ class Stage:
             folder.mkdir()
             self.change(path, settings)
         for task in self.tasks:
-            self.change(task.name, {"policy": "other", "nice": task.nice, "cpus": task.cpus})
+            # The kernel never frees the bandwidth of a deadline task that changes policy asleep.
+            if not task.policy.startswith("deadline"):
+                self.change(task.name, {"policy": "other"})
+            self.change(task.name, {"nice": task.nice, "cpus": task.cpus})
             self.change(task.name, {"cgroup": task.cgroup, "policy": task.policy})
         for tid in self.task_of:
-            Path(f"/proc/{tid}/autogroup").write_text("0")
+            if (autogroup := Path(f"/proc/{tid}/autogroup")).exists():
+                autogroup.write_text("0")
 
     def waited(self):
         return {tid: int(Path(f"/proc/{tid}/schedstat").read_text().split()[1]) / MS
