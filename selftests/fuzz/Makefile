@@ -17,7 +17,7 @@ SECONDS ?= 600
 TARGETS := $(patsubst %_fuzz.c,%,$(wildcard *_fuzz.c))
 # Only the code that the targets reach is built again.
 REACHED := base/*.c trace/*.c output/escape.c io/*.c native/*.c import/*.c import/*/*.c \
-	model/*.c analysis/filter.c analysis/rule.c \
+	model/*.c analysis/filter.c analysis/rule.c analysis/shares.c \
 	analysis/totals.c kernel/machine.c replay/changes.c
 OBJECTS := $(patsubst $(TOOLS_DIR)/%.c,$(OUT)/obj/%.o,$(wildcard $(REACHED:%=$(TOOLS_DIR)/%)))
 
