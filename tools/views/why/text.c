@@ -3,7 +3,7 @@
 #include <ctype.h>
 
 #include "analysis/doubts.h"
-#include "base/units.h"
+#include "base/strbuf.h"
 #include "output/escape.h"
 #include "output/table.h"
 #include "views/reasons.h"
@@ -26,34 +26,42 @@ static size_t line_length(const char *text, size_t width)
 	return fitting + strcspn(text + fitting, " ");
 }
 
-/* Escapes the text, and folds it at spaces into the column after @label. */
+void page_fold(const struct page *page, const char *lead, int indent, const char *text)
+{
+	for (const char *rest = printable(text); *rest || *lead; lead = "") {
+		int start = *lead ? (int)strlen(lead) : indent;
+		size_t length = line_length(rest, LINE_WIDTH - start);
+
+		fprintf(page->file, "%-*s%.*s\n", start, lead, (int)length, rest);
+		rest += length + strspn(rest + length, " ");
+	}
+}
+
+/* In the column after @label. */
 static __printf(3, 4) void paragraph(const struct page *page, const char *label,
 				     const char *format, ...)
 {
 	int indent = *label ? LABEL_WIDTH : 0;
+	char *lead = xasprintf("%-*s", indent, label), *text;
 	va_list arguments;
-	const char *rest;
-	char *text;
 
 	va_start(arguments, format);
 	text = xvasprintf(format, arguments);
 	va_end(arguments);
-	for (rest = printable(text); *rest; rest += strspn(rest, " "), label = "") {
-		size_t length = line_length(rest, LINE_WIDTH - indent);
-
-		fprintf(page->file, "%-*s%.*s\n", indent, label, (int)length, rest);
-		rest += length;
-	}
+	page_fold(page, lead, indent, text);
+	free(lead);
 	free(text);
 }
 
-void page_print_moment(const struct page *page, u64 time_ns)
+void page_print_row(const struct page *page, u64 time_ns, const char *figures, const char *text)
 {
 	const struct model *model = page->model;
 	const char *moment = seconds_text(time_ns - model->start_ns, 6);
 	int width = strlen(seconds_text(model->now_ns - model->start_ns, 6));
+	char *lead = xasprintf("  %*s+%s s  %s", width - (int)strlen(moment), "", moment, figures);
 
-	fprintf(page->file, "  %*s+%s s  ", width - (int)strlen(moment), "", moment);
+	page_fold(page, lead, strlen(lead), text);
+	free(lead);
 }
 
 static const struct cgroup *common_cgroup(const struct shares *tasks)
@@ -313,7 +321,7 @@ static bool has_namesake(const struct term terms[MAX_TERMS], const struct term *
 }
 
 /* "= 76.3 ms throttled + 11.6 ms stress-ng-cpu" */
-static void print_terms(const struct page *page, const struct incident *incident)
+static void add_terms(struct strbuf *text, const struct incident *incident)
 {
 	ARRAY(struct term) terms = {};
 	u64 whole_ns = times_sum(&incident->time), rest_ns = whole_ns;
@@ -331,14 +339,28 @@ static void print_terms(const struct page *page, const struct incident *incident
 		bool in_full = term->pool && (term->pool->task->interrupt ||
 					      has_namesake(terms.items, term));
 
-		fprintf(page->file, " %c %s %s", i ? '+' : '=', duration_text(term->ns),
-			printable(in_full ? pool_text(term->pool) : term->name));
+		strbuf_strings(text, i ? " + " : "= ", duration_text(term->ns), " ",
+			       in_full ? pool_text(term->pool) : term->name);
 		rest_ns -= term->ns;
 	}
 	if (rest_ns > whole_ns / 100)
-		fprintf(page->file, " %c %s others", rest_ns < whole_ns ? '+' : '=',
-			duration_text(rest_ns));
+		strbuf_strings(text, rest_ns < whole_ns ? " + " : "= ", duration_text(rest_ns),
+			       " others");
 	array_free(&terms);
+}
+
+static void print_incident(const struct page *page, const struct incident *incident, bool with_tid)
+{
+	const char *length = duration_text(times_sum(&incident->time));
+	char *figures = with_tid ? xasprintf("tid %u  %7s ", incident->task->tid, length) :
+				   xasprintf("%7s ", length);
+	struct strbuf text = {};
+
+	add_terms(&text, incident);
+	strbuf_string(&text, incident->open ? ", and still waiting" : "");
+	page_print_row(page, incident->start_ns, figures, strbuf_text(&text));
+	strbuf_free(&text);
+	free(figures);
 }
 
 static void print_incidents(const struct page *page, const struct account *account)
@@ -348,12 +370,7 @@ static void print_incidents(const struct page *page, const struct account *accou
 		if (incident != account->incidents.items &&
 		    times_sum(&incident->time) < account->slow_ns && account->slow.waits)
 			break;
-		page_print_moment(page, incident->start_ns);
-		if (account->tasks.tasks.nr > 1)
-			fprintf(page->file, "tid %u  ", incident->task->tid);
-		fprintf(page->file, "%7s", duration_text(times_sum(&incident->time)));
-		print_terms(page, incident);
-		fputs(incident->open ? ", and still waiting\n" : "\n", page->file);
+		print_incident(page, incident, account->tasks.tasks.nr > 1);
 	}
 }
 
@@ -379,12 +396,14 @@ static void print_inversions(const struct page *page)
 	fputs("\nworst inversions\n", page->file);
 	for (size_t i = 0; i < min(why->inversions.nr, (size_t)why->options.nr_incidents); i++) {
 		const struct inversion *inversion = &why->inversions.items[i];
+		char *figures = xasprintf("%7s  ", duration_text(inversion->ns));
+		char *text = xasprintf("%s slept on %s, which waited behind %s",
+				       task_text(inversion->waiter), task_text(inversion->holder),
+				       task_text(inversion->preempter));
 
-		page_print_moment(page, inversion->start_ns);
-		fprintf(page->file, "%7s  %s slept on %s, which waited behind %s\n",
-			duration_text(inversion->ns), printable(task_text(inversion->waiter)),
-			printable(task_text(inversion->holder)),
-			printable(task_text(inversion->preempter)));
+		page_print_row(page, inversion->start_ns, figures, text);
+		free(figures);
+		free(text);
 	}
 }
 
@@ -474,12 +493,13 @@ void why_print_text(FILE *file, const struct why *why, const char *path)
 void why_print_brief(FILE *file, const struct why *why)
 {
 	const struct account *account = why->subjects[why->lead];
-	struct page page = { .file = file };
+	struct strbuf terms = {};
 
 	fprintf(file, "  why    %s\n", printable(why->verdict));
 	if (!account->incidents.nr)
 		return;
-	fprintf(file, "  wait   %s", duration_text(times_sum(&account->incidents.items->time)));
-	print_terms(&page, account->incidents.items);
-	fputc('\n', file);
+	add_terms(&terms, account->incidents.items);
+	fprintf(file, "  wait   %s %s\n", duration_text(times_sum(&account->incidents.items->time)),
+		printable(strbuf_text(&terms)));
+	strbuf_free(&terms);
 }

@@ -15,8 +15,10 @@ struct page {
 	const struct model *model;
 };
 
-/* As --from takes it, to start a row. */
-void page_print_moment(const struct page *page, u64 time_ns);
+/* Escapes @text, and folds it at spaces. It starts after @lead, and later lines at @indent. */
+void page_fold(const struct page *page, const char *lead, int indent, const char *text);
+/* The same, after a time as --from takes it, and @figures. */
+void page_print_row(const struct page *page, u64 time_ns, const char *figures, const char *text);
 
 void page_print_wakers(struct page *page);
 

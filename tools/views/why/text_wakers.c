@@ -1,7 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* What --follow-wakers adds to the text: who ended the sleeps, and the chains that led to it. */
-#include "base/units.h"
-#include "output/escape.h"
+#include "base/strbuf.h"
 #include "output/table.h"
 #include "views/why/text.h"
 
@@ -9,23 +8,30 @@
 #define MAX_LINKS	12
 #define LEAST_SHARE	0.04
 
+static void print_step(const struct page *page, struct strbuf *text)
+{
+	page_fold(page, "    ", 6, strbuf_text(text));
+	strbuf_free(text);
+}
+
 static void print_link(const struct page *page, const struct link *link)
 {
 	u64 throttled_ns = link->causes.ns[CAUSE_THROTTLED], wait_ns = causes_sum(&link->causes);
+	struct strbuf text = {};
 
-	fprintf(page->file, "    woken by %s, which ran %s", printable(task_text(link->task)),
-		duration_text(link->run_ns));
+	strbuf_strings(&text, "woken by ", task_text(link->task), ", which ran ",
+		       duration_text(link->run_ns));
 	if (wait_ns)
-		fprintf(page->file, " and waited %s", duration_text(wait_ns));
+		strbuf_strings(&text, " and waited ", duration_text(wait_ns));
 	if (throttled_ns > wait_ns / 2)
-		fputs(", mostly throttled", page->file);
+		strbuf_string(&text, ", mostly throttled");
 	else if (link->causes.ns[CAUSE_CONTENDED] > wait_ns / 2)
-		fprintf(page->file, ", longest behind %s", printable(task_text(link->culprit)));
+		strbuf_strings(&text, ", longest behind ", task_text(link->culprit));
 	if (link->sleep_ns)
-		fprintf(page->file, ", and slept %s", duration_text(link->sleep_ns));
+		strbuf_strings(&text, ", and slept ", duration_text(link->sleep_ns));
 	if (link->sleep_ns && link->sleep_reason != REASON_ASLEEP)
-		fprintf(page->file, " (%s)", reason_info[link->sleep_reason].label);
-	fputc('\n', page->file);
+		strbuf_strings(&text, " (", reason_info[link->sleep_reason].label, ")");
+	print_step(page, &text);
 }
 
 static bool is_shown(const struct chain *chain, size_t index)
@@ -60,19 +66,21 @@ static void print_chain(const struct page *page, const struct chain *chain)
 		[ORIGIN_UNKNOWN] = "woken by something that the trace does not show,",
 	};
 	u64 first_ns = chain->nr_links ? chain->links[chain->nr_links - 1].start_ns : chain->end_ns;
+	bool blocked = state_info[chain->state].kind == SWITCH_BLOCKED;
+	struct strbuf text = {};
 
-	page_print_moment(page, chain->start_ns);
-	fprintf(page->file, "%s %s for %s\n", printable(task_text(chain->task)),
-		state_info[chain->state].kind == SWITCH_BLOCKED ? "was blocked" : "slept",
-		duration_text(chain->end_ns - chain->start_ns));
+	strbuf_strings(&text, task_text(chain->task), blocked ? " was blocked for " : " slept for ",
+		       duration_text(chain->end_ns - chain->start_ns));
+	page_print_row(page, chain->start_ns, "", strbuf_text(&text));
+	strbuf_free(&text);
 	print_links(page, chain);
 	if (!origins[chain->origin])
 		return;
-	fprintf(page->file, "    %s %s into the sleep", origins[chain->origin],
-		duration_text(first_ns - chain->start_ns));
+	strbuf_strings(&text, origins[chain->origin], " ",
+		       duration_text(first_ns - chain->start_ns), " into the sleep");
 	if (chain->origin_reason != REASON_ASLEEP && chain->origin_reason != REASON_UNKNOWN)
-		fprintf(page->file, " (%s)", reason_info[chain->origin_reason].label);
-	fputc('\n', page->file);
+		strbuf_strings(&text, " (", reason_info[chain->origin_reason].label, ")");
+	print_step(page, &text);
 }
 
 static void put_waker(struct table *table, const char *who, u64 sleeps, u64 ns)
