@@ -19,9 +19,6 @@
 #define flush_store	_ZN5Store5flushEv
 #define poll_queue	_ZN5queue4poll17h0123456789abcdefE
 
-void flush_store(void);
-void poll_queue(void);
-
 static void keep(const void *memory)
 {
 	asm volatile("" : : "r"(memory) : "memory");
@@ -36,12 +33,12 @@ static __out_of_line void rest(int ms)
 	keep(secret);
 }
 
-__out_of_line void flush_store(void)
+static __out_of_line void flush_store(void)
 {
 	rest(2);
 }
 
-__out_of_line void poll_queue(void)
+static __out_of_line void poll_queue(void)
 {
 	rest(4);
 }

@@ -1,6 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
-/* The one accumulator: adds up each task's and each CPU's figures, on the filter's CPUs and time.
- */
+/* The one accumulator: adds up each task's and CPU's figures, on the filter's CPUs and time. */
 #ifndef ANALYSIS_TOTALS_H
 #define ANALYSIS_TOTALS_H
 

@@ -8,8 +8,7 @@
 /* Its cgroup, or one above it, is idle or has the least weight, as a best-effort pod's does. */
 bool in_background_cgroup(const struct task *task);
 
-/* That, or it has SCHED_IDLE or a nice value of 10 or more: it has asked to run after all others.
- */
+/* That, or it has SCHED_IDLE or a nice value of 10 or more: it has asked to run after others. */
 bool is_background_task(const struct task *task);
 
 /*

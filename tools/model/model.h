@@ -2,8 +2,8 @@
 /*
  * The model: ordered events in; tasks, and the segments, slices, waits and sleeps of each, out.
  * Documentation/definitions.rst says what those words mean. It keeps the present state of each task
- *and CPU, and tells observers of each interval as it ends, so its memory grows with the tasks and
- *not with the trace.
+ * and CPU, and tells observers of each interval as it ends, so its memory grows with the tasks and
+ * not with the trace.
  *
  *	struct longest {
  *		struct observer observer;
