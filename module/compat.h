@@ -15,7 +15,7 @@
 #include "features.h"
 
 /* Older kernels declare the bases in hrtimer.h. */
-#if __has_include("linux/hrtimer_bases.h")
+#ifdef HAVE_HRTIMER_BASES
 #include <linux/hrtimer_bases.h>
 #endif
 

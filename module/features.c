@@ -14,6 +14,10 @@
 static_assert(IS_ENABLED(CONFIG_SMP));
 #endif
 
+#ifdef TEST_HRTIMER_BASES
+#include <linux/hrtimer_bases.h>
+#endif
+
 #ifdef TEST_RECLAIM_MEMCG
 #include <linux/swap.h>
 #include <trace/events/vmscan.h>
