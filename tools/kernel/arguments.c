@@ -93,11 +93,12 @@ static bool descends_from(pid_t pid, pid_t command)
 
 static void add_arguments(struct capture *capture, pid_t pid, u64 time_ns)
 {
-	struct event event = implied_event(EVENT_ARGUMENTS, max(time_ns, capture->now_ns + 1));
+	struct event event = implied_event(EVENT_ARGUMENTS, 0);
 	struct event_arguments *arguments = xzalloc(sizeof(*arguments) + REDACTED_SIZE);
 	char words[MAX_READ];
 
 	redact_arguments(arguments->text, words, read_proc(pid, "cmdline", words));
+	event.time_ns = capture_place_note(capture, max(time_ns, capture->now_ns + 1));
 	event.tid = pid;
 	event.arguments = arguments;
 	encode_event(&capture->drain.batch, &event);

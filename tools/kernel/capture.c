@@ -16,6 +16,22 @@ static u64 lost_in_all(const struct capture *capture)
 	return lost;
 }
 
+static void add_user_stacks(struct capture *capture, u64 until_ns)
+{
+	struct batch *batch = &capture->drain.batch;
+
+	if (capture->device->user_stacks && capture->drain.sink)
+		user_stacks_add(capture->device->user_stacks, batch,
+				max(batch->watermark_ns + 1, capture->noted_ns), until_ns);
+}
+
+u64 capture_place_note(struct capture *capture, u64 time_ns)
+{
+	add_user_stacks(capture, time_ns);
+	capture->noted_ns = max(capture->noted_ns, time_ns);
+	return capture->noted_ns;
+}
+
 static int drain_now(struct capture *capture, u32 sync_flags)
 {
 	struct device *device = capture->device;
@@ -35,10 +51,9 @@ static int drain_now(struct capture *capture, u32 sync_flags)
 	if (sync.watermark.epoch)
 		visible_ns = sync.watermark.ns;
 	capture->now_ns = max(capture->now_ns, sync.now.ns);
-	if (device->user_stacks && drain->sink)
-		user_stacks_add(device->user_stacks, &drain->batch,
-				max(drain->batch.watermark_ns + 1, capture->sampled_ns),
-				visible_ns);
+	/* The open sleeps are notes too. */
+	add_user_stacks(capture,
+			min(visible_ns, capture->sleeps.open.nr ? capture->sleeps.looked.ns : U64_MAX));
 	return drain_rings(drain, device->rings.items, device->rings.nr, &sync.now, visible_ns) ?:
 	       device_report_cursors(device);
 }
@@ -113,6 +128,7 @@ static void add_sample(struct capture *capture, u64 probe_ns)
 		  reader_ns(capture) - capture->start_reader_ns },
 	};
 
+	capture_place_note(capture, capture->now_ns);
 	batch_add(&capture->drain.batch, CPU_UNKNOWN, capture->now_ns, &record.head);
 	machine_sample_balance(&capture->drain.batch, capture->now_ns);
 	capture->device->info.cost = record.cost;

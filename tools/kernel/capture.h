@@ -19,6 +19,7 @@ struct capture {
 	struct sleeps sleeps;
 	u64 now_ns;		/* as of the last drain */
 	u64 start_ns;		/* of this piece, as are the rest */
+	u64 noted_ns;			/* the latest record of no CPU */
 	u64 sampled_ns;
 	u64 lost_before;
 	u64 start_probe_ns, start_reader_ns;
@@ -36,6 +37,12 @@ int capture_drain(struct capture *capture);
 int capture_catch_up(struct capture *capture);
 /* Sends all that has happened, and puts the piece's costs in the device's info. */
 int capture_end_piece(struct capture *capture);
+/*
+ * Records of no CPU must be in order of time, like a CPU's. This adds those that are due before one
+ * of @time_ns, and returns the time to give it.
+ */
+u64 capture_place_note(struct capture *capture, u64 time_ns);
+
 void capture_free(struct capture *capture);
 
 #endif
