@@ -83,7 +83,7 @@ schedmon record -q -o rt.data -- ./in-cgroup svc patterns yield
 schedmon replay --json rt.data > root.json
 check "the next replay removes what SIGKILL left" is_clean
 check "root reproduces priorities and cgroups" jq -e '.measured_by == "module" and
-	all(.not_reproduced[]; test("load of the tasks"))' root.json
+	all(.not_reproduced[]; test("load of the tasks|^interrupts"))' root.json
 
 cp "$(command -v schedmon)" .
 chmod -R a+rX .

@@ -17,10 +17,12 @@ def agrees(name, threads=1, quota_ns=2_000_000, period_ns=50_000_000):
         why = ask_why(name, "--comm", f"worker-{number}")
         throttled = why["causes"]["throttled_ns"]
         near(throttled, expected)
-        equal(why["quotas"], [{"cgroup": "/svc", "quota_ns": quota_ns, "period_ns": period_ns,
-                               "ns": throttled}])
-        equal(why["verdict"], "Slow waits come from the CPU quota of /svc.")
-        assert why["advice"][0]["check"].startswith("schedmon replay --cpu-max /svc=max ")
+        equal([(quota["cgroup"], quota["quota_ns"], quota["period_ns"], quota["ns"])
+               for quota in why["quotas"]], [("/svc", quota_ns, period_ns, throttled)])
+        assert "Slow waits come from the CPU quota of /svc" in why["verdict"], why["verdict"]
+        # By the end, the limit has been lifted or its cgroup has gone.
+        equal("has since been raised" in why["verdict"], name != "removed")
+        equal([advice for advice in why["advice"] if advice["apply"]], [])
 
 
 def test_a_spinner():

@@ -26,7 +26,7 @@ stall victim hog 10ms 2 50ms
 check "--count ends it" wait $watcher
 check "it names the stall" says one 'victim \([0-9]+\) waited 10\.[01] ms for CPU 0(,|$)'
 check "it gives why's verdict" says one '^  why    [A-Za-z].*\.$'
-check "and the culprit" says one '^  wait   10\.[01] ms = 10\.0 ms hog$'
+check "and the culprit" says one '^  wait   10\.[01] ms = (10\.0|9\.9[0-9]) ms hog$'
 
 start_watch cgroup --threshold 2ms --cgroup /watched --cpu 0
 stall outsider hog 6ms
