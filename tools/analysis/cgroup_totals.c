@@ -13,7 +13,7 @@ struct membership {
 	u64 undue_ns;			/* of its open wait, so far */
 };
 
-struct charge {
+struct charging {
 	struct cgroup_totals *totals;
 	struct cgroup_counters *victim;
 };
@@ -21,6 +21,11 @@ struct charge {
 static struct cgroup_totals *totals_of(struct observer *observer)
 {
 	return container_of(observer, struct cgroup_totals, observer);
+}
+
+static struct membership *membership_of(const struct cgroup_totals *totals, const struct task *task)
+{
+	return task_data(&totals->observer, task);
 }
 
 /* Returns NULL if there are none, with *@place where they belong. */
@@ -52,9 +57,10 @@ static struct cgroup_counters *find_or_add(struct cgroup_totals *totals, const c
 	return counters;
 }
 
-static struct cgroup_counters *look_up(struct cgroup_totals *totals, const struct task *task)
+static __out_of_line struct cgroup_counters *look_up(struct cgroup_totals *totals,
+						     const struct task *task)
 {
-	struct membership *membership = task_data(&totals->observer, task);
+	struct membership *membership = membership_of(totals, task);
 
 	if (task->interrupt)
 		return &totals->interrupts;
@@ -67,25 +73,36 @@ static struct cgroup_counters *look_up(struct cgroup_totals *totals, const struc
 static inline struct cgroup_counters *counters_of(struct cgroup_totals *totals,
 						  const struct task *task)
 {
-	const struct membership *membership = task_data(&totals->observer, task);
+	const struct membership *membership = membership_of(totals, task);
 
 	return likely(membership->counters) ? membership->counters : look_up(totals, task);
+}
+
+static void forget_membership(struct cgroup_totals *totals, struct task *task)
+{
+	membership_of(totals, task)->counters = NULL;
+	model_sum_into(totals->observer.model, task, NULL);
 }
 
 static void on_segment(struct observer *observer, const struct segment *segment)
 {
 	struct cgroup_totals *totals = totals_of(observer);
+	struct task *task = segment->task;
+	struct times *times;
 
-	if (!segment->task->idle && filter_task(totals->filter, segment->task))
-		counters_of(totals, segment->task)->time.ns[segment->reason] +=
-			segment->end_ns - segment->start_ns;
+	if (task->idle || !filter_task(totals->filter, task))
+		return;
+	times = &counters_of(totals, task)->time;
+	times->ns[segment->reason] += segment->end_ns - segment->start_ns;
+	if (!totals->filter->by_task && membership_of(totals, task)->counters)
+		model_sum_into(observer->model, task, times);
 }
 
 static void charge_part(void *context, const struct slice *part)
 {
-	const struct charge *charge = context;
-	struct cgroup_counters *victim = charge->victim;
-	const struct cgroup_counters *culprit = counters_of(charge->totals, part->task);
+	const struct charging *charging = context;
+	struct cgroup_counters *victim = charging->victim;
+	const struct cgroup_counters *culprit = counters_of(charging->totals, part->task);
 	struct cgroup_blame *blame = victim->last_blame;
 
 	if (!blame || blame->culprit != culprit) {
@@ -102,7 +119,7 @@ static void charge_part(void *context, const struct slice *part)
 static void add_undue(struct cgroup_totals *totals, struct cgroup_counters *counters,
 		      const struct wait *part)
 {
-	struct membership *membership = task_data(&totals->observer, part->task);
+	struct membership *membership = membership_of(totals, part->task);
 	u64 ns = sub_floor(part->end_ns - part->start_ns,
 			   wait_asked_ns(totals->observer.model, part));
 
@@ -113,12 +130,12 @@ static void add_undue(struct cgroup_totals *totals, struct cgroup_counters *coun
 }
 
 /* Books the part of a wait since the last cut. */
-static inline void add_wait(struct cgroup_totals *totals, struct cgroup_counters *counters,
-			    const struct wait *wait)
+static void add_wait(struct cgroup_totals *totals, struct cgroup_counters *counters,
+		     const struct wait *wait)
 {
 	const struct model *model = totals->observer.model;
 	bool slow = wait->end_ns - wait->start_ns >= SLOW_WAIT_NS;
-	struct charge charge = { totals, counters };
+	struct charging charging = { totals, counters };
 	struct wait rest;
 
 	if (unlikely(wait->start_ns < totals->since_ns)) {
@@ -126,36 +143,55 @@ static inline void add_wait(struct cgroup_totals *totals, struct cgroup_counters
 		wait_clip(&rest, totals->since_ns, U64_MAX);
 		wait = &rest;
 	}
-	if (unlikely(model->cpus[wait->cpu]->nr_waiting > DEEP_QUEUE))
-		wait_sample(model, wait, false, charge_part, &charge);
+	if (wait->ahead)
+		charge_part(&charging, &(struct slice){ wait->ahead, wait->start_ns, wait->end_ns });
+	else if (unlikely(model->cpus[wait->cpu]->nr_waiting > DEEP_QUEUE))
+		wait_sample(model, wait, false, charge_part, &charging);
 	else
-		wait_blame(model, wait, charge_part, &charge);
+		wait_estimate(model, wait, charge_part, &charging);
 	if (unlikely(slow))
 		add_undue(totals, counters, wait);
 }
 
-static void on_wait(struct observer *observer, const struct wait *wait)
+static inline void count_wait(struct cgroup_counters *counters, u64 ns)
 {
-	struct membership *membership = task_data(observer, wait->task);
-	struct cgroup_totals *totals = totals_of(observer);
+	unsigned int order = 63 - __builtin_clzll(ns | 1 << (FIRST_WAIT_ORDER - 1));
 
+	counters->waits[min((order - FIRST_WAIT_ORDER + 2) / 2, NR_WAIT_BUCKETS - 1U)]++;
+	counters->wait_ns += ns;
+}
+
+static __out_of_line void end_wait(struct cgroup_totals *totals, const struct wait *wait)
+{
 	if (wait->known && filter_task(totals->filter, wait->task)) {
 		struct cgroup_counters *counters = counters_of(totals, wait->task);
-		u64 ns = wait->end_ns - wait->start_ns;
-		int order = 63 - __builtin_clzll(ns | 1 << (FIRST_WAIT_ORDER - 1));
 
-		counters->waits[min((order - FIRST_WAIT_ORDER + 2) / 2, NR_WAIT_BUCKETS - 1)]++;
-		counters->wait_ns += ns;
+		count_wait(counters, wait->end_ns - wait->start_ns);
 		add_wait(totals, counters, wait);
 	}
-	membership->undue_ns = 0;
+	membership_of(totals, wait->task)->undue_ns = 0;
+}
+
+/* Most waits are short, and behind one task, of the same cgroup as the last time. */
+static void on_wait(struct observer *observer, const struct wait *wait)
+{
+	struct cgroup_totals *totals = totals_of(observer);
+	struct cgroup_counters *counters = membership_of(totals, wait->task)->counters;
+	u64 ns = wait->end_ns - wait->start_ns;
+
+	if (!wait->ahead || !counters || !counters->last_blame || ns >= SLOW_WAIT_NS ||
+	    counters->last_blame->culprit != membership_of(totals, wait->ahead)->counters ||
+	    wait->start_ns < totals->since_ns || totals->filter->by_task)
+		return end_wait(totals, wait);
+	count_wait(counters, ns);
+	counters->last_blame->pending_ns += ns;
 }
 
 static void on_change(struct observer *observer, struct task *task, unsigned int changed,
 		      const struct task *before)
 {
 	if (changed & CHANGED_CGROUP)
-		((struct membership *)task_data(observer, task))->counters = NULL;
+		forget_membership(totals_of(observer), task);
 }
 
 void cgroup_totals_attach(struct cgroup_totals *totals, const struct filter *filter)
@@ -263,11 +299,11 @@ void cgroup_totals_prune(struct cgroup_totals *totals, const struct map *paths)
 
 	/* Those that were beyond the limit may now find room. */
 	model_for_each_task(task, totals->observer.model) {
-		struct membership *membership = task_data(&totals->observer, task);
+		struct membership *membership = membership_of(totals, task);
 
 		if (membership->counters &&
 		    (!membership->counters->exists || membership->counters == &totals->other))
-			membership->counters = NULL;
+			forget_membership(totals, task);
 	}
 	array_for_each(counters, &totals->list) {
 		if ((*counters)->exists) {

@@ -3,6 +3,8 @@
 #ifndef BASE_MAP_H
 #define BASE_MAP_H
 
+#include <string.h>
+
 #include "base/types.h"
 
 struct map_entry {
@@ -40,9 +42,15 @@ static inline void *map_get(const struct map *map, u64 key)
 /* A key for text or other bytes. Different ones can have the same. */
 static inline u64 hash_bytes(const void *data, size_t size)
 {
-	u64 hash = size;
+	u64 hash = size, word;
+	size_t i = 0;
 
-	for (size_t i = 0; i < size; i++)
+	for (; i + sizeof(word) <= size; i += sizeof(word)) {
+		memcpy(&word, (const u8 *)data + i, sizeof(word));
+		hash = (hash ^ word) * 0x9e3779b97f4a7c15ULL;
+		hash ^= hash >> 32;
+	}
+	for (; i < size; i++)
 		hash = (hash ^ ((const u8 *)data)[i]) * 0x100000001b3ULL;
 	return hash;
 }

@@ -4,6 +4,7 @@
  * the history. What can be worked out from the rest is, so that no bytes can set the two at odds.
  */
 #include "model/internal.h"
+#include "model/past.h"
 #include "model/transfer.h"
 
 /* Raise it when these bytes change, or what the model makes of the same events. */
@@ -14,9 +15,9 @@
 	_Static_assert(sizeof(long) != 8 || sizeof(struct type) == (size), \
 		       "list the new member of struct " #type " in this file, then its size here")
 
-LISTED(task, 360);
+LISTED(task, 368);
 LISTED(process, 40);
-LISTED(cpu, 224);
+LISTED(cpu, 248);
 LISTED(cgroup, 96);
 LISTED(site, 40);
 

@@ -1,10 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* Takes each event to the part of the model that it concerns, and keeps each CPU's slices. */
 #include "model/internal.h"
-
-#define CACHE_LINE	64
-#define CACHED_TASKS	1024		/* as many as stay in the cache by themselves */
-#define FETCH_DISTANCE	6		/* in events */
+#include "model/past.h"
 
 static inline void end_slice(struct model *model, struct cpu *cpu, u64 end_ns,
 			     enum task_state state)
@@ -284,8 +281,8 @@ static struct task *apply_to_cgroup(struct model *model, const struct event *eve
 	return task;
 }
 
-static __out_of_line struct event_tasks apply_rare(struct model *model, struct cpu *cpu,
-						   const struct event *event)
+static struct event_tasks apply_rare(struct model *model, struct cpu *cpu,
+				     const struct event *event)
 {
 	static const struct event_loss unknown_loss;
 	struct event_tasks tasks = {};
@@ -360,7 +357,7 @@ static inline bool is_note(enum event_type type)
 	return type == EVENT_LOSS || (type >= EVENT_COST && type <= EVENT_TICK);
 }
 
-static inline void feed_one(struct model *model, const struct event *event)
+void feed_event(struct model *model, const struct event *event)
 {
 	bool note = is_note(event->type);
 	struct event_tasks tasks;
@@ -397,54 +394,4 @@ static inline void feed_one(struct model *model, const struct event *event)
 		tasks = apply_rare(model, cpu, event);
 	}
 	notify(model, event, event, &tasks);
-}
-
-static __always_inline void fetch_bytes(const char *object, size_t start, size_t end)
-{
-	for (; start < end; start += CACHE_LINE)
-		__builtin_prefetch(object + start);
-	__builtin_prefetch(object + end - 1);
-}
-
-/*
- * With many tasks, nearly every event misses the cache: first in the map, and then in the task. So
- * both are fetched ahead, the map's entry twice as far.
- */
-static __always_inline void fetch_ahead(const struct model *model, const struct event *event)
-{
-	const struct map *map = &model->live_tasks;
-	const struct event *soon = event + FETCH_DISTANCE, *later = soon + FETCH_DISTANCE;
-	const struct cpu *cpu = soon->cpu < MAX_CPUS ? model->cpus[soon->cpu] : NULL;
-	const char *task = map_get(map, soon->tid);
-	const char *current = cpu ? (const char *)cpu->current : NULL;
-
-	__builtin_prefetch(&map->entries[map_home(map, later->tid)]);
-	if (later->cpu < MAX_CPUS)
-		__builtin_prefetch(model->cpus[later->cpu]);
-	if (!task)
-		return;
-	fetch_bytes(task, 0, offsetof(struct task, missed_ns));
-	if (soon->type != EVENT_SWITCH)
-		return;
-	fetch_bytes(task, sizeof(struct task), model->task_size);
-	if (!current)
-		return;
-	fetch_bytes(current, 0, offsetof(struct task, missed_ns));
-	fetch_bytes(current, sizeof(struct task), model->task_size);
-	history_fetch(cpu);
-}
-
-void model_feed(struct model *model, const struct event *events, size_t nr)
-{
-	if (nr && !model->started) {
-		model->started = true;
-		model->start_ns = events->time_ns;
-		model->now_ns = events->time_ns;
-		notify(model, begin);
-	}
-	for (size_t i = 0; i < nr; i++) {
-		if (model->live_tasks.nr > CACHED_TASKS && i + 2 * FETCH_DISTANCE < nr)
-			fetch_ahead(model, &events[i]);
-		feed_one(model, &events[i]);
-	}
 }

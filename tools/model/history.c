@@ -2,21 +2,14 @@
 /* Each CPU's recent slices, from which the causes of a wait and the blame for it are read. */
 #include "model/history.h"
 #include "model/internal.h"
+#include "model/past.h"
 
 #define SAMPLES		8
+/* An estimate looks at one moment for each so many slices, in a leg that is behind very many. */
+#define SLICES_PER_SAMPLE	32
+#define MAX_EXACT_SLICES	4096
 /* A leg behind more slices than this is not walked through. */
 #define MAX_WALK	16
-
-/* Each starts where the one before it ends, and the last ends at cpu->history_ns. */
-struct past_slice {
-	u64 start_ns;
-	u64 busy_ns, idle_ns;		/* the CPU's totals at @start_ns */
-	u64 interrupt_ns;		/* a part of @busy_ns */
-	struct task *task;
-	s16 prio;
-	u8 policy;
-	bool idle, interrupt;		/* of @task, which is seldom in the cache */
-};
 
 /* Slices between two marks, summed. */
 struct merger {
@@ -24,41 +17,18 @@ struct merger {
 	ARRAY(struct slice) sums;
 };
 
-/* What the CPU's totals are at @time_ns, within or at the end of @slice. */
-static struct past_slice advance(struct past_slice slice, u64 time_ns)
+/* The index just past the end stands for the open slice, which is made in @open. */
+static inline const struct past_slice *slice_at(const struct cpu *cpu, size_t index,
+						struct past_slice *open)
 {
-	u64 ns = slice.task ? time_ns - slice.start_ns : 0;
-
-	slice.idle_ns += slice.idle ? ns : 0;
-	slice.busy_ns += slice.idle ? 0 : ns;
-	slice.interrupt_ns += slice.interrupt ? ns : 0;
-	slice.start_ns = time_ns;
-	return slice;
-}
-
-static void set_runner(struct past_slice *slice, struct task *task, s16 prio, u8 policy)
-{
-	slice->task = task;
-	slice->prio = prio;
-	slice->policy = policy;
-	slice->idle = task && task->idle;
-	slice->interrupt = task && task->interrupt;
-}
-
-/* The index just past the end stands for the open slice. */
-static struct past_slice slice_at(const struct cpu *cpu, size_t index)
-{
-	struct past_slice open = { .start_ns = cpu->history_ns };
-
-	if (index < cpu->history.nr)
-		return cpu->history.items[index];
-	if (cpu->history.nr)
-		open = advance(*array_last(&cpu->history), cpu->history_ns);
-	set_runner(&open, cpu->current, cpu->prio, cpu->policy);
+	if (likely(index < cpu->history.nr))
+		return &cpu->history.items[index];
+	*open = (struct past_slice){ cpu->history_ns, cpu->use, cpu->current, cpu->prio, cpu->policy,
+				     runner_of(cpu->current) };
 	return open;
 }
 
-static u64 end_of(const struct cpu *cpu, size_t index)
+static inline u64 end_of(const struct cpu *cpu, size_t index)
 {
 	if (index + 1 < cpu->history.nr)
 		return cpu->history.items[index + 1].start_ns;
@@ -66,16 +36,19 @@ static u64 end_of(const struct cpu *cpu, size_t index)
 }
 
 /* The first slice that ends after @time_ns. Most waits are short, so it searches from the end. */
-static size_t find_slice(const struct cpu *cpu, u64 time_ns)
+static inline size_t find_slice(const struct cpu *cpu, u64 time_ns)
 {
-	size_t high = cpu->history.nr, step = 1, low;
+	const struct past_slice *slices = cpu->history.items;
+	size_t high = cpu->history.nr, step = 1;
 
-	for (; step <= high && end_of(cpu, high - step) > time_ns; step *= 2)
+	if (time_ns >= cpu->history_ns || !high)
+		return high;
+	for (high--; step <= high && slices[high - step + 1].start_ns > time_ns; step *= 2)
 		high -= step;
-	for (low = step <= high ? high - step + 1 : 0; low < high;) {
+	for (size_t low = step <= high ? high - step + 1 : 0; low < high;) {
 		size_t middle = (low + high) / 2;
 
-		if (end_of(cpu, middle) > time_ns)
+		if (slices[middle + 1].start_ns > time_ns)
 			high = middle;
 		else
 			low = middle + 1;
@@ -83,11 +56,24 @@ static size_t find_slice(const struct cpu *cpu, u64 time_ns)
 	return high;
 }
 
-static struct past_slice totals_at(const struct cpu *cpu, u64 time_ns)
+static struct cpu_use use_at(const struct cpu *cpu, u64 time_ns)
 {
-	struct past_slice slice = slice_at(cpu, find_slice(cpu, time_ns));
+	struct past_slice open;
+	const struct past_slice *slice = slice_at(cpu, find_slice(cpu, time_ns), &open);
+	struct cpu_use use = slice->before;
 
-	return advance(slice, max(time_ns, slice.start_ns));
+	if (slice->task)
+		use.ns[slice->runner] += sub_floor(time_ns, slice->start_ns);
+	return use;
+}
+
+static struct cpu_use use_between(const struct cpu *cpu, u64 from_ns, u64 to_ns)
+{
+	struct cpu_use before = use_at(cpu, from_ns), use = use_at(cpu, to_ns);
+
+	for (size_t i = 0; i < ARRAY_SIZE(use.ns); i++)
+		use.ns[i] -= before.ns[i];
+	return use;
 }
 
 struct causes wait_causes(const struct model *model, const struct wait *wait)
@@ -96,14 +82,13 @@ struct causes wait_causes(const struct model *model, const struct wait *wait)
 
 	for (size_t i = 0; i < wait->nr_legs; i++) {
 		struct leg leg = wait_leg(wait, i);
-		struct past_slice start, end;
+		struct cpu_use use;
 
 		if (leg.held != NOT_HELD || leg.start_ns == leg.end_ns)
 			continue;
-		start = totals_at(model->cpus[leg.cpu], leg.start_ns);
-		end = totals_at(model->cpus[leg.cpu], leg.end_ns);
-		causes.ns[CAUSE_CONTENDED] += end.busy_ns - start.busy_ns;
-		causes.ns[CAUSE_IDLE_CPU] += end.idle_ns - start.idle_ns;
+		use = use_between(model->cpus[leg.cpu], leg.start_ns, leg.end_ns);
+		causes.ns[CAUSE_CONTENDED] += use.ns[RUNNER_TASK] + use.ns[RUNNER_INTERRUPT];
+		causes.ns[CAUSE_IDLE_CPU] += use.ns[RUNNER_IDLE];
 	}
 	causes.ns[CAUSE_THROTTLED] = wait->throttled_ns;
 	causes.ns[CAUSE_UNKNOWN] = wait->end_ns - wait->start_ns - wait->throttled_ns -
@@ -139,35 +124,18 @@ static inline void extend(struct walk *walk, u64 ns, enum reason reason, struct 
 	last->end_ns += ns;
 }
 
-static inline enum reason reason_behind(const struct walk *walk, const struct past_slice *past)
-{
-	const struct task *waiter = walk->last.task;
-	/* One that inherits its priority may have waited without it. */
-	s16 prio = max(waiter->prio, waiter->asked.normal_prio);
-
-	if (!past->task)
-		return REASON_UNKNOWN;
-	if (past->idle || past->interrupt)
-		return past->idle ? REASON_IDLE_CPU : REASON_INTERRUPTS;
-	if (unlikely(is_realtime(prio)) && prio < past->prio && prio < past->task->prio &&
-	    info_has(walk->model->info, TRACE_HAS_INTERRUPTS))
-		return REASON_UNPREEMPTIBLE;
-	return REASON_CONTENDED;
-}
-
 /* So that the sums are still right on either side of a marked time, it goes a mark at a time. */
 static void sum_up(struct walk *walk, const struct cpu *cpu, u64 end_ns)
 {
-	struct past_slice start = totals_at(cpu, walk->last.end_ns), end;
 	u64 to_ns = end_ns;
+	struct cpu_use use;
 
 	array_for_each(mark, &walk->model->history_marks)
 		to_ns = *mark > walk->last.end_ns ? min(to_ns, *mark) : to_ns;
-	end = totals_at(cpu, to_ns);
-	extend(walk, end.idle_ns - start.idle_ns, REASON_IDLE_CPU, NULL);
-	extend(walk, end.interrupt_ns - start.interrupt_ns, REASON_INTERRUPTS, NULL);
-	extend(walk, end.busy_ns - end.interrupt_ns - (start.busy_ns - start.interrupt_ns),
-	       REASON_CONTENDED, NULL);
+	use = use_between(cpu, walk->last.end_ns, to_ns);
+	extend(walk, use.ns[RUNNER_IDLE], REASON_IDLE_CPU, NULL);
+	extend(walk, use.ns[RUNNER_INTERRUPT], REASON_INTERRUPTS, NULL);
+	extend(walk, use.ns[RUNNER_TASK], REASON_CONTENDED, NULL);
 	extend(walk, to_ns - walk->last.end_ns, REASON_UNKNOWN, NULL);
 	if (to_ns < end_ns)
 		sum_up(walk, cpu, end_ns);
@@ -183,17 +151,15 @@ static inline void walk_leg(struct walk *walk, const struct cpu *cpu, u64 end_ns
 		return;
 	}
 	for (; walk->last.end_ns < end_ns; i++) {
-		struct past_slice open, *past = &open;
+		struct past_slice open;
+		const struct past_slice *past = slice_at(cpu, i, &open);
 
-		if (likely(i < cpu->history.nr))
-			past = &cpu->history.items[i];
-		else
-			open = slice_at(cpu, i);
 		if (unlikely(past->start_ns > walk->last.end_ns))
 			extend(walk, min(past->start_ns, end_ns) - walk->last.end_ns,
 			       REASON_UNKNOWN, NULL);
 		extend(walk, min(end_of(cpu, i), end_ns) - walk->last.end_ns,
-		       reason_behind(walk, past), past->idle ? NULL : past->task);
+		       reason_behind(walk->model, walk->last.task, past),
+		       past->runner == RUNNER_IDLE ? NULL : past->task);
 	}
 }
 
@@ -217,22 +183,28 @@ void wait_segments(const struct model *model, const struct wait *wait, segment_v
 	}
 }
 
+static inline bool is_busy(const struct past_slice *past)
+{
+	return past->runner == RUNNER_TASK || past->runner == RUNNER_INTERRUPT;
+}
+
 static void visit_range(const struct cpu *cpu, u64 from_ns, u64 to_ns, bool busy_only,
 			slice_visitor *visit, void *context)
 {
 	for (size_t i = find_slice(cpu, from_ns); from_ns < to_ns; i++) {
-		struct past_slice past = slice_at(cpu, i);
+		struct past_slice open;
+		const struct past_slice *past = slice_at(cpu, i, &open);
 		struct slice part = {
-			.task = past.task,
-			.start_ns = max(from_ns, past.start_ns),
+			.task = past->task,
+			.start_ns = max(from_ns, past->start_ns),
 			.end_ns = min(to_ns, end_of(cpu, i)),
 			.cpu = cpu->id,
-			.prio = past.prio,
-			.policy = past.policy,
+			.prio = past->prio,
+			.policy = past->policy,
 			.end_state = STATE_UNKNOWN,
 		};
 
-		if (part.start_ns < part.end_ns && (!busy_only || (part.task && !part.task->idle)))
+		if (part.start_ns < part.end_ns && (!busy_only || is_busy(past)))
 			visit(context, &part);
 		from_ns = part.end_ns;
 	}
@@ -250,21 +222,22 @@ void wait_blame(const struct model *model, const struct wait *wait, slice_visito
 	}
 }
 
-static void sample_leg(const struct cpu *cpu, const struct leg *leg, slice_visitor *visit,
-		       void *context)
+static void sample_leg(const struct cpu *cpu, const struct leg *leg, size_t samples,
+		       slice_visitor *visit, void *context)
 {
-	u64 step_ns = DIV_ROUND_UP(leg->end_ns - leg->start_ns, SAMPLES);
+	u64 step_ns = DIV_ROUND_UP(leg->end_ns - leg->start_ns, samples);
 
 	for (u64 from_ns = leg->start_ns, to_ns; from_ns < leg->end_ns; from_ns = to_ns) {
 		size_t index = find_slice(cpu, min(from_ns + step_ns / 2, leg->end_ns - 1));
-		struct past_slice past = slice_at(cpu, index);
+		struct past_slice open;
+		const struct past_slice *past = slice_at(cpu, index, &open);
 
 		to_ns = from_ns + step_ns;
 		while (to_ns < leg->end_ns && to_ns + step_ns / 2 < end_of(cpu, index))
 			to_ns += step_ns;
-		if (past.task && !past.task->idle)
-			visit(context, &(struct slice){ past.task, from_ns, min(to_ns, leg->end_ns),
-							cpu->id, past.prio, past.policy,
+		if (is_busy(past))
+			visit(context, &(struct slice){ past->task, from_ns, min(to_ns, leg->end_ns),
+							cpu->id, past->prio, past->policy,
 							STATE_UNKNOWN });
 	}
 }
@@ -276,7 +249,26 @@ void wait_sample(const struct model *model, const struct wait *wait, bool thrott
 		struct leg leg = wait_leg(wait, i);
 
 		if ((leg.held != NOT_HELD) == throttled)
-			sample_leg(model->cpus[leg.cpu], &leg, visit, context);
+			sample_leg(model->cpus[leg.cpu], &leg, SAMPLES, visit, context);
+	}
+}
+
+void wait_estimate(const struct model *model, const struct wait *wait, slice_visitor *visit,
+		   void *context)
+{
+	for (size_t i = 0; i < wait->nr_legs; i++) {
+		struct leg leg = wait_leg(wait, i);
+		const struct cpu *cpu = model->cpus[leg.cpu];
+		size_t slices;
+
+		if (leg.held != NOT_HELD)
+			continue;
+		slices = cpu->history.nr > MAX_EXACT_SLICES ?
+			 find_slice(cpu, leg.end_ns) - find_slice(cpu, leg.start_ns) : 0;
+		if (slices > MAX_EXACT_SLICES)
+			sample_leg(cpu, &leg, slices / SLICES_PER_SAMPLE, visit, context);
+		else
+			visit_range(cpu, leg.start_ns, leg.end_ns, true, visit, context);
 	}
 }
 
@@ -337,7 +329,7 @@ void tally_settle(struct blame_tally *tally, const struct model *model)
 			const struct past_slice *past = &cpu->history.items[i];
 
 			waiters += steps->waiters.items[i];
-			if (waiters && past->task && !past->task->idle)
+			if (waiters && is_busy(past))
 				tally->charge(tally, past->task,
 					      waiters * (end_of(cpu, i) - past->start_ns));
 		}
@@ -357,14 +349,9 @@ void history_mark(struct model *model, u64 time_ns)
 	array_push(&model->history_marks, time_ns);
 }
 
-static void append(struct cpu *cpu, const struct slice *slice)
+static void append(void *cpu, const struct slice *slice)
 {
-	struct past_slice past = { .start_ns = slice->start_ns };
-
-	if (cpu->history.nr)
-		past = advance(*array_last(&cpu->history), slice->start_ns);
-	set_runner(&past, slice->task, slice->prio, slice->policy);
-	array_push(&cpu->history, past);
+	history_append(cpu, slice->task, slice->prio, slice->policy, slice->end_ns);
 }
 
 /* Drops what no open wait overlaps. */
@@ -438,19 +425,11 @@ static void merge_range(struct cpu *cpu, const struct cpu *old, u64 from_ns, u64
 
 	visit_range(old, from_ns, to_ns, false, add_to_sums, &merger);
 	array_for_each(sum, &merger.sums) {
-		u64 length_ns = sum->end_ns - sum->start_ns;
-
-		sum->start_ns = from_ns;
-		from_ns += length_ns;
+		sum->end_ns += cpu->history_ns - sum->start_ns;
 		append(cpu, sum);
 	}
 	map_free(&merger.index);
 	array_free(&merger.sums);
-}
-
-static void keep_as_it_is(void *cpu, const struct slice *part)
-{
-	append(cpu, part);
 }
 
 /* Sums the slices before @until_ns that lie wholly between two of @marks, which end in U64_MAX. */
@@ -458,7 +437,11 @@ static void merge_cpu(struct cpu *cpu, const u64 *marks, size_t nr_marks, u64 un
 {
 	struct cpu old = *cpu;
 
+	if (!old.history.nr)
+		return;
 	memset(&cpu->history, 0, sizeof(cpu->history));
+	cpu->history_ns = old.history.items->start_ns;
+	cpu->use = old.history.items->before;
 	for (size_t i = 0, end; i < old.history.nr; i = end) {
 		u64 from_ns = old.history.items[i].start_ns;
 		u64 mark_ns = marks[count_up_to(marks, nr_marks - 1, from_ns)];
@@ -467,7 +450,7 @@ static void merge_cpu(struct cpu *cpu, const u64 *marks, size_t nr_marks, u64 un
 		if (end > i + 1) {
 			merge_range(cpu, &old, from_ns, end_of(&old, end - 1));
 		} else {
-			visit_range(&old, from_ns, end_of(&old, i), false, keep_as_it_is, cpu);
+			visit_range(&old, from_ns, end_of(&old, i), false, append, cpu);
 			end = i + 1;
 		}
 	}
@@ -525,20 +508,9 @@ void history_fetch(const struct cpu *cpu)
 		__builtin_prefetch(next + i);
 }
 
-void history_add(struct model *model, struct cpu *cpu, struct task *task, u64 end_ns)
+/* It visits every task and CPU, so it waits for enough slices to pay for that. */
+void history_tidy(struct model *model)
 {
-	bool interrupt = task && task->interrupt;
-
-	if (end_ns <= cpu->history_ns)
-		return;
-	append(cpu, &(struct slice){ task, cpu->history_ns,
-				     .prio = interrupt ? PRIO_UNKNOWN : cpu->prio,
-				     .policy = interrupt ? POLICY_UNKNOWN : cpu->policy });
-	cpu->history_ns = end_ns;
-	if (likely(++model->history_size <= model->history_limit))
-		return;
-
-	/* Tidying visits every task and CPU, so it waits for enough slices to pay for that. */
 	history_trim(model);
 	if (model->history_size > 3 * HISTORY_EXACT_SLICES / 2)
 		merge_old_slices(model);

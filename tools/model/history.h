@@ -39,6 +39,10 @@ void wait_blame(const struct model *model, const struct wait *wait, slice_visito
 void wait_sample(const struct model *model, const struct wait *wait, bool throttled,
 		 slice_visitor *visit, void *context);
 
+/* As wait_blame(), but a leg behind thousands of slices is sampled, at over a hundred moments. */
+void wait_estimate(const struct model *model, const struct wait *wait, slice_visitor *visit,
+		   void *context);
+
 /* Visits all of any @cpu's time within a wait, with its idle slices and gaps. */
 void history_visit(const struct model *model, u16 cpu, u64 from_ns, u64 to_ns,
 		   slice_visitor *visit, void *context);

@@ -50,7 +50,9 @@ bool follow_exec(struct model *model, struct task *running, u32 tid);
 /* Of a switch-in, wakeup or migration: @named, who has the tid and may be NULL, but for a swap. */
 struct task *task_meant(struct model *model, struct task *named, const struct event *event);
 
-/* feed.c: at the end, disowns the last slice of each CPU that other events contradict. */
+/* feed.c: the slow path, which takes any event. */
+void feed_event(struct model *model, const struct event *event);
+/* At the end, disowns the last slice of each CPU that other events contradict. */
 void check_last_slices(struct model *model);
 
 /*
@@ -94,6 +96,33 @@ static inline bool sleep_is_known(const struct model *model, const struct task *
 	return !task->wait_broken && model->last_loss <= task->since_fault;
 }
 
+static inline struct wakeup wakeup_of(const struct model *model, const struct event *event,
+				      struct task *current, bool by_current)
+{
+	return (struct wakeup){ model->now_ns, current, event->cpu, event->context, by_current };
+}
+
+static inline enum reason sleep_reason(const struct task *task)
+{
+	if (unlikely(task->state == STATE_STOPPED || task->state == STATE_TRACED))
+		return REASON_STOPPED;
+	if (unlikely(task->state == STATE_IO_WAIT || task->sleep.io_wait))
+		return REASON_DISK;
+	return task->sleep.site ? task->sleep.site->reason : REASON_ASLEEP;
+}
+
+static inline struct segment sleep_segment(struct task *task, u64 start_ns, u64 end_ns)
+{
+	const struct last_sleep *sleep = &task->sleep;
+
+	return (struct segment){
+		task, start_ns, end_ns, sleep->cpu, sleep_reason(task),
+		.wakeup = sleep->woken ? &task->wakeup : NULL,
+		.site = sleep->site,
+		.object_id = sleep->object_id,
+	};
+}
+
 /* segment.c. Each reports a task's time up to the end of what it is given. */
 void report_until(struct model *model, struct task *task, u64 time_ns);
 void report_wait_segments(struct model *model, const struct wait *wait);
@@ -109,6 +138,13 @@ void set_reclaiming(struct model *model, struct task *task, bool reclaiming);
 /* wakeups.c: whether @current made a wakeup of @task that is not in CONTEXT_TASK. Ask once. */
 bool deduce_waker(const struct model *model, struct task *current, struct task *task,
 		  const struct event *event);
+
+static inline bool made_wakeup(const struct model *model, struct task *current, struct task *task,
+			       const struct event *event)
+{
+	return current && (likely(event->context == CONTEXT_TASK) ? !current->idle :
+			   deduce_waker(model, current, task, event));
+}
 
 /* For checkpoint.c, which makes them again. */
 struct task *get_interrupt(struct model *model, const struct event_interrupt *interrupt);
@@ -144,12 +180,5 @@ void escape_throttles(struct model *model, struct task *task);
 void update_waiters(struct model *model, struct cpu *cpu);
 void end_all_throttles(struct model *model);
 struct cgroup *find_throttle(const struct cpu *cpu, const struct task *task);
-
-/* history.c. The first says that @task, or NULL for a gap, had @cpu since the last call. */
-void history_add(struct model *model, struct cpu *cpu, struct task *task, u64 end_ns);
-/* Prefetches what a switch on @cpu will read and write. */
-void history_fetch(const struct cpu *cpu);
-/* Sets @pinned in each task that may yet be blamed for a wait. */
-void history_pin_tasks(struct model *model);
 
 #endif

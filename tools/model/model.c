@@ -4,6 +4,7 @@
 #include <stdio.h>
 
 #include "model/internal.h"
+#include "model/past.h"
 
 struct model *model_new(const struct trace_info *info)
 {
@@ -213,6 +214,7 @@ void model_free(struct model *model)
 	map_free_values(&model->cgroups);
 	map_free_values(&model->interned);
 	map_free_values(&model->sites);
+	map_free(&model->last_sites);
 	map_free(&model->stacks);
 	map_free(&model->interrupts);
 	map_free(&model->live_tasks);

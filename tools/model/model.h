@@ -105,20 +105,24 @@ struct task {
 	struct wakeup wakeup;
 	struct last_sleep sleep;
 	u64 reported_ns;		/* the end of its last segment */
+	struct times *times;		/* see model_sum_into() */
 	u64 budget_ns;			/* when it is to get a new one, if that is known */
-	bool out_of_budget;
 	bool reclaiming;
 	u32 bound_tid;			/* what events call it */
 	u32 since_fault, queued_fault;	/* model.faults at @since_ns, and on joining its queue */
-	u32 nr_witnessed;		/* throttles whose event named it */
+	union {
+		struct {
+			u32 nr_witnessed;	/* throttles whose event named it */
+			bool out_of_budget, woken_on_cpu, wait_broken;
+			u8 wakeup_check;	/* enum wakeup_check */
+		};
+		u64 unusual;		/* any of those keeps it off the fast paths */
+	};
 	u8 origin;
 	bool lived;			/* has had a status, so a fork of its tid is another task */
 	bool waking_unpaired;
-	bool woken_on_cpu;
-	bool wait_broken;
 	bool wait_counted;
 	bool pinned;			/* against being forgotten */
-	u8 wakeup_check;		/* enum wakeup_check */
 	bool idle;			/* public: a CPU's idle task, which has no status */
 	ARRAY(struct leg) legs;		/* of its open wait, all but the current one */
 
@@ -172,6 +176,13 @@ struct piece {
 	u8 reason;
 };
 
+enum runner { RUNNER_TASK, RUNNER_IDLE, RUNNER_INTERRUPT, RUNNER_UNKNOWN };
+
+/* A CPU's time so far, by what had it. */
+struct cpu_use {
+	u64 ns[RUNNER_UNKNOWN];
+};
+
 struct cpu {
 	struct task *current;		/* NULL in a gap */
 	u64 since_ns;			/* the start of the slice or gap */
@@ -200,6 +211,7 @@ struct cpu {
 	ARRAY(struct piece) pieces;	/* not yet reported */
 	u64 pieces_ns, history_ns;	/* the end of the last of each */
 	ARRAY(struct past_slice) history;
+	struct cpu_use use;		/* at @history_ns */
 };
 
 /* Runnable, but not running. */
@@ -214,6 +226,7 @@ struct wait {
 	bool known;
 	bool open;			/* it runs to the end of the trace */
 	const struct wakeup *wakeup;	/* for WAIT_WOKEN and WAIT_NEW; otherwise NULL */
+	struct task *ahead;		/* if it is set, wait_blame() would give it all the time */
 
 	/* Read these with wait_leg(). */
 	size_t nr_legs;
@@ -331,7 +344,7 @@ struct model {
 
 	/* The model's own. */
 	struct map live_tasks, live_processes;
-	struct map interned, interrupts, stacks, sites;
+	struct map interned, interrupts, stacks, sites, last_sites;
 	u32 last_utid, last_upid;
 	size_t task_size;
 	u32 faults;			/* counts losses and mismatches, to date them */
@@ -339,6 +352,7 @@ struct model {
 	u32 nr_unbounded_losses;
 	u64 loss_until_ns;
 	bool keeps_history;
+	bool slow_paths_only;		/* a test sets it, to check the fast ones */
 	size_t history_size, history_limit;
 	ARRAY(u64) history_marks;
 	size_t nr_observers;
@@ -356,6 +370,16 @@ void model_free(struct model *model);
 
 /* Before the first event. Observers are called in the order in which they were added. */
 void model_observe(struct model *model, struct observer *observer);
+
+/*
+ * For an observer that would only add the task's segments to @times, which may be NULL to undo it.
+ * If no other wants segments, the model may then do so itself, in place of the call. It never does
+ * for time that is unknown, under an interrupt or stolen, or held by a limit.
+ */
+static inline void model_sum_into(const struct model *model, struct task *task, struct times *times)
+{
+	task->times = model->listeners.segment[1] ? NULL : times;
+}
 
 /*
  * Any events are safe, however wrong. One that is earlier than its CPU's last is counted and

@@ -5,6 +5,7 @@
  */
 #include "model/history.h"
 #include "model/internal.h"
+#include "model/past.h"
 
 /* A slice with more interruptions than this is reported as it goes. */
 #define MAX_PIECES	1024
@@ -20,24 +21,10 @@ static inline void report(struct model *model, struct segment *segment)
 	notify(model, segment, segment);
 }
 
-static enum reason sleep_reason(const struct task *task)
-{
-	if (task->state == STATE_STOPPED || task->state == STATE_TRACED)
-		return REASON_STOPPED;
-	if (task->state == STATE_IO_WAIT || task->sleep.io_wait)
-		return REASON_DISK;
-	return task->sleep.site ? task->sleep.site->reason : REASON_ASLEEP;
-}
-
 static void report_sleep(struct model *model, struct task *task, u64 end_ns)
 {
 	const struct last_sleep *sleep = &task->sleep;
-	struct segment segment = {
-		task, 0, end_ns - min(sleep->late_ns, end_ns), sleep->cpu, sleep_reason(task),
-		.wakeup = sleep->woken ? &task->wakeup : NULL,
-		.site = sleep->site,
-		.object_id = sleep->object_id,
-	};
+	struct segment segment = sleep_segment(task, 0, sub_floor(end_ns, sleep->late_ns));
 
 	report(model, &segment);
 	if (likely(!sleep->late_ns))

@@ -129,26 +129,50 @@ const struct site *intern_site(struct model *model, const struct site *wanted,
 	return site;
 }
 
-void apply_sleep(struct model *model, struct task *task, const struct event_sleep *sleep)
+/* Whether @text is the call and the object of @site. */
+static bool names_site(const char *text, const struct site *site)
 {
-	const char *object = strchrnul(sleep->call, ' ');
+	size_t length = site->call ? strlen(site->call) : 0;
+
+	if (!length || strncmp(text, site->call, length))
+		return false;
+	return site->object ? text[length] == ' ' && !strcmp(text + length + 1, site->object) :
+			      !text[length];
+}
+
+static const struct site *find_site(struct model *model, const struct event_sleep *sleep,
+				    const struct site *known)
+{
 	struct site site = {
-		.call = intern_text(model, sleep->call, object - sleep->call),
-		.object = *object ? intern_text(model, object + 1, strlen(object + 1)) : NULL,
 		.kernel = map_get(&model->stacks, sleep->kernel_stack),
 		.user = map_get(&model->stacks, sleep->user_stack),
 	};
-	const struct site *known = task->sleep.site;
+	const struct site *last = map_get(&model->last_sites, (uintptr_t)site.kernel);
+	const char *object;
 
-	if (task->status == TASK_RUNNING)
-		return;
+	/* A kernel stack mostly goes with one call, and saves looking up its texts. */
+	if (!known && last && last->user == site.user && last->kind == sleep->kind &&
+	    names_site(sleep->call, last))
+		return last;
+	object = strchrnul(sleep->call, ' ');
+	site.call = intern_text(model, sleep->call, object - sleep->call);
+	site.object = *object ? intern_text(model, object + 1, strlen(object + 1)) : NULL;
 	if (known) {
 		site.call = site.call ?: known->call;
 		site.object = site.object ?: known->object;
 		site.kernel = site.kernel ?: known->kernel;
 		site.user = site.user ?: known->user;
 	}
-	task->sleep.site = intern_site(model, &site, sleep->kind ?: known ? known->kind : 0);
+	last = intern_site(model, &site, sleep->kind ?: known ? known->kind : 0);
+	map_put(&model->last_sites, (uintptr_t)last->kernel, (void *)last);
+	return last;
+}
+
+void apply_sleep(struct model *model, struct task *task, const struct event_sleep *sleep)
+{
+	if (task->status == TASK_RUNNING)
+		return;
+	task->sleep.site = find_site(model, sleep, task->sleep.site);
 	task->sleep.object_id = sleep->object_id ?: task->sleep.object_id;
 	task->sleep.io_wait |= sleep->io_wait;
 }

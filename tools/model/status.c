@@ -188,6 +188,7 @@ static inline void describe_wait(const struct model *model, struct task *task, s
 	wait->known = wait_is_known(model, task);
 	wait->open = false;
 	wait->wakeup = task->origin == WAIT_RUNNABLE ? NULL : &task->wakeup;
+	wait->ahead = NULL;
 	wait->nr_legs = task->legs.nr + 1;
 	wait->earlier_legs = task->legs.items;
 	wait->last_throttled_by = task->throttled_by;
@@ -422,12 +423,6 @@ void task_leaves(struct model *model, struct task *task, struct cpu *cpu, enum t
 	}
 }
 
-static inline struct wakeup wakeup_of(const struct model *model, const struct event *event,
-				      struct task *current, bool by_current)
-{
-	return (struct wakeup){ model->now_ns, current, event->cpu, event->context, by_current };
-}
-
 static void move_wait(struct model *model, struct task *task, struct cpu *to)
 {
 	struct cpu *from = model->cpus[task->cpu];
@@ -524,8 +519,7 @@ void task_woken(struct model *model, struct task *task, const struct event *even
 	task->waking_unpaired = event->type == EVENT_WAKING;
 	if (second_half && !wakeup_was_late(model, task))
 		return finish_wakeup(model, task, event);
-	by_current = current && (likely(event->context == CONTEXT_TASK) ? !current->idle :
-				 deduce_waker(model, current, task, event));
+	by_current = made_wakeup(model, current, task, event);
 	if (has_listeners(model, wakeup)) {
 		struct wakeup wakeup = wakeup_of(model, event, current, by_current);
 

@@ -38,6 +38,25 @@ static inline void decode_wakeup(struct event *event, u8 type, u16 info)
 	event->context = SCHEDMON_INFO_CONTEXT(info);
 }
 
+static inline void decode_switch(struct event *event, u16 info)
+{
+	event->type = EVENT_SWITCH;
+	event->state = min(SCHEDMON_INFO_STATE(info), STATE_UNKNOWN);
+	decode_policy(event, info);
+}
+
+/* These have one slot, unless a later module has added to them. */
+static void decode_short(struct event *event, const void *data, size_t size, struct arena *arena)
+{
+	const struct schedmon_record *head = data;
+
+	if (head->type == SCHEDMON_REC_SWITCH)
+		decode_switch(event, head->info);
+	else
+		decode_wakeup(event, head->type == SCHEDMON_REC_WAKING ? EVENT_WAKING :
+				     EVENT_WAKEUP_NEW, head->info);
+}
+
 static void decode_migrate(struct event *event, const void *data, size_t size, struct arena *arena)
 {
 	const struct schedmon_migrate *record = data;
@@ -261,12 +280,15 @@ static void decode_listed(struct event *event, const void *data, size_t size, st
 		*event = whole;
 }
 
-/* The records that need more than a copy, but for the frequent ones. */
+/* The records that need more than a copy. */
 static const struct decoder {
 	void (*decode)(struct event *event, const void *record, size_t size, struct arena *arena);
 	size_t size;		/* the least */
 	bool anywhere;		/* it may be of no CPU */
 } decoders[UINT8_MAX + 1] = {
+	[SCHEDMON_REC_SWITCH] = { decode_short, SCHEDMON_SLOT_SIZE },
+	[SCHEDMON_REC_WAKING] = { decode_short, SCHEDMON_SLOT_SIZE },
+	[SCHEDMON_REC_WAKEUP_NEW] = { decode_short, SCHEDMON_SLOT_SIZE },
 	[SCHEDMON_REC_MIGRATE] = { decode_migrate, sizeof(struct schedmon_migrate) },
 	[SCHEDMON_REC_IDENTITY] = { decode_identity, sizeof(struct schedmon_identity), true },
 	[SCHEDMON_REC_PRIORITY] = { decode_priority, 2 * SCHEDMON_SLOT_SIZE, true },
@@ -287,8 +309,9 @@ static const struct decoder {
 	[RECORD_EVENT] = { decode_event, sizeof(struct record_event), true },
 };
 
-static void decode_rare(struct event *event, const struct schedmon_record *head,
-			const struct slot *tail, u32 pid_namespace, struct arena *arena)
+static __out_of_line void decode_rare(struct event *event, const struct schedmon_record *head,
+				      const struct slot *tail, u32 pid_namespace,
+				      struct arena *arena)
 {
 	const struct event_kind *kind = &event_kinds[listed_types[head->type]];
 	struct decoder decoder = decoders[head->type];
@@ -319,39 +342,32 @@ static size_t decode_run(const struct run *run, const struct schedmon_record *he
 			 struct arena *arena)
 {
 	const struct schedmon_record *end = head + run->nr_records;
-	struct event blank = {
-		.cpu = run->cpu, .target_cpu = CPU_UNKNOWN, .from_cpu = CPU_UNKNOWN,
-		.prio = PRIO_UNKNOWN, .policy = POLICY_UNKNOWN,
-	};
 	/* Records of no CPU all go to decode_rare(), which refuses those that need one. */
-	u8 type_mask = run->cpu == CPU_UNKNOWN ? 0 : UINT8_MAX;
+	u16 mask = run->cpu == CPU_UNKNOWN ? 0 : UINT16_MAX;
+	struct event blank = EVENT_INIT;
 	u64 time_ns = run->start_ns;
 	size_t used = 0;
 
+	blank.cpu = run->cpu;
 	for (; head < end; head++, event++) {
+		/* Both in one test: a record's type, and that it has a single slot. */
+		u16 kind = (head->type | head->slots << 8) & mask, info = head->info;
+
 		time_ns += head->delta;
-		*event = blank;
+		memcpy(event, &blank, sizeof(blank));
 		event->time_ns = time_ns;
 		event->current = head->running;
 		event->tid = head->tid;
 
-		switch (head->type & type_mask) {
-		case SCHEDMON_REC_SWITCH:
-			event->type = EVENT_SWITCH;
-			event->state = min(SCHEDMON_INFO_STATE(head->info), STATE_UNKNOWN);
-			decode_policy(event, head->info);
-			break;
-		case SCHEDMON_REC_WAKING:
-			decode_wakeup(event, EVENT_WAKING, head->info);
-			break;
-		case SCHEDMON_REC_WAKEUP_NEW:
-			decode_wakeup(event, EVENT_WAKEUP_NEW, head->info);
-			break;
-		default:
+		if (kind == (SCHEDMON_REC_SWITCH | 1 << 8)) {
+			decode_switch(event, info);
+		} else if (kind == (SCHEDMON_REC_WAKING | 1 << 8)) {
+			decode_wakeup(event, EVENT_WAKING, info);
+		} else {
 			decode_rare(event, head, head->slots > 1 ? tails + used : NULL,
 				    pid_namespace, arena);
+			used += head->slots - 1;
 		}
-		used += head->slots - 1;
 	}
 	return used;
 }

@@ -47,10 +47,20 @@ static inline u64 field_load(const struct field *field, const void *object)
 	return value;
 }
 
+static inline bool is_cpu_number(u64 value)
+{
+	return value < MAX_CPUS || value == CPU_UNKNOWN;
+}
+
+static inline bool field_is_limited(const struct field *field)
+{
+	return field->highest || field->is_cpu || field->kind == FIELD_BOOL;
+}
+
 static inline bool field_allows(const struct field *field, u64 value)
 {
 	if (field->is_cpu)
-		return value < MAX_CPUS || value == CPU_UNKNOWN;
+		return is_cpu_number(value);
 	return value <= (field->kind == FIELD_BOOL ? 1 : field->highest ?: U64_MAX);
 }
 

@@ -7,6 +7,7 @@
 #include "trace/merge.h"
 
 #define BATCH_EVENTS	2048
+#define LONG_ROW	256
 #define RANK_BITS	14
 #define MAX_SPAN_NS	((U64_MAX >> RANK_BITS) - 1)
 #define KEY_NONE	U64_MAX
@@ -193,6 +194,30 @@ static int play(struct merge *merge, u64 base_ns, u64 span_ns)
 	return count;
 }
 
+/* A long row of one lane's events, with no other's among them, needs no copy. Otherwise 0. */
+static int play_alone(struct merge *merge, u64 base_ns, u64 limit_ns, const struct event **events)
+{
+	struct player *first = NULL;
+	const struct event *row;
+	size_t nr;
+
+	array_for_each(player, &merge->players) {
+		if (player->next->time_ns > base_ns)
+			limit_ns = min(limit_ns, player->next->time_ns - 1);
+		else if (first)
+			return 0;
+		else
+			first = player;
+	}
+	row = first->next;
+	nr = count_while(i, min(first->end - row, BATCH_EVENTS), row[i].time_ns <= limit_ns);
+	if (nr < LONG_ROW)
+		return 0;
+	first->next += nr;
+	*events = row;
+	return nr;
+}
+
 static void advance_lane(struct merge *merge, const struct player *player)
 {
 	struct lane *lane = player->lane;
@@ -217,12 +242,15 @@ int merge_read(struct merge *merge, u64 limit_ns, const struct event **events)
 	free_details(&merge->spent);
 	if (!merge->players.nr)
 		return 0;
-	build_tree(merge, base_ns, span_ns);
-	count = play(merge, base_ns, span_ns);
+	count = play_alone(merge, base_ns, limit_ns, events);
+	if (!count) {
+		build_tree(merge, base_ns, span_ns);
+		count = play(merge, base_ns, span_ns);
+		*events = merge->batch;
+	}
 
 	array_for_each(player, &merge->players)
 		advance_lane(merge, player);
 	merge->pending -= count;
-	*events = merge->batch;
 	return count;
 }

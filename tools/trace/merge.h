@@ -22,7 +22,7 @@ struct event *merge_reserve(struct merge *merge, u16 cpu, size_t count);
 struct arena *merge_arena(struct merge *merge, u16 cpu);
 void merge_commit(struct merge *merge, u16 cpu, size_t count);
 
-/* As a source's read(), of the events no later than @limit_ns. */
+/* As a source's read(), of the events no later than @limit_ns. They last until any next call. */
 int merge_read(struct merge *merge, u64 limit_ns, const struct event **events);
 
 /* Events that have been committed and not read. */

@@ -149,8 +149,9 @@ void event_copy_detail(struct event *event, struct arena *arena)
 static bool are_sound(const struct field *fields, const void *object)
 {
 	for_each_field(field, fields) {
-		if (field->kind == FIELD_NAME ? !memchr(object + field->offset, 0, field->size) :
-						!field_allows(field, field_load(field, object)))
+		if (field->kind == FIELD_NAME && !memchr(object + field->offset, 0, field->size))
+			return false;
+		if (field_is_limited(field) && !field_allows(field, field_load(field, object)))
 			return false;
 	}
 	return true;
@@ -158,7 +159,9 @@ static bool are_sound(const struct field *fields, const void *object)
 
 bool event_is_sound(const struct event *event)
 {
-	return are_sound(event_fields, event) &&
+	return event->time_ns <= TRACE_MAX_TIME_NS && is_cpu_number(event->cpu) &&
+	       is_cpu_number(event->target_cpu) && is_cpu_number(event->from_cpu) &&
+	       event->state <= STATE_UNKNOWN &&
 	       (!is_wakeup_type(event->type) || event->context <= CONTEXT_UNKNOWN) &&
 	       (!event->detail || are_sound(event_kinds[event->type].fields, event->detail));
 }
