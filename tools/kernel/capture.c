@@ -52,8 +52,7 @@ static int drain_now(struct capture *capture, u32 sync_flags)
 		visible_ns = sync.watermark.ns;
 	capture->now_ns = max(capture->now_ns, sync.now.ns);
 	/* The open sleeps are notes too. */
-	add_user_stacks(capture,
-			min(visible_ns, capture->sleeps.open.nr ? capture->sleeps.looked.ns : U64_MAX));
+	add_user_stacks(capture, capture->sleeps.open.nr ? capture->sleeps.looked.ns : sync.now.ns);
 	return drain_rings(drain, device->rings.items, device->rings.nr, &sync.now, visible_ns) ?:
 	       device_report_cursors(device);
 }
