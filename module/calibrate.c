@@ -32,6 +32,10 @@ DECLARE_TRACE_EVENT(schedmon_entry, TP_PROTO(int vector), TP_ARGS(vector));
 DEFINE_TRACE(schedmon_entry, TP_PROTO(int vector), TP_ARGS(vector));
 DECLARE_TRACE_EVENT(schedmon_exit, TP_PROTO(int vector), TP_ARGS(vector));
 DEFINE_TRACE(schedmon_exit, TP_PROTO(int vector), TP_ARGS(vector));
+DECLARE_TRACE_EVENT(schedmon_soft_entry, TP_PROTO(unsigned int number), TP_ARGS(number));
+DEFINE_TRACE(schedmon_soft_entry, TP_PROTO(unsigned int number), TP_ARGS(number));
+DECLARE_TRACE_EVENT(schedmon_soft_exit, TP_PROTO(unsigned int number), TP_ARGS(number));
+DEFINE_TRACE(schedmon_soft_exit, TP_PROTO(unsigned int number), TP_ARGS(number));
 
 #define HANDLER_PROTO	TP_PROTO(int irq, struct irqaction *action)
 #define HANDLED_PROTO	TP_PROTO(int irq, struct irqaction *action, int result)
@@ -81,9 +85,22 @@ static noinline void run_handlers(void)
 	int i;
 
 	for (i = 0; i < CALLS; i++) {
-		trace_schedmon_handler(i, &action);
-		trace_schedmon_handled(i, &action, IRQ_HANDLED);
+		trace_schedmon_handler(0, &action);
+		trace_schedmon_handled(0, &action, IRQ_HANDLED);
 	}
+}
+
+/* Their probes turn interrupts on. The best round has none. */
+static noinline void run_softirqs(void)
+{
+	int i;
+
+	local_irq_enable();
+	for (i = 0; i < CALLS; i++) {
+		trace_schedmon_soft_entry(TIMER_SOFTIRQ);
+		trace_schedmon_soft_exit(TIMER_SOFTIRQ);
+	}
+	local_irq_disable();
 }
 
 static noinline void run_vectors(void)
@@ -125,6 +142,7 @@ static struct timing time_calls(struct scratch *scratch, enum schedmon_probe pro
 		u64 start, cycles;
 		int i;
 
+		preempt_disable();
 		local_irq_disable();
 		cpu = this_cpu_ptr(scratch->cpus);
 		slot = prepare(scratch, cpu);
@@ -136,6 +154,8 @@ static struct timing time_calls(struct scratch *scratch, enum schedmon_probe pro
 			run_switches(scratch, slot, start);
 		else if (probe == SCHEDMON_PROBE_HARDIRQ)
 			run_handlers();
+		else if (probe == SCHEDMON_PROBE_SOFTIRQ)
+			run_softirqs();
 		else if (probe == SCHEDMON_PROBE_VECTOR)
 			run_vectors();
 		else
@@ -144,6 +164,7 @@ static struct timing time_calls(struct scratch *scratch, enum schedmon_probe pro
 		if (cycles < best.outside)
 			best = (struct timing){ cycles, cpu->meters[probe].cycles };
 		local_irq_enable();
+		preempt_enable();
 	}
 	return best;
 }
@@ -233,17 +254,15 @@ static int calibrate_interrupt(struct scratch *scratch, enum schedmon_probe prob
 
 static int calibrate_interrupts(struct scratch *scratch)
 {
-	int err;
-
-	err = calibrate_interrupt(scratch, SCHEDMON_PROBE_VECTOR, &__tracepoint_schedmon_entry,
-				  sm_probe_timer_entry, &__tracepoint_schedmon_exit,
-				  sm_probe_vector_exit) ?:
-	      calibrate_interrupt(scratch, SCHEDMON_PROBE_HARDIRQ, &__tracepoint_schedmon_handler,
-				  sm_probe_handler_entry, &__tracepoint_schedmon_handled,
-				  sm_probe_handler_exit);
-	/* A softirq's probes turn interrupts on, so they cannot run here. These are the nearest. */
-	sm_unseen_costs[SCHEDMON_PROBE_SOFTIRQ] = sm_unseen_costs[SCHEDMON_PROBE_HARDIRQ];
-	return err;
+	return calibrate_interrupt(scratch, SCHEDMON_PROBE_VECTOR, &__tracepoint_schedmon_entry,
+				   sm_probe_timer_entry, &__tracepoint_schedmon_exit,
+				   sm_probe_vector_exit) ?:
+	       calibrate_interrupt(scratch, SCHEDMON_PROBE_HARDIRQ, &__tracepoint_schedmon_handler,
+				   sm_probe_handler_entry, &__tracepoint_schedmon_handled,
+				   sm_probe_handler_exit) ?:
+	       calibrate_interrupt(scratch, SCHEDMON_PROBE_SOFTIRQ,
+				   &__tracepoint_schedmon_soft_entry, sm_probe_softirq_entry,
+				   &__tracepoint_schedmon_soft_exit, sm_probe_softirq_exit);
 }
 
 static int calibrate_all(struct scratch *scratch)

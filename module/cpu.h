@@ -68,6 +68,7 @@ struct sm_interrupts {
 		u64 end, cycles;
 	} last_long;
 	struct sm_source sources[SM_NR_SOURCES];
+	struct sm_source *by_irq[U8_MAX + 1];	/* the last with that low byte */
 };
 
 /* Written only by its own CPU, with interrupts off, except where a member says otherwise. */

@@ -160,28 +160,30 @@ static noinline void emit_exact(struct sm_cpu *cpu, u64 end, u64 cycles)
 		state->last_long = (struct sm_long_hardirq){ state->source, end, cycles };
 }
 
-static noinline void emit_full_sums(struct sm_cpu *cpu, u64 end)
+static noinline void emit_full_sums(struct sm_cpu *cpu)
 {
-	flush(cpu, sm_ticks_at(end), 0);
+	flush(cpu, sm_ticks_at(get_cycles()), 0);
 }
 
-/* Books @cycles of the innermost interrupt, up to the cycle @end. */
-static __always_inline void book(struct sm_cpu *cpu, u64 end, u64 cycles, bool is_long)
+static __always_inline void add_to_sums(struct sm_cpu *cpu, u64 cycles)
 {
 	struct sm_interrupts *state = &cpu->interrupts;
 	struct sm_source *source = state->source;
 
-	if (unlikely(is_long) || unlikely(test_preempt_need_resched())) {
-		emit_exact(cpu, end, cycles);
-		return;
-	}
-	/* Or the compiler works it out again from its two ends. */
-	OPTIMIZER_HIDE_VAR(cycles);
 	source->cycles += cycles;
 	state->unwritten |= source->bit;
 	state->room -= cycles;
 	if (unlikely(state->room < 0))
-		emit_full_sums(cpu, end);
+		emit_full_sums(cpu);
+}
+
+/* Books @cycles of the innermost interrupt, up to the cycle @end. */
+static __always_inline void book(struct sm_cpu *cpu, u64 end, u64 cycles)
+{
+	if (cycles >= long_cycles || test_preempt_need_resched())
+		emit_exact(cpu, end, cycles);
+	else
+		add_to_sums(cpu, cycles);
 }
 
 /* The outer one's piece ends here, and leave_slow() starts its next. */
@@ -191,7 +193,7 @@ static noinline void enter_nested(struct sm_cpu *cpu, struct sm_source *source)
 	u64 now = get_cycles(), cycles = now - state->since;
 	bool timed = sm_cost_due(cpu, SCHEDMON_PROBE_SOFTIRQ);
 
-	book(cpu, now, cycles, cycles >= long_cycles);
+	book(cpu, now, cycles);
 	if (state->depth < ARRAY_SIZE(state->outer))
 		state->outer[state->depth] = state->source;
 	state->depth++;
@@ -214,14 +216,15 @@ static __always_inline void enter(struct sm_cpu *cpu, struct sm_source *source)
 	state->since = get_cycles();
 }
 
-/* A long interrupt, a nested one, or one whose entry was not seen. */
-static noinline void leave_slow(struct sm_cpu *cpu, u64 now, u64 cycles)
+/* A long interrupt, a nested one, one whose entry was not seen, or one that a task waits for. */
+static noinline void leave_slow(struct sm_cpu *cpu, u64 cycles)
 {
 	struct sm_interrupts *state = &cpu->interrupts;
+	u64 now = state->since + cycles;
 
 	if (!state->since)
 		return;
-	book(cpu, now, cycles, cycles >= long_cycles);
+	book(cpu, now, cycles);
 	if (!state->depth) {
 		state->since = 0;
 		return;
@@ -238,12 +241,14 @@ static __always_inline void leave_at(struct sm_cpu *cpu, u64 now)
 	struct sm_interrupts *state = &cpu->interrupts;
 	u64 cycles = now - state->since;
 
-	if (unlikely(cycles >= state->fast_below)) {
-		leave_slow(cpu, now, cycles);
+	/* Or the compiler keeps both of its ends as well. */
+	OPTIMIZER_HIDE_VAR(cycles);
+	if (unlikely(cycles >= state->fast_below || test_preempt_need_resched())) {
+		leave_slow(cpu, cycles);
 		return;
 	}
 	state->since = 0;
-	book(cpu, now, cycles, false);
+	add_to_sums(cpu, cycles);
 }
 
 static noinline void leave_timed(struct sm_cpu *cpu, enum schedmon_probe probe)
@@ -264,17 +269,18 @@ static __always_inline void leave(struct sm_cpu *cpu, enum schedmon_probe probe)
 }
 
 /* Only the handler's own probe may read its name. It takes a free source, or the oldest. */
-static noinline void enter_device(struct sm_cpu *cpu, const struct irqaction *action)
+static struct sm_source *find_device(struct sm_cpu *cpu, const struct irqaction *action, u64 start)
 {
 	struct sm_interrupts *state = &cpu->interrupts;
 	struct sm_source *source = &state->sources[FIRST_DEVICE], *other;
-	bool timed = sm_cost_due(cpu, SCHEDMON_PROBE_HARDIRQ);
-	u64 start = get_cycles();
 
-	for (other = source; other < state->sources + SM_NR_SOURCES; other++)
+	for (other = source; other < state->sources + SM_NR_SOURCES; other++) {
+		if (other->action == action)
+			return other;
 		if (source->action &&
 		    (!other->action || time_before(other->stale_at, source->stale_at)))
 			source = other;
+	}
 	if (source->cycles)
 		emit_sums(cpu, sm_ticks_at(start));
 	if (source == state->last_long.source)
@@ -282,8 +288,16 @@ static noinline void enter_device(struct sm_cpu *cpu, const struct irqaction *ac
 	source->action = action;
 	source->stale_at = jiffies + HZ;
 	name_source(source, action->name ?: "unnamed");
-	if (timed)
-		sm_cost_sample(cpu, SCHEDMON_PROBE_HARDIRQ, start);
+	return source;
+}
+
+static noinline void enter_device(struct sm_cpu *cpu, u8 irq, const struct irqaction *action)
+{
+	u64 start = get_cycles();
+	struct sm_source *source = find_device(cpu, action, start);
+
+	cpu->interrupts.by_irq[irq] = source;
+	sm_cost_add(cpu, SCHEDMON_PROBE_HARDIRQ, start);
 	enter(cpu, source);
 }
 
@@ -296,17 +310,14 @@ static __always_inline bool in_pseudo_nmi(void)
 void sm_probe_handler_entry(void *data, int irq, struct irqaction *action)
 {
 	struct sm_cpu *cpu = sm_local_cpu(data);
-	struct sm_source *source = &cpu->interrupts.sources[FIRST_DEVICE];
+	struct sm_source *source = cpu->interrupts.by_irq[(u8)irq];
 
 	if (in_pseudo_nmi())
 		return;
-	while (unlikely(source->action != action))
-		if (++source == cpu->interrupts.sources + SM_NR_SOURCES)
-			goto unknown;
-	enter(cpu, source);
-	return;
-unknown:
-	enter_device(cpu, action);
+	if (likely(source->action == action))
+		enter(cpu, source);
+	else
+		enter_device(cpu, irq, action);
 }
 
 void sm_probe_handler_exit(void *data, int irq, struct irqaction *action, int result)
@@ -356,7 +367,7 @@ static __always_inline bool in_ksoftirqd(void)
 }
 
 /* Both run with interrupts on, and within no other interrupt. */
-static void __maybe_unused probe_softirq_entry(void *data, unsigned int number)
+void sm_probe_softirq_entry(void *data, unsigned int number)
 {
 	struct sm_cpu *cpu = sm_local_cpu(data);
 
@@ -368,7 +379,7 @@ static void __maybe_unused probe_softirq_entry(void *data, unsigned int number)
 	local_irq_enable();
 }
 
-static void __maybe_unused probe_softirq_exit(void *data, unsigned int number)
+void sm_probe_softirq_exit(void *data, unsigned int number)
 {
 	local_irq_disable();
 	leave(sm_local_cpu(data), SCHEDMON_PROBE_SOFTIRQ);
@@ -408,6 +419,8 @@ void sm_interrupts_reset(struct sm_cpu *cpu)
 		if (i < FIRST_DEVICE)
 			name_source(source, fixed_names[i] ?: "unnamed");
 	}
+	for (i = 0; i < ARRAY_SIZE(state->by_irq); i++)
+		state->by_irq[i] = &state->sources[FIRST_DEVICE];
 }
 
 static int start_interrupts(void)
@@ -424,8 +437,8 @@ static struct sm_hook hooks[] = {
 	SM_HOOK(irq_handler_exit, sm_probe_handler_exit),
 	SM_HOOK(irq_handler_entry, sm_probe_handler_entry),
 #ifndef CONFIG_PREEMPT_RT
-	SM_HOOK(softirq_exit, probe_softirq_exit),
-	SM_HOOK(softirq_entry, probe_softirq_entry),
+	SM_HOOK(softirq_exit, sm_probe_softirq_exit),
+	SM_HOOK(softirq_entry, sm_probe_softirq_entry),
 #endif
 #ifdef CONFIG_X86_LOCAL_APIC
 	SM_HOOK(local_timer_exit, sm_probe_vector_exit),

@@ -17,6 +17,8 @@ const char *sm_interrupt_during(const struct sm_cpu *cpu, u64 ns);
 /* For the calibration. */
 void sm_interrupts_reset(struct sm_cpu *cpu);
 void sm_probe_timer_entry(void *data, int vector);
+void sm_probe_softirq_entry(void *data, unsigned int number);
+void sm_probe_softirq_exit(void *data, unsigned int number);
 void sm_probe_vector_exit(void *data, int vector);
 void sm_probe_handler_entry(void *data, int irq, struct irqaction *action);
 void sm_probe_handler_exit(void *data, int irq, struct irqaction *action, int result);
