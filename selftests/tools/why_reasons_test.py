@@ -8,6 +8,7 @@ from lib.harness import equal, main, run, run_json
 from lib.scenario import MS, Scenario
 
 EVERYTHING = 127 | 31 << 16
+STEAL = 1 << 19
 SERVER, HOG, PEER = 10, 20, 11
 HARDIRQ, SOFTIRQ = 1, 2
 
@@ -61,6 +62,19 @@ def jobs(state, **sleep):
         switch(s, ms + 1, state, 0)
     wake(s, 100, SERVER, **sleep)
     return save(s, 100)
+
+
+def test_a_cpus_own_timer_is_not_to_be_steered_and_may_be_its_host():
+    s = scene(2)
+    switch(s, 0, "R", SERVER)
+    for ms in range(10, 101, 10):
+        interrupt(s, ms, HARDIRQ, 4, "local timer")
+    path = save(s, 100)
+    why, kinds = ask(path, "--tid", SERVER)
+    equal(kinds, ["interrupted"])
+    assert "smp_affinity" not in str(why["advice"]) and "host" not in why["verdict"], why
+    path.write_text(path.read_text().replace(f" has={EVERYTHING} ", f" has={EVERYTHING ^ STEAL} "))
+    assert "Or a host had taken the CPU" in ask(path, "--tid", SERVER)[0]["verdict"]
 
 
 def test_waiting_for_work_is_no_fault():
@@ -210,7 +224,8 @@ def test_a_quota_says_who_spent_it_and_what_would_be_enough():
         switch(s, ms + 110, "S", 0)
     why, _ = ask(save(s, 2000))
     quota, = why["quotas"]
-    equal((quota["needed_ns"], quota["spent_by"]),
+    spent_by = [{key: row[key] for key in ("name", "cgroup", "ns")} for row in quota["spent_by"]]
+    equal((quota["needed_ns"], spent_by),
           (33 * MS, [{"name": "server", "cgroup": "/svc", "ns": 150 * MS}]))
     equal(why["advice"][0]["apply"], "echo 33000 > /sys/fs/cgroup/svc/cpu.max")
 

@@ -70,8 +70,10 @@ def main(machine):
 
     chosen = [each for each in SITUATIONS.values() if each.machine == machine and is_chosen(each)]
     print(f"TAP version 13\n1..{len(chosen)}{'' if chosen else ' # SKIP none is chosen'}")
+    # CPUs that are emulated in turn mostly stand still within their timer's interrupt.
+    parameters = "skip_probes=interrupts" if os.cpu_count() > 1 else ""
     # Under -icount time leaps while a file comes from the host, so all are fetched beforehand.
-    shell('insmod "$SCHEDMON_KO" && schedmon record -q -d 1ms -o /tmp/first.data')
+    shell(f'insmod "$SCHEDMON_KO" {parameters} && schedmon record -q -d 1ms -o /tmp/first.data')
     failed = False
     for number, situation in enumerate(chosen, 1):
         sys.stdout.flush()

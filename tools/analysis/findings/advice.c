@@ -222,13 +222,14 @@ static void shift_weight(struct draft *draft)
 
 	if (now.theirs.weight < theirs->weight || now.ours.weight > ours->weight)
 		return;
-	if (is_crowd(draft)) {
+	if (is_crowd(draft) && ours->weight >= DEFAULT_WEIGHT) {
 		look(draft, xasprintf("run fewer of %s, or put them in one cgroup with cpu.idle "
 				      "set, since each has a weight of its own",
 				      draft->rivals.pool.name));
 		return;
 	}
-	if (is_one_of_many(draft) || has_bystanders(draft) ? !promote_waiter(draft) :
+	if (is_one_of_many(draft) || is_crowd(draft) || has_bystanders(draft) ?
+	    !promote_waiter(draft) :
 	    !set_weight(&draft->advice, &draft->rivals, theirs, IDLE_WEIGHT)) {
 		move_rival(draft);
 		return;
@@ -283,6 +284,10 @@ static bool is_explained(const struct why *why, const struct finding *finding)
 	array_for_each(other, &why->findings) {
 		if ((other->kind == FINDING_HELD_BACK || other->reason == REASON_UNPREEMPTIBLE) &&
 		    other->culprit.task == finding->culprit.task)
+			return true;
+		if (other->kind == FINDING_QUOTA && other->subject == finding->subject &&
+		    !finding->culprit.own && quota_is_spent(why, other->limit) &&
+		    is_cpu_bound(why, finding->who.task))
 			return true;
 		if (other >= finding)
 			continue;
@@ -370,6 +375,9 @@ static void advise_on_reason(struct draft *draft)
 
 	if (draft->finding->reason == REASON_DEADLINE_BUDGET)
 		advise_on_budget(draft);
+	else if (is_own_interrupt(draft->finding->culprit.task))
+		look(draft, xstrdup("see what the CPU's own interrupts run, with ftrace's timer "
+				    "and ipi events, or in a guest look on the host"));
 	else if (words->advice_on_one_cpu && why_model(draft->why)->nr_cpus == 1)
 		look(draft, xstrdup(words->advice_on_one_cpu));
 	else

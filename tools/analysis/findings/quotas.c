@@ -9,6 +9,7 @@
 
 #define STEPS		16		/* in which a period slides */
 #define MARGIN_PARTS	10
+#define SPENT_SHARE	0.9
 
 struct usage {
 	struct shares spent;
@@ -109,6 +110,13 @@ bool quota_was_raised(const struct limit *limit)
 				  (double)limit->quota_us / limit->period_us);
 }
 
+bool quota_is_spent(const struct why *why, const struct limit *limit)
+{
+	return limit->quota_us && !quota_was_raised(limit) &&
+	       limit->spent.ns >= SPENT_SHARE * filter_length_ns(why->filter) * limit->quota_us /
+				  limit->period_us;
+}
+
 static void describe_use(const struct quotas *quotas, struct limit *limit)
 {
 	struct usage *usage = map_get(&quotas->usages, limit->cgroup->id);
@@ -123,8 +131,7 @@ static void describe_use(const struct quotas *quotas, struct limit *limit)
 		    is_cpu_bound(quotas->why, pool->task))
 			limit->insatiable = pool;
 	}
-	/* It was throttled, so it needs more than it had, however little the trace shows of that.
-	 */
+	/* It was throttled, so it needs more than it had, whatever the trace shows of that. */
 	ns = max(usage->peak_ns, limit->quota_us * NSEC_PER_USEC);
 	if (limit->quota_us)
 		limit->needed_ns = DIV_ROUND_UP(ns + ns / MARGIN_PARTS, NSEC_PER_MSEC) *
@@ -170,8 +177,11 @@ void quotas_conclude(struct quotas *quotas)
 
 		array_for_each(limit, &subject->limits) {
 			describe_use(quotas, limit);
-			if (major && limit->slow_ns &&
-			    (limit == subject->limits.items || is_major(subject, limit->slow_ns)))
+			if (!limit->slow_ns)
+				continue;
+			if ((major && limit == subject->limits.items) ||
+			    is_major(subject, limit->slow_ns) ||
+			    (subject->notable && quota_is_spent(why, limit)))
 				report(why, i, limit);
 		}
 	}

@@ -12,6 +12,9 @@
 #define DURATION_PARTS	50
 /* Every machine takes some interrupts. */
 #define RUNNING_PARTS	5
+#define STALLED_NS	NSEC_PER_MSEC
+/* A finding that is in doubt gives way to a sure one of a quarter its size. */
+#define DOUBTED_PARTS	4
 
 const struct reason_finding reason_findings[NR_REASONS] = {
 	[REASON_RECLAIM] = {
@@ -73,6 +76,27 @@ const struct reason_finding reason_findings[NR_REASONS] = {
 	},
 };
 
+bool is_own_interrupt(const struct task *task)
+{
+	static const char *const names[] = {
+		"local timer", "reschedule", "function call", "irq work", "arch_timer", "IPI",
+	};
+
+	for (size_t i = 0; task && task->interrupt == HARDIRQ && i < ARRAY_SIZE(names); i++) {
+		if (!strcmp(task_name(task), names[i]))
+			return true;
+	}
+	return false;
+}
+
+/* Those trap to a host, which may then keep the CPU. They seldom last so long by themselves. */
+static bool may_be_steal(const struct why *why, const struct finding *finding)
+{
+	return is_own_interrupt(finding->culprit.task) &&
+	       finding->end_ns - finding->start_ns >= STALLED_NS &&
+	       !info_has(why_model(why)->info, TRACE_HAS_STEAL);
+}
+
 u64 held_up_ns(const struct why *why, const struct task *task, enum reason reason)
 {
 	const struct task_totals *totals = final_totals(why, task);
@@ -96,10 +120,12 @@ bool is_much_held_up(const struct why *why, u64 ns, u64 active_ns)
 }
 
 /* "in fdatasync on nullb0, from XLogWrite" */
-static char *describe_site(const struct site *site)
+static char *describe_site(const struct reason_detail *detail, u64 reason_ns)
 {
-	char *text = site_text(site), *place = text ? xasprintf("in %s", text) : NULL;
+	u64 ns = (uintptr_t)map_get(&detail->site_ns, (uintptr_t)detail->site);
+	char *text = site_text(detail->site), *place;
 
+	place = text ? xasprintf("%sin %s", ns < reason_ns / 2 ? "partly " : "", text) : NULL;
 	free(text);
 	return place;
 }
@@ -114,7 +140,7 @@ char *describe_where(const struct account *account, enum reason reason)
 	if (site && reason == REASON_LATE_TIMER)
 		place = xasprintf("interrupts were off in %s", site->call);
 	else if (site)
-		place = describe_site(site);
+		place = describe_site(detail, account->time.ns[reason]);
 	if (!culprit || culprit->ns < account->time.ns[reason] / 4)
 		return place;
 	text = xasprintf("%s%s%s%s", place ?: "", place ? "; " : "",
@@ -133,6 +159,7 @@ static void report(struct why *why, size_t index, enum reason reason, u64 ns)
 	struct pool who = *subject->tasks.pools.items;
 	char *where = describe_where(subject, reason);
 	struct finding *finding;
+	bool doubted;
 
 	if (realtime || subject->tasks.pools.nr > 1)
 		who = pool_of(detail->worst_task);
@@ -145,9 +172,13 @@ static void report(struct why *why, size_t index, enum reason reason, u64 ns)
 		finding->culprit = *detail->culprits.pools.items;
 	if (realtime)
 		finding->weight *= REALTIME_WEIGHT;
-	finding->headline = xasprintf("%s spent %s %s%s%s.", pool_text(&who), duration_text(ns),
-				      reason_findings[reason].state, where ? ": " : "",
-				      where ?: "");
+	doubted = may_be_steal(why, finding);
+	if (doubted)
+		finding->weight /= DOUBTED_PARTS;
+	finding->headline = xasprintf("%s spent %s %s%s%s.%s", pool_text(&who), duration_text(ns),
+				      reason_findings[reason].state, where ? ": " : "", where ?: "",
+				      doubted ? " Or a host had taken the CPU then: the trace does "
+						"not say." : "");
 	finding->evidence = xasprintf("that was %s of %s time, and up to %s at once",
 				      share_text((double)ns / subject->life_ns),
 				      subject->tasks.tasks.nr > 1 ? "their" : "its",

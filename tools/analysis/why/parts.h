@@ -265,6 +265,8 @@ struct reason_finding {
 
 extern const struct reason_finding reason_findings[NR_REASONS];
 
+/* A CPU's timer, or a call from another: it has no affinity and no thread. @task may be NULL. */
+bool is_own_interrupt(const struct task *task);
 /* The part of the task's time with @reason in which it had work to do, other than waits. */
 u64 held_up_ns(const struct why *why, const struct task *task, enum reason reason);
 /* Whether @ns of that is notable, in @active_ns of running, waiting and being held up. */
@@ -275,6 +277,8 @@ void find_reasons(struct why *why, size_t subject);
 void find_contention(struct why *why, size_t subject);
 /* By the end of the trace. */
 bool quota_was_raised(const struct limit *limit);
+/* The cgroup used nearly all of it, so nothing but a larger one would get it more time. */
+bool quota_is_spent(const struct why *why, const struct limit *limit);
 /* Whether contention with @culprit is worth a finding, given how little of their time it may be. */
 bool stands_out(const struct why *why, const struct account *subject, const struct pool *culprit);
 /* "a, at nice 19, waits behind b (11), at nice 0", which the caller frees. */

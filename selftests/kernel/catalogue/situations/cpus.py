@@ -23,11 +23,13 @@ def all_slow_waits_are(kind):
 control("light-loops-on-two-cpus", loop("worker", 0.5, 10, threads=4, stagger=2.5),
         truth=lambda m: m["worker"].share < 0.02, ask=["--comm worker-*", ""], **TWO)
 
-control("pinned-apart", hog("victim", cpus=[0], policy="fifo 10"), hog(cpus=[1]), length=300,
-        truth=lambda m: m["victim"].share < 0.02, ask=["--comm victim"], **TWO)
+# The hog starts later, or the victim's CPU would stand still between its wakeup and its switch.
+control("pinned-apart", hog("victim", cpus=[0], policy="fifo 10"), hog(cpus=[1], phase=20),
+        length=300, truth=lambda m: m["victim"].share < 0.02, ask=["--comm victim"], **TWO)
 
-control("alone-on-an-isolated-cpu", hog("victim", cpus=[1], policy="fifo 10"), hog(cpus=[0]),
-        length=300, truth=lambda m: m["victim"].share < 0.02, ask=["--comm victim"], **ISOLATED)
+control("alone-on-an-isolated-cpu", hog("victim", cpus=[1], policy="fifo 10"),
+        hog(cpus=[0], phase=20), length=300, truth=lambda m: m["victim"].share < 0.02,
+        ask=["--comm victim"], **ISOLATED)
 
 situation("pinned-together", hog("worker", threads=2, cpus=[0]), finds="pinned",
           advises="affinity", never=["idle_elsewhere"], verify=all_slow_waits_are("pinned"),
