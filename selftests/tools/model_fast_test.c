@@ -67,9 +67,9 @@ static void on_wait(struct observer *observer, const struct wait *wait)
 {
 	struct wait rest = *wait;
 
-	digest(observer, id(wait->task), wait->start_ns, wait->end_ns, wait->throttled_ns, wait->cpu,
-	       wait->origin, wait->state, wait->known, wait->open, id(wakeup_waker(wait->wakeup)),
-	       wait->nr_legs, wait->last_held, !wait->last_throttled_by);
+	digest(observer, id(wait->task), wait->start_ns, wait->end_ns, wait->throttled_ns,
+	       wait->cpu, wait->origin, wait->state, wait->known, wait->open, wait->nr_legs,
+	       id(wakeup_waker(wait->wakeup)), wait->last_held, !wait->last_throttled_by);
 	if (!wait->ahead)
 		return;
 	wait_blame(observer->model, wait, take_from_wait, &rest);

@@ -144,7 +144,8 @@ static void add_wait(struct cgroup_totals *totals, struct cgroup_counters *count
 		wait = &rest;
 	}
 	if (wait->ahead)
-		charge_part(&charging, &(struct slice){ wait->ahead, wait->start_ns, wait->end_ns });
+		charge_part(&charging,
+			    &(struct slice){ wait->ahead, wait->start_ns, wait->end_ns });
 	else if (unlikely(model->cpus[wait->cpu]->nr_waiting > DEEP_QUEUE))
 		wait_sample(model, wait, false, charge_part, &charging);
 	else

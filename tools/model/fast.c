@@ -63,19 +63,19 @@ static __always_inline bool wake(struct model *model, const struct event *event,
 	return true;
 }
 
-/* @segment starts where its task's last ended, and is not empty. */
-static __always_inline void report_next(struct model *model, struct segment segment)
+/* Takes the task's next @ns. Returns false if its observers are to be given the segment. */
+static __always_inline bool sum_next(struct task *task, enum reason reason, u64 ns)
 {
-	struct times *times = segment.task->times;
+	task->reported_ns += ns;
+	if (unlikely(!task->times))
+		return false;
+	task->times->ns[reason] += ns;
+	return true;
+}
 
-	segment.task->reported_ns = segment.end_ns;
-	if (likely(times)) {
-		times->ns[segment.reason] += segment.end_ns - segment.start_ns;
-	} else {
-		struct segment built = segment;
-
-		notify(model, segment, &built);
-	}
+static __always_inline void report(struct model *model, struct segment segment)
+{
+	notify(model, segment, &segment);
 }
 
 static __always_inline void report_slice(struct model *model, struct cpu *cpu, struct task *task,
@@ -84,9 +84,8 @@ static __always_inline void report_slice(struct model *model, struct cpu *cpu, s
 	if (unlikely(cpu->pieces.nr) ||
 	    (!task->idle && unlikely(task->reported_ns != start_ns || task->reclaiming)))
 		report_slice_segments(model, cpu, start_ns, end_ns);
-	else if (!task->idle)
-		report_next(model, (struct segment){ task, start_ns, end_ns, cpu->id,
-						     REASON_RUNNING });
+	else if (!task->idle && !sum_next(task, REASON_RUNNING, end_ns - start_ns))
+		report(model, (struct segment){ task, start_ns, end_ns, cpu->id, REASON_RUNNING });
 }
 
 static __always_inline void leave(struct model *model, struct cpu *cpu, struct task *task,
@@ -94,7 +93,8 @@ static __always_inline void leave(struct model *model, struct cpu *cpu, struct t
 {
 	if (task->idle) {
 		task->state = STATE_RUNNABLE;
-	} else if (state <= STATE_THROTTLED || unlikely(task->unusual || task->reported_ns < now_ns)) {
+	} else if (state <= STATE_THROTTLED ||
+		   unlikely(task->unusual || task->reported_ns < now_ns)) {
 		task_leaves(model, task, cpu, state);
 	} else {
 		task->sleep = (struct last_sleep){ .cpu = cpu->id };
@@ -113,19 +113,22 @@ static __always_inline bool report_wait(struct model *model, const struct cpu *c
 	u64 start_ns = wait->start_ns, end_ns = wait->end_ns;
 	struct task *task = wait->task;
 	u64 from_ns = task->reported_ns;
+	enum reason reason;
 
 	if (from_ns != start_ns) {
 		if (unlikely(from_ns > start_ns || task->sleep.end_ns != start_ns ||
 			     task->sleep.late_ns))
 			return false;
-		report_next(model, sleep_segment(task, from_ns, start_ns));
+		if (!sum_next(task, sleep_reason(task), start_ns - from_ns))
+			report(model, sleep_segment(task, from_ns, start_ns));
 	}
 	if (past->start_ns > start_ns || unlikely(start_ns == end_ns))
 		return false;
 	wait->ahead = past->runner == RUNNER_IDLE ? NULL : past->task;
-	report_next(model, (struct segment){ task, start_ns, end_ns, cpu->id,
-					     reason_behind(model, task, past), wait->ahead,
-					     .wait = wait });
+	reason = reason_behind(model, task, past);
+	if (!sum_next(task, reason, end_ns - start_ns))
+		report(model, (struct segment){ task, start_ns, end_ns, cpu->id, reason,
+						wait->ahead, .wait = wait });
 	return true;
 }
 
@@ -190,8 +193,11 @@ static __always_inline bool switch_task(struct model *model, const struct event 
 	count_event(model, cpu, now_ns);
 	model->switches++;
 	cpu->since_ns = now_ns;
-	if (summing || model->keeps_history)
-		history_add(model, cpu, prev, now_ns);
+	if (summing || model->keeps_history) {
+		history_append(cpu, prev, prev->idle ? RUNNER_IDLE : RUNNER_TASK, cpu->prio,
+			       cpu->policy, now_ns);
+		history_grew(model);
+	}
 	if (summing || has_listeners(model, segment))
 		report_slice(model, cpu, prev, start_ns, now_ns);
 	if (has_listeners(model, slice))
@@ -292,17 +298,24 @@ static __always_inline const struct event *feed_until_loss(struct model *model,
 	return end;
 }
 
-/* Each is compiled for its own case, and has all the registers. */
-#define DEFINE_LOOP(name, summing, fetching)						\
-static __out_of_line const struct event *name(struct model *model, const struct event *event,	\
-					      const struct event *end)			\
-{											\
-	return feed_until_loss(model, event, end, summing, fetching);			\
+/* Each of these is compiled for its own case, and has all the registers. */
+static __out_of_line const struct event *feed_few(struct model *model, const struct event *event,
+						  const struct event *end)
+{
+	return feed_until_loss(model, event, end, true, false);
 }
 
-DEFINE_LOOP(feed_summing, true, false)
-DEFINE_LOOP(feed_summing_many, true, true)
-DEFINE_LOOP(feed_any, false, model->live_tasks.nr > CACHED_TASKS)
+static __out_of_line const struct event *feed_many(struct model *model, const struct event *event,
+						   const struct event *end)
+{
+	return feed_until_loss(model, event, end, true, true);
+}
+
+static __out_of_line const struct event *feed_any(struct model *model, const struct event *event,
+						  const struct event *end)
+{
+	return feed_until_loss(model, event, end, false, model->live_tasks.nr > CACHED_TASKS);
+}
 
 void model_feed(struct model *model, const struct event *events, size_t nr)
 {
@@ -323,8 +336,8 @@ void model_feed(struct model *model, const struct event *events, size_t nr)
 		else if (!summing)
 			events = feed_any(model, events, end);
 		else if (model->live_tasks.nr > CACHED_TASKS)
-			events = feed_summing_many(model, events, end);
+			events = feed_many(model, events, end);
 		else
-			events = feed_summing(model, events, end);
+			events = feed_few(model, events, end);
 	}
 }

@@ -17,14 +17,21 @@ struct merger {
 	ARRAY(struct slice) sums;
 };
 
+static inline enum runner runner_of(const struct task *task)
+{
+	if (unlikely(!task))
+		return RUNNER_UNKNOWN;
+	return task->idle ? RUNNER_IDLE : task->interrupt ? RUNNER_INTERRUPT : RUNNER_TASK;
+}
+
 /* The index just past the end stands for the open slice, which is made in @open. */
 static inline const struct past_slice *slice_at(const struct cpu *cpu, size_t index,
 						struct past_slice *open)
 {
 	if (likely(index < cpu->history.nr))
 		return &cpu->history.items[index];
-	*open = (struct past_slice){ cpu->history_ns, cpu->use, cpu->current, cpu->prio, cpu->policy,
-				     runner_of(cpu->current) };
+	*open = (struct past_slice){ cpu->history_ns, cpu->use, cpu->current, cpu->prio,
+				     cpu->policy, runner_of(cpu->current) };
 	return open;
 }
 
@@ -236,9 +243,9 @@ static void sample_leg(const struct cpu *cpu, const struct leg *leg, size_t samp
 		while (to_ns < leg->end_ns && to_ns + step_ns / 2 < end_of(cpu, index))
 			to_ns += step_ns;
 		if (is_busy(past))
-			visit(context, &(struct slice){ past->task, from_ns, min(to_ns, leg->end_ns),
-							cpu->id, past->prio, past->policy,
-							STATE_UNKNOWN });
+			visit(context, &(struct slice){ past->task, from_ns,
+							min(to_ns, leg->end_ns), cpu->id,
+							past->prio, past->policy, STATE_UNKNOWN });
 	}
 }
 
@@ -351,7 +358,8 @@ void history_mark(struct model *model, u64 time_ns)
 
 static void append(void *cpu, const struct slice *slice)
 {
-	history_append(cpu, slice->task, slice->prio, slice->policy, slice->end_ns);
+	history_append(cpu, slice->task, runner_of(slice->task), slice->prio, slice->policy,
+		       slice->end_ns);
 }
 
 /* Drops what no open wait overlaps. */
@@ -515,4 +523,17 @@ void history_tidy(struct model *model)
 	if (model->history_size > 3 * HISTORY_EXACT_SLICES / 2)
 		merge_old_slices(model);
 	model->history_limit = 2 * (model->history_size + model->tasks.nr) + 4096;
+}
+
+void history_add(struct model *model, struct cpu *cpu, struct task *task, u64 end_ns)
+{
+	enum runner runner = runner_of(task);
+
+	if (end_ns <= cpu->history_ns)
+		return;
+	if (runner == RUNNER_INTERRUPT)
+		history_append(cpu, task, runner, PRIO_UNKNOWN, POLICY_UNKNOWN, end_ns);
+	else
+		history_append(cpu, task, runner, cpu->prio, cpu->policy, end_ns);
+	history_grew(model);
 }

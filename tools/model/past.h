@@ -15,18 +15,10 @@ struct past_slice {
 	u8 runner;			/* of @task, which is seldom in the cache */
 };
 
-static inline enum runner runner_of(const struct task *task)
-{
-	if (unlikely(!task))
-		return RUNNER_UNKNOWN;
-	return task->idle ? RUNNER_IDLE : task->interrupt ? RUNNER_INTERRUPT : RUNNER_TASK;
-}
-
 /* From cpu->history_ns to @end_ns, which is later. */
-static __always_inline void history_append(struct cpu *cpu, struct task *task, s16 prio, u8 policy,
-					   u64 end_ns)
+static __always_inline void history_append(struct cpu *cpu, struct task *task, enum runner runner,
+					   s16 prio, u8 policy, u64 end_ns)
 {
-	enum runner runner = runner_of(task);
 	u64 start_ns = cpu->history_ns;
 
 	array_reserve(&cpu->history, cpu->history.nr + 1);
@@ -39,19 +31,14 @@ static __always_inline void history_append(struct cpu *cpu, struct task *task, s
 
 void history_tidy(struct model *model);
 
-/* Says that @task, or NULL for a gap, had @cpu since the last call. */
-static __always_inline void history_add(struct model *model, struct cpu *cpu, struct task *task,
-					u64 end_ns)
+static __always_inline void history_grew(struct model *model)
 {
-	if (unlikely(end_ns <= cpu->history_ns))
-		return;
-	if (unlikely(task && task->interrupt))
-		history_append(cpu, task, PRIO_UNKNOWN, POLICY_UNKNOWN, end_ns);
-	else
-		history_append(cpu, task, cpu->prio, cpu->policy, end_ns);
 	if (unlikely(++model->history_size > model->history_limit))
 		history_tidy(model);
 }
+
+/* Says that @task, or NULL for a gap, had @cpu since the last call. */
+void history_add(struct model *model, struct cpu *cpu, struct task *task, u64 end_ns);
 
 static inline enum reason reason_behind(const struct model *model, const struct task *waiter,
 					const struct past_slice *past)

@@ -38,11 +38,30 @@ static inline void decode_wakeup(struct event *event, u8 type, u16 info)
 	event->context = SCHEDMON_INFO_CONTEXT(info);
 }
 
+/* By each byte of a switch's @info. */
+static struct { u8 state, policy; } switch_low[UINT8_MAX + 1];
+static s16 switch_prio[UINT8_MAX + 1];
+
+static void __attribute__((__constructor__)) fill_switch_tables(void)
+{
+	for (int byte = 0; byte <= UINT8_MAX; byte++) {
+		struct event event;
+
+		decode_policy(&event, byte | byte << SCHEDMON_INFO_PRIO_SHIFT);
+		switch_low[byte].state = min(SCHEDMON_INFO_STATE(byte), STATE_UNKNOWN);
+		switch_low[byte].policy = event.policy;
+		switch_prio[byte] = event.prio;
+	}
+}
+
 static inline void decode_switch(struct event *event, u16 info)
 {
+	typeof(*switch_low) low = switch_low[(u8)info];
+
 	event->type = EVENT_SWITCH;
-	event->state = min(SCHEDMON_INFO_STATE(info), STATE_UNKNOWN);
-	decode_policy(event, info);
+	event->state = low.state;
+	event->policy = low.policy;
+	event->prio = switch_prio[SCHEDMON_INFO_PRIO(info)];
 }
 
 /* These have one slot, unless a later module has added to them. */
@@ -361,7 +380,8 @@ static size_t decode_run(const struct run *run, const struct schedmon_record *he
 
 		if (kind == (SCHEDMON_REC_SWITCH | 1 << 8)) {
 			decode_switch(event, info);
-		} else if (kind == (SCHEDMON_REC_WAKING | 1 << 8)) {
+		} else if (kind == (SCHEDMON_REC_WAKING | 1 << 8) &&
+			   likely(SCHEDMON_INFO_CPU(info) < MAX_CPUS)) {
 			decode_wakeup(event, EVENT_WAKING, info);
 		} else {
 			decode_rare(event, head, head->slots > 1 ? tails + used : NULL,

@@ -204,10 +204,10 @@ static int play_alone(struct merge *merge, u64 base_ns, u64 limit_ns, const stru
 	array_for_each(player, &merge->players) {
 		if (player->next->time_ns > base_ns)
 			limit_ns = min(limit_ns, player->next->time_ns - 1);
-		else if (first)
-			return 0;
-		else
+		else if (!first)
 			first = player;
+		else
+			return 0;
 	}
 	row = first->next;
 	nr = count_while(i, min(first->end - row, BATCH_EVENTS), row[i].time_ns <= limit_ns);

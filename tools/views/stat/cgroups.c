@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* Each cgroup's counters in Prometheus's text format. */
-#include "base/units.h"
+#include "base/strbuf.h"
 #include "output/escape.h"
 #include "views/stat/stat.h"
 
@@ -8,6 +8,7 @@
 struct labelled {
 	const struct cgroup_counters *counters;
 	char *labels;
+	size_t size;
 };
 
 static void print_label(FILE *file, const char *name, const char *value)
@@ -20,8 +21,7 @@ static struct labelled label(const struct cgroup_counters *counters)
 {
 	struct cgroup_owner owner = cgroup_owner(counters->name);
 	struct labelled cgroup = { counters };
-	size_t size;
-	FILE *stream = xcheck(open_memstream(&cgroup.labels, &size));
+	FILE *stream = xcheck(open_memstream(&cgroup.labels, &cgroup.size));
 
 	fprintf(stream, "cgroup=\"%s\"", escape(ESCAPE_PROMETHEUS, counters->name));
 	print_label(stream, "pod_uid", owner.pod_uid);
@@ -32,99 +32,108 @@ static struct labelled label(const struct cgroup_counters *counters)
 }
 
 /* @key is one more label, or NULL. There are thousands of these lines, and printf() is slow. */
-static void print_sample(FILE *file, const char *name, const struct labelled *cgroup,
-			 const char *key, const char *text, const char *value)
+static inline void start_sample(struct strbuf *to, const char *name, const struct labelled *cgroup,
+				const char *key, const char *text)
 {
-	const char *const parts[] = {
-		"schedmon_cgroup_", name, "{", cgroup->labels, key ? "," : "", key,
-		key ? "=\"" : "", text, key ? "\"} " : "} ", value, "\n",
-	};
-
-	for (size_t i = 0; i < ARRAY_SIZE(parts); i++)
-		fputs_unlocked(parts[i] ?: "", file);
+	strbuf_strings(to, "schedmon_cgroup_", name, "{");
+	strbuf_add(to, cgroup->labels, cgroup->size);
+	if (key)
+		strbuf_strings(to, ",", key, "=\"", text, "\"");
+	strbuf_string(to, "} ");
 }
 
-static void print_count(FILE *file, const char *name, const struct labelled *cgroup,
-			const char *bound, u64 count)
+static void end_with_count(struct strbuf *to, u64 count)
 {
-	char text[UNIT_TEXT_SIZE];
+	strbuf_u64(to, count);
+	strbuf_char(to, '\n');
+}
 
-	snprintf(text, sizeof(text), "%llu", count);
-	print_sample(file, name, cgroup, bound ? "le" : NULL, bound, text);
+static void end_with_seconds(struct strbuf *to, u64 ns)
+{
+	strbuf_strings(to, seconds_text(ns, 9), "\n");
 }
 
 /* A rate needs the sample before the first rise, so the reasons that alerts use start at 0. */
-static void print_time(FILE *file, const struct labelled *cgroup)
+static void add_time(struct strbuf *to, const struct labelled *cgroup)
 {
 	for_each_reason(reason) {
 		u64 ns = cgroup->counters->time.ns[reason];
 
-		if (ns || reason == REASON_RUNNING || reason == REASON_QUOTA)
-			print_sample(file, "seconds_total", cgroup, "reason",
-				     reason_info[reason].key, seconds_text(ns, 9));
+		if (!ns && reason != REASON_RUNNING && reason != REASON_QUOTA)
+			continue;
+		start_sample(to, "seconds_total", cgroup, "reason", reason_info[reason].key);
+		end_with_seconds(to, ns);
 	}
 }
 
-static void print_waits(FILE *file, const struct labelled *cgroup)
+static void add_waits(struct strbuf *to, const struct labelled *cgroup)
 {
 	u64 so_far = 0;
 
 	for (int i = 0; i < NR_WAIT_BUCKETS; i++) {
 		so_far += cgroup->counters->waits[i];
-		print_count(file, "wait_seconds_bucket", cgroup, i + 1 == NR_WAIT_BUCKETS ? "+Inf" :
-			    seconds_text(1ULL << (FIRST_WAIT_ORDER + 2 * i), 9), so_far);
+		start_sample(to, "wait_seconds_bucket", cgroup, "le",
+			     i + 1 == NR_WAIT_BUCKETS ? "+Inf" :
+			     seconds_text(1ULL << (FIRST_WAIT_ORDER + 2 * i), 9));
+		end_with_count(to, so_far);
 	}
-	print_sample(file, "wait_seconds_sum", cgroup, NULL, NULL,
-		     seconds_text(cgroup->counters->wait_ns, 9));
-	print_count(file, "wait_seconds_count", cgroup, NULL, so_far);
+	start_sample(to, "wait_seconds_sum", cgroup, NULL, NULL);
+	end_with_seconds(to, cgroup->counters->wait_ns);
+	start_sample(to, "wait_seconds_count", cgroup, NULL, NULL);
+	end_with_count(to, so_far);
 }
 
-static void print_blame(FILE *file, const struct labelled *cgroup)
+static void add_culprit(struct strbuf *to, const struct labelled *cgroup, const char *name, u64 ns)
+{
+	start_sample(to, "blame_seconds_total", cgroup, "culprit", escape(ESCAPE_PROMETHEUS, name));
+	end_with_seconds(to, ns);
+}
+
+static void add_blame(struct strbuf *to, const struct labelled *cgroup)
 {
 	map_for_each(entry, &cgroup->counters->blame) {
 		const struct cgroup_blame *blame = entry->value;
 
 		if (blame->shown)
-			print_sample(file, "blame_seconds_total", cgroup, "culprit",
-				     escape(ESCAPE_PROMETHEUS, blame->culprit->name),
-				     seconds_text(blame->ns, 9));
+			add_culprit(to, cgroup, blame->culprit->name, blame->ns);
 	}
 	if (cgroup->counters->other_blame_ns)
-		print_sample(file, "blame_seconds_total", cgroup, "culprit", "other",
-			     seconds_text(cgroup->counters->other_blame_ns, 9));
+		add_culprit(to, cgroup, "other", cgroup->counters->other_blame_ns);
 }
 
-static void print_delayed(FILE *file, const struct labelled *cgroup)
+static void add_delayed(struct strbuf *to, const struct labelled *cgroup)
 {
-	print_sample(file, "delayed_seconds_total", cgroup, NULL, NULL,
-		     seconds_text(cgroup->counters->delayed_ns, 9));
+	start_sample(to, "delayed_seconds_total", cgroup, NULL, NULL);
+	end_with_seconds(to, cgroup->counters->delayed_ns);
 }
 
-static void print_stalls(FILE *file, const struct labelled *cgroup)
+static void add_stalls(struct strbuf *to, const struct labelled *cgroup)
 {
-	print_count(file, "stalls_total", cgroup, NULL, cgroup->counters->stalls);
+	start_sample(to, "stalls_total", cgroup, NULL, NULL);
+	end_with_count(to, cgroup->counters->stalls);
 }
 
 static const struct {
 	const char *name, *type, *help;
-	void (*print)(FILE *file, const struct labelled *cgroup);
+	void (*add)(struct strbuf *to, const struct labelled *cgroup);
 } metrics[] = {
 	{ "cgroup_seconds_total", "counter", "the time of the cgroup's threads, by reason",
-	  print_time },
+	  add_time },
 	{ "cgroup_wait_seconds", "histogram", "their waits for a CPU, each booked as it ends",
-	  print_waits },
+	  add_waits },
 	{ "cgroup_blame_seconds_total", "counter", "time that they waited while the culprit ran",
-	  print_blame },
+	  add_blame },
 	{ "cgroup_delayed_seconds_total", "counter",
 	  "time in waits of 10 ms or more, less what limits and their own priority ask for",
-	  print_delayed },
+	  add_delayed },
 	{ "cgroup_stalls_total", "counter",
-	  "waits of a second or more, beyond what their own priority asks for", print_stalls },
+	  "waits of a second or more, beyond what their own priority asks for", add_stalls },
 };
 
 void stat_print_cgroups(FILE *file, const struct cgroup_totals *totals)
 {
 	ARRAY(struct labelled) cgroups = {};
+	struct strbuf text = {};
 
 	/* One that the filter leaves out is there only as a culprit. */
 	array_for_each(counters, &totals->list) {
@@ -135,9 +144,12 @@ void stat_print_cgroups(FILE *file, const struct cgroup_totals *totals)
 		array_push(&cgroups, label(&totals->other));
 	for (size_t i = 0; i < ARRAY_SIZE(metrics); i++) {
 		stat_print_heading(file, metrics[i].name, metrics[i].type, metrics[i].help);
-		array_for_each(cgroup, &cgroups)
-			metrics[i].print(file, cgroup);
+		array_for_each(cgroup, &cgroups) {
+			metrics[i].add(&text, cgroup);
+			strbuf_write(&text, file);
+		}
 	}
+	strbuf_free(&text);
 	array_for_each(cgroup, &cgroups)
 		free(cgroup->labels);
 	array_free(&cgroups);
