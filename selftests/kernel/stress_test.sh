@@ -70,6 +70,11 @@ check "descriptors, tasks and modules go away while their sleeps are explained" 
 check "and they were explained" \
 	test "$(sites vanishing | grep -cE '^vanish\|(pipe|socket)\|[0-9]+\|read\|')" -gt 50
 
+if grep -q preempt_notifier_inc /proc/kallsyms; then
+	check "and while their user stacks are copied" \
+		schedmon record --stacks -q -o unwound -- vanish 6
+fi
+
 load buffer_kb=64
 echo +cpu > $CGROUP/cgroup.subtree_control
 mkdir $CGROUP/stress

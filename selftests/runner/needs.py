@@ -8,7 +8,10 @@ from pathlib import Path
 QUICK_KERNELS = ["6.1", "6.12"]
 
 # Every kernel, and how many times longer a test may take on it.
-SLOWDOWN = {"6.1": 1, "6.12": 1, "6.12-rt": 2, "backports": 2, "arm64": 2, "72cpu": 8, "debug": 8}
+SLOWDOWN = {"6.1": 1, "6.12": 1, "6.12-rt": 2, "backports": 2, "arm64": 2, "72cpu": 8, "debug": 8,
+            "minimal": 1}
+# It lacks what most tests need, so it gets only those that name it.
+USUAL_KERNELS = [name for name in SLOWDOWN if name != "minimal"]
 
 DECLARATION = re.compile(r"^\s*(?:#|//|/?\*)\s*guest:(.*?)(?:\*/)?\s*$", re.MULTILINE)
 
@@ -22,7 +25,7 @@ class Needs:
     cpus: int = 0
     memory: int = 0
     timeout: int = 120
-    kernels: list[str] = field(default_factory=lambda: list(SLOWDOWN))
+    kernels: list[str] = field(default_factory=lambda: list(USUAL_KERNELS))
     append: list[str] = field(default_factory=list)
 
     def fits(self, kernel: str) -> bool:

@@ -10,7 +10,7 @@ MODULE = TOP / "module"
 # Headers with no file of their own, which all may use and which use none of the rest.
 BASE = ["features", "compat", "ring"]
 # It only declares what main.c starts.
-INTERFACES = {"debugfs", "device", "netlink", "main"}
+INTERFACES = {"debugfs", "device", "stacks_device", "netlink", "main"}
 
 
 def order():
