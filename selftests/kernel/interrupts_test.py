@@ -7,15 +7,14 @@ import json
 import os
 import re
 import subprocess
-import sys
 import time
-import traceback
 from collections import Counter
 from pathlib import Path
 from urllib.parse import unquote
 
 from catalogue.declare import Situation, hog, loop
 from catalogue.stage import BURN, MS, Stage, shell
+from lib.tap import run_tests
 
 RT = os.environ["SCHEDMON_KERNEL"].endswith("-rt")
 URGENT = loop("victim", 0.1, 1, policy="fifo 80")
@@ -164,22 +163,6 @@ def test_without_its_probes_a_reason_is_null():
         assert trace.time["victim"][reason] is None, reason
 
 
-def main():
-    tests = [test for name, test in globals().items() if name.startswith("test_")]
-    os.sched_setscheduler(0, os.SCHED_FIFO | os.SCHED_RESET_ON_FORK, os.sched_param(99))
-    shell('insmod "$SCHEDMON_KO" && modprobe burn && schedmon record -q -d 1ms -o /tmp/trace')
-    print(f"TAP version 13\n1..{len(tests)}")
-    failed = False
-    for number, test in enumerate(tests, 1):
-        verdict = "ok"
-        try:
-            test()
-        except Exception:
-            verdict, failed = "not ok", True
-            print(*(f"# {line}" for line in traceback.format_exc().splitlines()), sep="\n")
-            shell(f'cp /tmp/trace "$OUT/{test.__name__}.data"')
-        print(verdict, number, test.__name__[5:].replace("_", " "), flush=True)
-    sys.exit(failed)
-
-
-main()
+os.sched_setscheduler(0, os.SCHED_FIFO | os.SCHED_RESET_ON_FORK, os.sched_param(99))
+shell('insmod "$SCHEDMON_KO" && modprobe burn && schedmon record -q -d 1ms -o /tmp/trace')
+run_tests(globals(), "/tmp/trace")

@@ -21,7 +21,7 @@ from pathlib import Path
 
 from lib.harness import TOP, equal, main, run
 
-ROOT = Path(subprocess.check_output([TOP / "selftests/tools/lib/fleet-root"], text=True).strip())
+ROOT = Path(subprocess.check_output([TOP / "selftests/vm/root", "fleet"], text=True).strip())
 RULES = TOP / "contrib/prometheus/schedmon.rules.yml"
 DASHBOARD = TOP / "contrib/prometheus/schedmon.dashboard.json"
 UNITS = sorted((TOP / "contrib/systemd").iterdir())
