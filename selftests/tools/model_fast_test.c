@@ -77,6 +77,12 @@ static void on_wait(struct observer *observer, const struct wait *wait)
 	run_of(observer)->nr_ahead++;
 }
 
+static void on_sleep(struct observer *observer, const struct sleep *sleep)
+{
+	digest(observer, id(sleep->task), sleep->start_ns, sleep->end_ns, sleep->cpu, sleep->state,
+	       sleep->known, sleep->open, id(wakeup_waker(sleep->wakeup)), sleep->task->status);
+}
+
 static void on_queue(struct observer *observer, const struct cpu *cpu)
 {
 	digest(observer, cpu->id, id(cpu->current), cpu->nr_waiting, cpu->nr_throttled);
@@ -103,6 +109,7 @@ static struct run play(struct script *s, enum listening listening, bool slow)
 	struct run run = { {
 		.segment = listening != TO_SLICES ? on_segment : NULL,
 		.queue = listening == TO_EVENTS ? on_queue : NULL,
+		.sleep = listening == TO_EVENTS ? on_sleep : NULL,
 		.event = listening == TO_EVENTS ? on_event : NULL,
 		.slice = on_slice, .switch_out = on_switch_out, .wait = on_wait,
 		.task_data_size = sizeof(struct times),

@@ -119,13 +119,13 @@ static void list_group(struct intervals *intervals, const struct group *group)
 	const struct task *first = group->task;
 	struct interval_task *row;
 
-	if (!(totals->run_ns || totals->waited_ns || totals->waits.count ||
+	if (!(totals->run_ns || task_waited_ns(totals) || totals->waits.count ||
 	      totals->time.ns[REASON_DISK]))
 		return;
 	array_push(&interval->tasks, {
 		group->nr_tasks == 1 ? first->tid : 0, task_pid(first), group->nr_tasks, "",
 		keep_cgroup(interval, group->cgroup), NULL, first->prio, first->policy,
-		totals->run_ns, totals->waited_ns, task_switches(totals), totals->waits.count,
+		totals->run_ns, task_waited_ns(totals), task_switches(totals), totals->waits.count,
 		histogram_percentile(&totals->waits, 99), .causes = task_causes(totals),
 		.time = totals->time,
 	});

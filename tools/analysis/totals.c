@@ -40,26 +40,28 @@ static void on_segment(struct observer *observer, const struct segment *segment)
 			return;
 	}
 	task->time.ns[segment->reason] += ns;
-	task->waited_ns += segment->wait ? ns : 0;
+	task->unexplained_ns += segment->wait && segment->reason == REASON_UNKNOWN ? ns : 0;
 	task->throttled_ns += info->cause == CAUSE_THROTTLED ? ns : 0;
+	if (!totals->filter->by_place && !totals->since_ns)
+		model_sum_into(observer->model, segment->task, &task->time);
 }
 
 static void on_slice(struct observer *observer, const struct slice *whole)
 {
 	struct totals *totals = totals_of(observer);
 	struct cpu_totals *cpu = &totals->cpus[whole->cpu];
-	struct slice slice = *whole;
-	u64 ns;
+	u64 start_ns = whole->start_ns, end_ns = whole->end_ns, ns;
 
-	if (totals->filter->by_place && !filter_slice(totals->filter, &slice))
+	if (totals->filter->by_place && !(filter_cpu(totals->filter, whole->cpu) &&
+					  filter_interval(totals->filter, &start_ns, &end_ns)))
 		return;
-	ns = slice.end_ns - min(max(slice.start_ns, totals->since_ns), slice.end_ns);
-	if (!slice.task) {
+	ns = sub_floor(end_ns, max(start_ns, totals->since_ns));
+	if (!whole->task) {
 		cpu->unknown_ns += ns;
 		return;
 	}
-	*(slice.task->idle ? &cpu->idle_ns : &cpu->busy_ns) += ns;
-	task_totals(totals, slice.task)->run_ns += ns;
+	*(whole->task->idle ? &cpu->idle_ns : &cpu->busy_ns) += ns;
+	task_totals(totals, whole->task)->run_ns += ns;
 }
 
 static void on_switch_out(struct observer *observer, struct task *task, const struct cpu *cpu,
@@ -189,8 +191,10 @@ void totals_restart(struct totals *totals)
 {
 	const struct model *model = totals->observer.model;
 
-	model_for_each_task(task, model)
+	model_for_each_task(task, model) {
 		task_totals_free(task_totals(totals, task));
+		model_sum_into(model, task, NULL);
+	}
 	memset(totals->cpus, 0, model->nr_cpus * sizeof(*totals->cpus));
 	totals->since_ns = model->now_ns;
 }
@@ -220,7 +224,7 @@ void task_totals_add(struct task_totals *into, const struct task_totals *from)
 	for (int kind = 0; kind < NR_SWITCH_KINDS; kind++)
 		into->switches[kind] += from->switches[kind];
 	times_add(&into->time, &from->time);
-	into->waited_ns += from->waited_ns;
+	into->unexplained_ns += from->unexplained_ns;
 	into->throttled_ns += from->throttled_ns;
 	into->unknown_waits += from->unknown_waits;
 	into->migrations += from->migrations;

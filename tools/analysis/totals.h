@@ -10,10 +10,11 @@
 /* Of one task or, summed, of any group of them: see groups.h. */
 struct task_totals {
 	u64 run_ns;			/* its slices */
-	u64 waited_ns, throttled_ns;	/* its segments in known waits; those that a limit held */
 	struct histogram waits;		/* the known ones: their count, sum and max are exact */
 	u64 switches[NR_SWITCH_KINDS];
 	struct times time;
+	u64 throttled_ns;		/* its segments that a limit held */
+	u64 unexplained_ns;		/* those in known waits whose reason is not known */
 	u64 unknown_waits;
 	u64 migrations;
 	struct shares *blame;		/* who ran ahead of it, not ranked; or NULL */
@@ -58,9 +59,15 @@ bool totals_lists(const struct totals *totals, const struct task *task);
 
 u64 task_switches(const struct task_totals *totals);
 
+/* Its segments in known waits. */
+static inline u64 task_waited_ns(const struct task_totals *totals)
+{
+	return times_in(&totals->time, TASK_WAITING) + totals->unexplained_ns;
+}
+
 static inline struct causes task_causes(const struct task_totals *totals)
 {
-	return times_causes(&totals->time, totals->waited_ns);
+	return times_causes(&totals->time, task_waited_ns(totals));
 }
 
 /* All zeroes is an empty sum, and the second leaves that. */

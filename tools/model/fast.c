@@ -10,6 +10,7 @@
 #define CACHE_LINE	64
 #define CACHED_TASKS	1024		/* as many as stay in the cache by themselves */
 #define FETCH_DISTANCE	6		/* in events */
+#define FEW_SLICES	16
 
 static __always_inline void count_event(struct model *model, struct cpu *cpu, u64 now_ns)
 {
@@ -41,7 +42,7 @@ static __always_inline bool wake(struct model *model, const struct event *event,
 		return false;
 	queue = model->cpus[id];
 	if (unlikely(queue->throttles.nr || queue->rt_limited) ||
-	    (!summing && (has_listeners(model, wakeup) || has_listeners(model, sleep))))
+	    (!summing && has_listeners(model, wakeup)))
 		return false;
 
 	count_event(model, cpu, now_ns);
@@ -50,6 +51,9 @@ static __always_inline bool wake(struct model *model, const struct event *event,
 	task->sleep.end_ns = now_ns;
 	task->sleep.cpu = id;
 	task->sleep.woken = true;
+	if (!summing)
+		notify(model, sleep, (&(struct sleep){ task, task->since_ns, now_ns, id, task->state,
+						       true, .wakeup = &task->wakeup }));
 	task->since_ns = now_ns;
 	task->queued_fault = faults;
 	task->legs.nr = 0;
@@ -105,7 +109,32 @@ static __always_inline void leave(struct model *model, struct cpu *cpu, struct t
 	}
 }
 
-/* The sleep before @wait, and then the wait if it lies within the slice that has just ended. */
+/* Of an ordinary task that is summed, behind the last few slices: their totals say it all. */
+static __always_inline bool sum_wait(const struct cpu *cpu, struct task *task, u64 start_ns)
+{
+	const struct past_slice *first = array_last(&cpu->history);
+	const struct past_slice *oldest = first - min(cpu->history.nr - 1, (size_t)FEW_SLICES);
+	struct cpu_use use;
+	u64 ns = 0;
+
+	while (first > oldest && first->start_ns > start_ns)
+		first--;
+	if (!task->times || task->prio < PRIO_FIRST_NORMAL || first->start_ns > start_ns ||
+	    first->runner == RUNNER_UNKNOWN)
+		return false;
+	for (size_t i = 0; i < ARRAY_SIZE(use.ns); i++) {
+		use.ns[i] = cpu->use.ns[i] - first->before.ns[i] -
+			    (i == first->runner ? start_ns - first->start_ns : 0);
+		ns += use.ns[i];
+	}
+	if (unlikely(start_ns + ns != cpu->history_ns))
+		return false;
+	sum_next(task, REASON_CONTENDED, use.ns[RUNNER_TASK]);
+	sum_next(task, REASON_IDLE_CPU, use.ns[RUNNER_IDLE]);
+	return sum_next(task, REASON_INTERRUPTS, use.ns[RUNNER_INTERRUPT]);
+}
+
+/* The sleep before @wait, and then the wait. What it leaves is for report_wait_segments(). */
 static __always_inline bool report_wait(struct model *model, const struct cpu *cpu,
 					struct wait *wait)
 {
@@ -122,8 +151,10 @@ static __always_inline bool report_wait(struct model *model, const struct cpu *c
 		if (!sum_next(task, sleep_reason(task), start_ns - from_ns))
 			report(model, sleep_segment(task, from_ns, start_ns));
 	}
-	if (past->start_ns > start_ns || unlikely(start_ns == end_ns))
-		return false;
+	if (past->start_ns > start_ns)
+		return sum_wait(cpu, task, start_ns);
+	if (unlikely(start_ns == end_ns))
+		return true;
 	wait->ahead = past->runner == RUNNER_IDLE ? NULL : past->task;
 	reason = reason_behind(model, task, past);
 	if (!sum_next(task, reason, end_ns - start_ns))

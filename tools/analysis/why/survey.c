@@ -152,9 +152,8 @@ static void on_segment(struct observer *observer, const struct segment *segment)
 	if (segment->reason == REASON_FUTEX && ns && segment->object_id)
 		surveyed->locked_ns += is_lock(&why->parts->futexes, segment) ? ns : 0;
 	else if (segment->reason == REASON_LATE_TIMER &&
-		 ns >= (why->options.min_ns			 ?:
-				is_realtime(segment->task->prio) ? SLOW_NS :
-								   VERY_SLOW_NS))
+		 ns >= (why->options.min_ns ?:
+			is_realtime(segment->task->prio) ? SLOW_NS : VERY_SLOW_NS))
 		surveyed->late_ns += ns;
 }
 
