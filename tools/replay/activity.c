@@ -182,6 +182,7 @@ static void mark_wakeup(struct activities *activities, struct activity *activity
 	mark.timed = activity->asleep;
 	mark.slept_ns = sub_floor(wait->start_ns, activity->last_ns);
 	mark.blocked = state_info[wait->state].kind == SWITCH_BLOCKED;
+	mark.behind_current = wait->cpu == wait->wakeup->cpu;
 	mark.lent = mark.current && activity->lends_to == mark.current;
 	add_mark(activities, activity, &mark);
 	activity->lends_to = NULL;

@@ -65,6 +65,7 @@ struct mark {
 	bool timed;			/* the start of the sleep was seen */
 	bool blocked;			/* it slept uninterruptibly */
 	bool lent;			/* @current had inherited its priority */
+	bool behind_current;		/* it was queued on the waking CPU */
 	bool by_exit;			/* @current was exiting */
 	bool repeated;			/* @current had only just woken another */
 };

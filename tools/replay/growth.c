@@ -15,6 +15,8 @@
 /* A wakeup within this much work of a thread's end is most likely about that end. */
 #define ENDING_WORK_NS		NSEC_PER_MSEC
 
+#define BEHIND_TIMES		4
+
 #define WOKEN_IN_LOOP		BIT(0)
 #define AWAITED_IN_LOOP		BIT(1)
 
@@ -272,25 +274,69 @@ static void close_loop(const struct survey *survey, struct plan_thread *thread)
 	}
 }
 
+/* 0 if the user has not said. */
+static u64 told_period_ns(const struct survey *survey, const struct plan_thread *thread)
+{
+	u64 period_ns = 0;
+
+	array_for_each(change, &survey->changes->work) {
+		if (change->kind == CHANGE_PERIOD &&
+		    name_matches(change->glob, task_name(thread->task)))
+			period_ns = change->value;
+	}
+	return period_ns;
+}
+
+/* Each of its timers was then the start of a period, and of one job. */
+static void impose_period(struct plan_thread *thread, u64 period_ns, struct caveats *caveats)
+{
+	const struct step *first = NULL, *last = NULL;
+	size_t nr_timers = 0;
+
+	array_for_each(step, &thread->steps) {
+		if (!step->timer)
+			continue;
+		step->type = STEP_SLEEP_UNTIL;
+		first = first ?: step;
+		last = step;
+		nr_timers++;
+	}
+	if (first == last) {
+		grave_caveat(caveats, "the period given for %s: it has too few timers",
+			     task_text(thread->task));
+		return;
+	}
+	thread->job_ns = (last->at.work_ns - first->at.work_ns) / (nr_timers - 1);
+	thread->period_ns = period_ns;
+	thread->skips = true;
+	thread->kept_up = false;
+}
+
 static void grow_by_periods(const struct survey *survey, struct plan_thread *thread,
 			    struct caveats *caveats)
 {
+	u64 period_ns = told_period_ns(survey, thread);
 	int told = told_to_grow(survey, thread);
 
-	array_for_each(change, &survey->changes->work) {
-		if (change->kind != CHANGE_PERIOD ||
-		    !name_matches(change->glob, task_name(thread->task)))
-			continue;
-		if (thread->period_ns) {
-			thread->period_ns = change->value;
-			thread->skips = true;
-		} else {
-			grave_caveat(caveats, "the period given for '%s': its timers show none",
-				     change->glob);
-		}
-	}
+	if (period_ns)
+		impose_period(thread, period_ns, caveats);
 	thread->may_skip &= told && !thread->skips;
 	thread->loop = (struct loop){ told && thread->skips ? WORK_PERIODS : WORK_FIXED };
+}
+
+/* It waited for most of the time and far more than it worked, yet slept after a part of that. */
+static bool was_behind(const struct survey *survey, const struct plan_thread *thread)
+{
+	u64 wait_ns = task_waited_ns(task_totals(&survey->activities->totals, thread->task));
+
+	if (thread->period_ns || thread->loop.kind == WORK_LOOP ||
+	    wait_ns <= survey->length_ns / 2 || wait_ns <= BEHIND_TIMES * thread->work_ns)
+		return false;
+	array_for_each(step, &thread->steps) {
+		if (step->timer && step->at.work_ns > thread->work_ns / BEHIND_TIMES)
+			return true;
+	}
+	return false;
 }
 
 void infer_growth(struct plan *plan, const struct activities *activities,
@@ -310,6 +356,7 @@ void infer_growth(struct plan *plan, const struct activities *activities,
 		*spell = longest_spell(&survey, thread);
 		loop = loop_of(thread, spell);
 		spell->grows = loop.to_work_ns > loop.from_work_ns &&
+			       !told_period_ns(&survey, thread) &&
 			       (lasts(&survey, thread) || told_to_grow(&survey, thread) > 0);
 		if (spell->grows)
 			thread->loop = loop;
@@ -322,6 +369,10 @@ void infer_growth(struct plan *plan, const struct activities *activities,
 			close_loop(&survey, thread);
 		else
 			grow_by_periods(&survey, thread, caveats);
+		if (told_to_grow(&survey, thread) < 0)
+			thread->was_behind = was_behind(&survey, thread);
+		else
+			thread->kept_up = false;
 		plan->grows |= thread->loop.kind != WORK_FIXED;
 	}
 	if (finished)

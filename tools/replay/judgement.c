@@ -17,6 +17,9 @@
 #define LEAST_CHANGE	0.03
 #define LEAST_CHANGE_NS	(200 * NSEC_PER_USEC)
 
+/* A periodic thread that is runnable for more of its time than this is behind. */
+#define OVERRUN_SHARE	0.98
+
 /* How near to the recording a replay must come. */
 static const struct {
 	enum metric metric;
@@ -211,41 +214,58 @@ static void gather_tasks(struct judgement *judgement, const struct activities *a
 	map_free(&pools);
 }
 
-/* Served better, such a thread may do twice the work or more, at the cost of the others. */
-static const struct plan_thread *find_unknown_period(const struct judgement *judgement)
+static double runnable_share(const struct score *score, const struct plan_thread *thread)
+{
+	const struct task_score *own = score_of(score, thread->task);
+
+	return (own->metrics[METRIC_RUN].mean + own->metrics[METRIC_WAIT].mean) /
+	       max(thread->end_ns - thread->start_ns, 1ULL);
+}
+
+/* The trace may not show how much work a thread does once it is served better, or worse. */
+static char *find_unknown_work(const struct judgement *judgement, const struct plan_thread *thread)
 {
 	const struct score *unchanged = judgement->scores[UNCHANGED];
 	const struct score *replayed = judgement->scores[REPLAYED];
+	bool is_main = thread->work_ns > replayed->plan->wall_ns / MAIN_RUN_SHARE;
+	bool relieved = score_of(replayed, thread->task)->metrics[METRIC_WAIT].mean <
+			0.75 * score_of(unchanged, thread->task)->metrics[METRIC_WAIT].mean;
 
-	array_for_each(thread, &replayed->plan->threads) {
-		double was = score_of(unchanged, thread->task)->metrics[METRIC_WAIT].mean;
-		double is = score_of(replayed, thread->task)->metrics[METRIC_WAIT].mean;
-
-		if (thread->may_skip && is < 0.75 * was &&
-		    thread->work_ns > replayed->plan->wall_ns / MAIN_RUN_SHARE)
-			return thread;
-	}
+	if (relieved && thread->was_behind)
+		return xasprintf("%s was so far behind that the trace does not show %s",
+				 task_text(thread->task), "how much work it had (give "
+				 "--set GLOB:period=TIME, GLOB:work=fixed or GLOB:work=growing)");
+	if (relieved && is_main && thread->may_skip)
+		return xasprintf("%s woke every %s, but was always so late that its period %s",
+				 task_text(thread->task), duration_text(thread->period_ns),
+				 "may be shorter (give it with --set GLOB:period=TIME)");
+	if (is_main && thread->kept_up && runnable_share(replayed, thread) > OVERRUN_SHARE &&
+	    runnable_share(unchanged, thread) <= OVERRUN_SHARE)
+		return xasprintf("%s would miss its period of %s, and may then skip or %s",
+				 task_text(thread->task), duration_text(thread->period_ns),
+				 "catch up (give --set GLOB:period=TIME or GLOB:work=fixed)");
 	return NULL;
 }
 
 /* A what-if of a setting that is not the recorded one may be wrong, however well it began. */
 static char *find_distrust(const struct judgement *judgement, const struct caveats *caveats)
 {
-	const struct plan_thread *thread;
-
 	array_for_each(pool, &judgement->pools) {
 		if (pool->matters && pool->missed != NR_METRICS)
 			return describe_miss(judgement, pool);
 	}
 	if (caveats->doubts)
 		return xstrdup("the trace is in doubt");
-	if (caveats->grave && judgement->scores[UNCHANGED])
+	if (!judgement->scores[UNCHANGED])
+		return NULL;
+	if (caveats->grave)
 		return xasprintf("it could not reproduce %s", caveats->grave);
-	thread = judgement->scores[UNCHANGED] ? find_unknown_period(judgement) : NULL;
-	if (thread)
-		return xasprintf("%s woke every %s, but was always so late that its period %s",
-				 task_text(thread->task), duration_text(thread->period_ns),
-				 "may be shorter (give it with --set GLOB:period=TIME)");
+	array_for_each(thread, &judgement->scores[REPLAYED]->plan->threads) {
+		char *unknown = find_unknown_work(judgement, thread);
+
+		if (unknown)
+			return unknown;
+	}
 	return NULL;
 }
 

@@ -7,6 +7,7 @@
 #include "replay/placement.h"
 #include "replay/sections.h"
 #include "replay/timers.h"
+#include "replay/turns.h"
 
 /* A move to another cgroup blocks, and is recorded within this much work of waking from that. */
 #define MOVE_WORK_NS	(500 * NSEC_PER_USEC)
@@ -183,11 +184,13 @@ static void add_wakeup(struct builder *builder, struct plan_thread *thread, cons
 	if (waker) {
 		waking.type = STEP_WAKE;
 		waking.link = plan->nr_links++;
+		waking.keeps_turn = mark->behind_current && !mark->lent;
 		array_push(&waker->steps, waking);
 		step.type = STEP_AWAIT;
 		step.thread = waker - plan->threads.items;
 		step.link = waking.link;
 		step.lends = mark->lent;
+		step.keeps_turn = waking.keeps_turn;
 		step.slept_us = min(mark->slept_ns / NSEC_PER_USEC, (u64)U32_MAX);
 	} else {
 		/* I/O ends so long after its request; any other wakeup, at its recorded time. */
@@ -281,6 +284,7 @@ static void write_steps(struct builder *builder)
 		order_steps(plan, thread);
 		work_ns += thread->work_ns;
 	}
+	infer_turns(plan, activities, builder->changes);
 	added = infer_batches(plan, activities);
 	array_for_each(thread, &plan->threads) {
 		if (added)

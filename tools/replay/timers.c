@@ -242,6 +242,7 @@ void infer_timers(struct plan_thread *thread)
 			thread->skips = true;
 		} else {
 			thread->may_skip = !by_length && fits_half_period(&cycles, &rhythm);
+			thread->kept_up = !by_length && rhythm.period_ns;
 		}
 	}
 	thread->job_ns = rhythm.work_ns;

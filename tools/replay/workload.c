@@ -12,6 +12,7 @@
 
 /* A link is a futex. While its sleeper lends its priority, it holds the waker's tid instead. */
 #define LINK_UNUSED	0
+#define LINK_TAKEN	(FUTEX_TID_MASK - 2)
 #define LINK_AWAITED	(FUTEX_TID_MASK - 1)
 #define LINK_WOKEN	FUTEX_TID_MASK
 
@@ -33,6 +34,7 @@ struct worker {
 	s64 extra_ns;			/* the work that it has done beyond its plan */
 	u64 stop_ns;			/* of the loop that it is in; or U64_MAX */
 	u32 lap;
+	bool deferring;			/* it has SCHED_BATCH in place of SCHED_OTHER */
 	u64 wait_ns, turns;		/* the last reading of @schedstat_fd */
 	int schedstat_fd;
 };
@@ -43,6 +45,7 @@ static struct worker *workers;
 static u32 *links;
 static u32 *laps;			/* by link: twice the last lap woken, plus one if awaited */
 static pthread_mutex_t *locks;
+static u8 rt_priorities[PRIO_FIRST_NORMAL];	/* by the plan's */
 static u64 gap_ns;
 static u64 lead_ns[NR_STEP_TYPES];	/* from starting a step to the event that it stands for */
 
@@ -74,7 +77,7 @@ static int rt_priority(const struct setting *setting)
 {
 	if (!policy_is_realtime(setting->policy))
 		return 0;
-	return min((int)setting->level, workload->max_rt_priority);
+	return rt_priorities[setting->level];
 }
 
 /* The kernel wants such a thread free to run on every CPU, and its children to be normal ones. */
@@ -102,6 +105,7 @@ static int set_priority(struct worker *worker, const struct setting *setting)
 	struct sched_param param = { rt_priority(setting) };
 	bool realtime = policy_is_realtime(setting->policy);
 
+	worker->deferring = false;
 	if (setting->policy == SCHED_DEADLINE)
 		return set_reservation(&workload->plan->reservations.items[setting->reservation]);
 	if (!realtime && setpriority(PRIO_PROCESS, 0, setting->level))
@@ -221,16 +225,27 @@ static void work_until(struct worker *worker, u64 work_ns)
 	}
 }
 
-static void wake(u32 *link)
+/* Each of the two returns whether the thread that it has woken has yet to run. */
+static bool wake(u32 *link)
 {
 	u32 state = replace(link, LINK_UNUSED, LINK_WOKEN);
 
 	if (state == LINK_AWAITED) {
 		store(link, LINK_WOKEN);
 		futex(link, FUTEX_WAKE_PRIVATE, 1);
-	} else if (state != LINK_UNUSED) {
-		futex(link, FUTEX_UNLOCK_PI_PRIVATE, 0);
+		return load(link) == LINK_WOKEN;
 	}
+	if (state != LINK_UNUSED)
+		futex(link, FUTEX_UNLOCK_PI_PRIVATE, 0);
+	return false;
+}
+
+static bool wake_again(u32 *link, u32 lap)
+{
+	if (!(__atomic_fetch_add(link, 2 * (lap - load(link) / 2), __ATOMIC_ACQ_REL) & 1))
+		return false;
+	futex(link, FUTEX_WAKE_PRIVATE, 1);
+	return load(link) & 1;
 }
 
 /* A priority-inheriting lock that the waker holds until its wakeup. It cannot exit before that. */
@@ -253,12 +268,7 @@ static void await(const struct step *step)
 	replace(link, LINK_UNUSED, LINK_AWAITED);
 	while (load(link) == LINK_AWAITED)
 		futex(link, FUTEX_WAIT_PRIVATE, LINK_AWAITED);
-}
-
-static void wake_again(u32 *link, u32 lap)
-{
-	if (__atomic_exchange_n(link, 2 * lap, __ATOMIC_ACQ_REL) & 1)
-		futex(link, FUTEX_WAKE_PRIVATE, 1);
+	store(link, LINK_TAKEN);
 }
 
 /* The waker may stop before it comes to this lap. */
@@ -329,6 +339,14 @@ static u64 end_of_sleep(const struct step *step)
 										     end_ns;
 }
 
+/* The one effect of SCHED_BATCH is that the thread's wakeup preempts nobody. */
+static void defer(struct worker *worker, bool defers)
+{
+	if (worker->deferring != defers && worker->setting.policy == SCHED_OTHER &&
+	    !sched_setscheduler(0, defers ? SCHED_BATCH : SCHED_OTHER, &(struct sched_param){}))
+		worker->deferring = defers;
+}
+
 static void take_step(struct worker *worker, const struct step *step)
 {
 	switch (step->type) {
@@ -336,10 +354,9 @@ static void take_step(struct worker *worker, const struct step *step)
 		spawn(&workers[step->thread], &worker->setting);
 		break;
 	case STEP_WAKE:
-		if (worker->lap)
-			wake_again(&laps[step->link], worker->lap);
-		else
-			wake(&links[step->link]);
+		if ((worker->lap ? wake_again(&laps[step->link], worker->lap) :
+				   wake(&links[step->link])) && step->keeps_turn)
+			sched_yield();
 		break;
 	case STEP_AWAIT:
 		if (worker->lap)
@@ -401,6 +418,8 @@ static size_t take_steps(struct worker *worker, size_t first, size_t end)
 
 		if (worker->lap && !step->repeats)
 			continue;
+		if (step_sleeps(step) || step->type == STEP_SPAWN || step->type == STEP_LOCK)
+			defer(worker, step->keeps_turn);
 		skipped = !skipped && !step_uses_lock(step) && work_ns - last_ns <= brief_ns;
 		if (!skipped)
 			work_until(worker, sub_floor(work_ns, lead_ns[step->type]));
@@ -416,6 +435,26 @@ static size_t take_steps(struct worker *worker, size_t first, size_t end)
 		last_ns = work_ns;
 	}
 	return end;
+}
+
+/* After its last timer: a job in each period that has come before it stopped in the trace. */
+static void fill_last_periods(struct worker *worker)
+{
+	const struct plan_thread *thread = worker->thread;
+	u64 end_ns = workload->start_ns + thread->end_ns, period_ns = thread->period_ns, due_ns = 0;
+
+	array_for_each(step, &thread->steps)
+		due_ns = step->timer ? workload->start_ns + step->time_ns : due_ns;
+	while (due_ns) {
+		u64 missed = sub_floor(clock_ns(CLOCK_MONOTONIC), due_ns) / period_ns;
+
+		due_ns += (missed + 1) * period_ns;
+		if (due_ns + thread->job_ns > end_ns)
+			break;
+		sleep_until(due_ns);
+		worker->extra_ns += thread->job_ns;
+		work_until(worker, thread->work_ns);
+	}
 }
 
 /* Others may depend on the steps of the first lap, so those are taken even once the time is up. */
@@ -503,6 +542,8 @@ static void *run_thread(void *argument)
 	take_steps(worker, thread->loop.end, thread->steps.nr);
 	/* The counters are read before the end, and so cannot allow for it. */
 	work_until(worker, thread->work_ns - (workload->counts ? 0 : min(end_ns, thread->work_ns)));
+	if (thread->loop.kind == WORK_PERIODS)
+		fill_last_periods(worker);
 	finish(worker);
 	if (!thread->exits)
 		park();
@@ -520,6 +561,32 @@ static void allow_for(const struct overhead *overhead)
 	lead_ns[STEP_SLEEP_FOR] = overhead->sleep_ns / 2;
 }
 
+static void note_priority(const struct setting *setting)
+{
+	if (policy_is_realtime(setting->policy))
+		rt_priorities[setting->level] = 1;
+}
+
+/* Those that are too high move down, and push others before them, so that their order holds. */
+static void fit_priorities(const struct plan *plan)
+{
+	int highest = workload->max_rt_priority;
+
+	array_for_each(thread, &plan->threads) {
+		note_priority(&thread->first);
+		array_for_each(step, &thread->steps) {
+			if (step->type == STEP_SET)
+				note_priority(&step->setting);
+		}
+	}
+	for (int level = PRIO_FIRST_NORMAL - 1; level; level--) {
+		if (!rt_priorities[level])
+			continue;
+		rt_priorities[level] = min(level, highest);
+		highest = rt_priorities[level] - (rt_priorities[level] > 1);
+	}
+}
+
 void workload_run(struct workload *shared)
 {
 	const struct plan *plan = shared->plan;
@@ -527,6 +594,7 @@ void workload_run(struct workload *shared)
 
 	workload = shared;
 	allow_for(workload->overhead);
+	fit_priorities(plan);
 	workers = xcalloc(plan->threads.nr, sizeof(*workers));
 	links = xcalloc(plan->nr_links + 1, sizeof(*links));
 	laps = xcalloc(plan->grows ? plan->nr_links + 1 : 1, sizeof(*laps));

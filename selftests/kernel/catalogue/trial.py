@@ -69,8 +69,15 @@ class Trial:
 
     def judge_check(self, advice, before, after):
         """A what-if may say that it does not know, but what it does say must come true."""
-        score = json.loads(subprocess.check_output(f"{advice['check']} --json", shell=True,
-                                                   stderr=subprocess.DEVNULL))
+        def replay(options=""):
+            return json.loads(subprocess.check_output(f"{advice['check']} --json {options}",
+                                                      shell=True, stderr=subprocess.DEVNULL))
+
+        score = replay()
+        if ":period=" in (score["distrust"] or ""):
+            self.story.append(f"`{advice['check']}`: {score['distrust']}")
+            score = replay(" ".join(f"--set '{task.comm or task.name}*:period={task.period}ms'"
+                                    for task in self.situation.tasks if 0 < task.period < 1000))
         self.story.append(f"`{advice['check']}`: {score['distrust'] or 'trusted'}")
         for name in sorted(set(self.names.values())):
             tasks = [task for task in score["tasks"] if self.names.get(task["tid"]) == name]
@@ -85,7 +92,7 @@ class Trial:
                             for fault in wrong_in_prediction(name, *waits)]
 
     def run(self):
-        situation = self.situation
+        situation, checks = self.situation, []
         with Stage(situation) as stage:
             self.names = {tid: task.name for tid, task in stage.task_of.items()}
             self.tid = {name: tid for tid, name in reversed(self.names.items())}
@@ -106,7 +113,11 @@ class Trial:
                 shell(each["apply"])
                 self.judge(each, before, after := stage.play())
                 if self.with_checks and each["check"] and not situation.changes:
-                    self.judge_check(each, before, after)
+                    checks.append((each, before, after))
+
+        # On a machine that the tasks have left, with their cgroups and their bandwidth.
+        for check in checks:
+            self.judge_check(*check)
 
         for each in (each for each in advice if not each["apply"]):
             if each["action"] not in situation.rewrite:
