@@ -131,6 +131,43 @@ TEST_F(plan, a_wakeup_is_a_dependency_and_time_preempted_is_not_work)
 	EXPECT_EQ(8 * MS, self->plan.wall_ns);
 }
 
+static bool goes_second(fixture_data *self, size_t index)
+{
+	array_for_each(step, &self->plan.threads.items[index].steps) {
+		if (step->keeps_turn)
+			return true;
+	}
+	return false;
+}
+
+TEST_F(plan, a_waker_that_was_preempted_goes_second_unless_a_what_if_favours_it)
+{
+	handoff(self->s, CONTEXT_TASK);
+	ASSERT_EQ(0, build(self));
+	EXPECT_TRUE(goes_second(self, 0));
+	EXPECT_FALSE(goes_second(self, 1));
+
+	ASSERT_EQ(0, changes_add_task(&self->changes, "--set", "a:nice=-5"));
+	ASSERT_EQ(0, build(self));
+	EXPECT_FALSE(goes_second(self, 0));
+	EXPECT_FALSE(goes_second(self, 1));
+}
+
+TEST_F(plan, a_woken_thread_that_waited_for_its_waker_goes_second)
+{
+	waking(self->s, A, 0);
+	switch_to(self->s, A, STATE_RUNNABLE);
+	at(self->s, 2 * MS, 0);
+	waking(self->s, B, 0)->context = CONTEXT_TASK;
+	at(self->s, 3 * MS, 0);
+	switch_to(self->s, B, STATE_SLEEPING);
+	at(self->s, 8 * MS, 0);
+	switch_to(self->s, TID_IDLE, STATE_SLEEPING);
+	ASSERT_EQ(0, build(self));
+	EXPECT_FALSE(goes_second(self, 0));
+	EXPECT_TRUE(goes_second(self, 1));
+}
+
 TEST_F(plan, an_interrupted_task_is_not_the_waker)
 {
 	handoff(self->s, CONTEXT_HARDIRQ);
