@@ -52,8 +52,9 @@ static __always_inline bool wake(struct model *model, const struct event *event,
 	task->sleep.cpu = id;
 	task->sleep.woken = true;
 	if (!summing)
-		notify(model, sleep, (&(struct sleep){ task, task->since_ns, now_ns, id, task->state,
-						       true, .wakeup = &task->wakeup }));
+		notify(model, sleep, (&(struct sleep){ task, task->since_ns, now_ns, id,
+						       task->state, true,
+						       .wakeup = &task->wakeup }));
 	task->since_ns = now_ns;
 	task->queued_fault = faults;
 	task->legs.nr = 0;

@@ -57,7 +57,7 @@ struct step {
 	};
 	u8 type;			/* enum step_type */
 	bool lends;			/* STEP_AWAIT: the waker inherits the sleeper's priority */
-	bool keeps_turn;		/* of a link: this end lets the other go first. See turns.h */
+	bool keeps_turn;		/* this end of a link goes second: see turns.h */
 	bool timer;			/* a sleep of known length, which an interrupt ended */
 	bool repeats;			/* in each lap of a loop, and not only in the first */
 };
@@ -89,7 +89,7 @@ struct plan_thread {
 	u64 job_ns;			/* its work in one of those */
 	bool skips;			/* the periods that it was late for */
 	bool may_skip;			/* as many each time, which looks like a longer period */
-	bool was_behind;		/* so far that its timers do not show how much work it had */
+	bool was_behind;		/* so far that its timers hide how much work it had */
 	bool kept_up;			/* with its period, so it may skip when late, or catch up */
 	bool polls;			/* its slices ended between ticks: see work_until() */
 	bool spawned;
