@@ -139,10 +139,10 @@ static __always_inline bool sum_wait(const struct cpu *cpu, struct task *task, u
 static __always_inline bool report_wait(struct model *model, const struct cpu *cpu,
 					struct wait *wait)
 {
-	const struct past_slice *past = array_last(&cpu->history);
 	u64 start_ns = wait->start_ns, end_ns = wait->end_ns;
 	struct task *task = wait->task;
 	u64 from_ns = task->reported_ns;
+	const struct past_slice *past;
 	enum reason reason;
 
 	if (from_ns != start_ns) {
@@ -152,10 +152,12 @@ static __always_inline bool report_wait(struct model *model, const struct cpu *c
 		if (!sum_next(task, sleep_reason(task), start_ns - from_ns))
 			report(model, sleep_segment(task, from_ns, start_ns));
 	}
-	if (past->start_ns > start_ns)
-		return sum_wait(cpu, task, start_ns);
+	/* Tidying may have left no history, if nothing else waits. */
 	if (unlikely(start_ns == end_ns))
 		return true;
+	past = array_last(&cpu->history);
+	if (past->start_ns > start_ns)
+		return sum_wait(cpu, task, start_ns);
 	wait->ahead = past->runner == RUNNER_IDLE ? NULL : past->task;
 	reason = reason_behind(model, task, past);
 	if (!sum_next(task, reason, end_ns - start_ns))
