@@ -60,6 +60,13 @@ struct map_entry *map_next(const struct map *map, struct map_entry *previous)
 	return NULL;
 }
 
+void map_clear(struct map *map)
+{
+	if (map->nr)
+		memset(map->entries, 0, map->capacity * sizeof(*map->entries));
+	map->nr = 0;
+}
+
 void map_free(struct map *map)
 {
 	free(map->entries);

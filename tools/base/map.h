@@ -59,6 +59,8 @@ static inline u64 hash_bytes(const void *data, size_t size)
 void *map_put(struct map *map, u64 key, void *value);
 void *map_remove(struct map *map, u64 key);
 
+/* Empties it, and keeps its room. */
+void map_clear(struct map *map);
 /* Each leaves an empty map. The second passes every value to free() first. */
 void map_free(struct map *map);
 void map_free_values(struct map *map);

@@ -30,15 +30,17 @@ static FILE *file_of(struct excerpt *excerpt)
 /* An escape would make a name longer than readers expect, so the annotations have its bytes. */
 static const char *format_name(char text[TASK_NAME_SIZE], const char *name)
 {
-	bool ascii = true;
+	const char *at = name;
 
 	if (!name)
 		return "<...>";
-	for (int i = 0; name[i]; i++) {
+	while (*at >= ' ' && *at <= '~')
+		at++;
+	if (!*at || !strcmp(name, printable(name)))
+		return name;
+	for (int i = 0; name[i]; i++)
 		text[i] = name[i] >= ' ' && name[i] <= '~' ? name[i] : '?';
-		ascii &= text[i] == name[i];
-	}
-	return ascii || !strcmp(name, printable(name)) ? name : text;
+	return text;
 }
 
 #define name_text(name)	format_name((char [TASK_NAME_SIZE]) {}, name)

@@ -4,6 +4,7 @@
 
 #include "base/error.h"
 #include "export/perfetto_internal.h"
+#include "trace/arena.h"
 
 #define BUNDLE_EVENTS		512
 #define PERFETTO_MAX_CPUS	1024
@@ -28,6 +29,7 @@ struct bundle {
 	size_t nr_events;
 	u64 last_ns[IN_FULL + 1];	/* 0 before the first of that form */
 	bool lost;
+	struct arena arena;		/* what @names and @full point at */
 	ARRAY(char *) names;
 	struct map name_index;		/* by tid: the place of its latest in @names, plus one */
 	ARRAY(Pf__Event *) full;
@@ -38,6 +40,7 @@ struct bundle {
 	ARRAY(uint32_t) switch_next_comm_index, waking_comm_index, waking_common_flags;
 };
 
+#define ALL_ARRAYS(X)	X(names) X(full) COMPACT_COLUMNS(X)
 #define COMPACT_COLUMNS(X)								\
 	X(switch_timestamp) X(switch_prev_state) X(switch_next_pid) X(switch_next_prio)	\
 	X(switch_next_comm_index) X(waking_timestamp) X(waking_pid) X(waking_target_cpu)\
@@ -58,18 +61,16 @@ static int prio_of(const struct task *task)
 	return task && task->prio != PRIO_UNKNOWN ? task->prio : PRIO_NICE_0;
 }
 
+/* It keeps its room, as the next will be much the same. */
 static void empty_bundle(struct bundle *bundle)
 {
-	array_for_each(name, &bundle->names)
-		free(*name);
-	array_for_each(event, &bundle->full)
-		free(*event);
-	array_free(&bundle->names);
-	array_free(&bundle->full);
-	map_free(&bundle->name_index);
-#define FREE_COLUMN(column) array_free(&bundle->column);
-	COMPACT_COLUMNS(FREE_COLUMN)
-	*bundle = (struct bundle){ bundle->cpu, bundle->running, bundle->nr_lost };
+#define EMPTY_ARRAY(array) bundle->array.nr = 0;
+	ALL_ARRAYS(EMPTY_ARRAY)
+	arena_free(&bundle->arena);
+	map_clear(&bundle->name_index);
+	memset(bundle->last_ns, 0, sizeof(bundle->last_ns));
+	bundle->nr_events = 0;
+	bundle->lost = false;
 }
 
 static void flush_bundle(struct perfetto *perfetto, struct bundle *bundle)
@@ -135,7 +136,7 @@ static u32 name_index(struct bundle *bundle, u32 tid, const char *name)
 
 	if (place && !strcmp(bundle->names.items[place - 1], text))
 		return place - 1;
-	array_push(&bundle->names, xstrdup(text));
+	array_push(&bundle->names, arena_copy(&bundle->arena, text, strlen(text) + 1));
 	map_put(&bundle->name_index, tid, (void *)bundle->names.nr);
 	return bundle->names.nr - 1;
 }
@@ -151,9 +152,10 @@ static char *keep_name(struct bundle *bundle, u32 tid, const char *name)
 static struct full_event *add_full(struct perfetto *perfetto, struct bundle *bundle, u64 time_ns,
 				   u32 current)
 {
-	struct full_event *full = xmalloc(sizeof(*full));
+	struct full_event *full;
 
 	admit(perfetto, bundle, IN_FULL, time_ns);
+	full = arena_alloc(&bundle->arena, sizeof(*full));
 	pf__event__init(&full->event);
 	full->event.timestamp = time_ns;
 	full->event.pid = current == TID_UNKNOWN ? TID_IDLE : current;
@@ -417,8 +419,14 @@ void flush_bundles(struct perfetto *perfetto)
 void free_bundles(struct perfetto *perfetto)
 {
 	for (u32 cpu = 0; cpu < MAX_CPUS; cpu++) {
-		if (perfetto->bundles[cpu])
-			empty_bundle(perfetto->bundles[cpu]);
-		free(perfetto->bundles[cpu]);
+		struct bundle *bundle = perfetto->bundles[cpu];
+
+		if (!bundle)
+			continue;
+#define FREE_ARRAY(array) array_free(&bundle->array);
+		ALL_ARRAYS(FREE_ARRAY)
+		arena_free(&bundle->arena);
+		map_free(&bundle->name_index);
+		free(bundle);
 	}
 }
