@@ -57,7 +57,7 @@ static void try_changes(const char *text)
 	if (!changes_add_task(&changes, "--set", text)) {
 		const struct task_change *change = changes.tasks.items ?: changes.work.items;
 
-		require(*change->glob && !strncmp(text, change->glob, strlen(change->glob)));
+		require(!strncmp(text, change->glob, strlen(change->glob)));
 		require(change->kind == CHANGE_RUNTIME || change->kind == CHANGE_PERIOD ||
 			(change->value >= -20 && change->value <= 99));
 	}

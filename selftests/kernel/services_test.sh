@@ -23,6 +23,8 @@ schedmon stat --prometheus --by cgroup --max-cgroups 2 -o /tmp/capped.prom 200ms
 capped=$!
 eventually test -s /tmp/all.prom -a -s /tmp/capped.prom
 (in_cgroup held bursts 1 100ms 8ms 1s >/dev/null)
+# The kernel counts a throttle as it ends, and the last can outlast the exit.
+sleep 0.2
 cp /sys/fs/cgroup/held/cpu.stat "$OUT/held.stat"
 
 # One of the two threads moves, so that each of the waits is behind another cgroup.
