@@ -19,6 +19,16 @@ static int take_batch(const struct batch *batch, void *context)
 	return 0;
 }
 
+ssize_t live_gather(struct source *source)
+{
+	struct live *live = container_of(source, struct live, source);
+
+	if (capture_drain(&live->capture) || drain_flush(&live->capture.drain))
+		return -1;
+	source->info.cost = live->capture.device->info.cost;
+	return merge_pending(live->merge);
+}
+
 static int live_read(struct source *source, const struct event **events)
 {
 	struct live *live = container_of(source, struct live, source);
@@ -27,9 +37,8 @@ static int live_read(struct source *source, const struct event **events)
 	int count;
 
 	if (!live->in_round && !live->finished) {
-		if (capture_drain(capture) || drain_flush(&capture->drain))
+		if (live_gather(source) < 0)
 			return -1;
-		source->info.cost = capture->device->info.cost;
 		live->in_round = true;
 	}
 	watermark_ns = capture->drain.batch.watermark_ns;

@@ -12,6 +12,9 @@
  */
 struct source *live_open(struct device *device);
 
+/* Empties the rings, and keeps their events for later reads. Returns how many it has, or -1. */
+ssize_t live_gather(struct source *source);
+
 /* Starts a round that reaches the present, at the price of an interrupt on every CPU. */
 int live_catch_up(struct source *source);
 

@@ -392,9 +392,7 @@ static int run_and_measure(struct supervisor *supervisor, struct result *result)
 	ret = meter ? meter->attach(meter, supervisor->pid) : 0;
 	if (!ret) {
 		start_threads(supervisor, setup_ns);
-		/* The list of the machine's tasks is read now, and not in the middle. */
-		ret = (meter ? meter->read(meter, workload->start_ns) : 0) ?:
-		      supervise(supervisor, &workload->nr_unfinished, meter);
+		ret = supervise(supervisor, &workload->nr_unfinished, meter);
 	}
 	if (!ret) {
 		collect(workload, result);

@@ -3,6 +3,8 @@
 
 #include "replay/turns.h"
 
+#define SELDOM	16
+
 /* Sets a flag for each link that was the thread's last before it was preempted by the woken. */
 static void find_preempting(const struct plan_thread *thread, const struct activity *activity,
 			    bool *preempting)
@@ -18,6 +20,20 @@ static void find_preempting(const struct plan_thread *thread, const struct activ
 		if (last && wait->cause == PREEMPTED_BY_WOKEN)
 			preempting[last->link] = true;
 	}
+}
+
+/* The replay has its own share of rare chances. To force the recorded ones would add to those. */
+static bool seldom_waits(const struct plan_thread *thread, const bool *preempting)
+{
+	size_t nr_links = 0, nr_waited = 0;
+
+	array_for_each(step, &thread->steps) {
+		if (step->type != STEP_AWAIT || !step->keeps_turn)
+			continue;
+		nr_links++;
+		nr_waited += !preempting[step->link];
+	}
+	return nr_links >= SELDOM && nr_waited * SELDOM < nr_links;
 }
 
 static bool changes_weights(const struct changes *changes)
@@ -47,6 +63,7 @@ void infer_turns(struct plan *plan, const struct activities *activities,
 		 const struct changes *changes)
 {
 	bool *preempting = xcalloc(plan->nr_links + 1, sizeof(*preempting));
+	bool *left_to_chance = xcalloc(plan->threads.nr + 1, sizeof(*left_to_chance));
 	bool new_weights = changes_weights(changes);
 	ARRAY(struct setting) settings = {};
 
@@ -54,15 +71,21 @@ void infer_turns(struct plan *plan, const struct activities *activities,
 		find_preempting(thread, activity_of(activities, thread->task), preempting);
 		array_push(&settings, *thread_last_setting(thread));
 	}
-	array_for_each(thread, &plan->threads) {
-		array_for_each(step, &thread->steps) {
+	for (size_t i = 0; i < plan->threads.nr; i++)
+		left_to_chance[i] = seldom_waits(&plan->threads.items[i], preempting);
+	for (size_t i = 0; i < plan->threads.nr; i++) {
+		array_for_each(step, &plan->threads.items[i].steps) {
+			bool wakes = step->type == STEP_WAKE;
+
 			if (!step->keeps_turn)
 				continue;
-			step->keeps_turn = preempting[step->link] == (step->type == STEP_WAKE) &&
-				stand_as_they_did(&settings.items[thread - plan->threads.items],
-						  &settings.items[step->thread], new_weights);
+			step->keeps_turn = preempting[step->link] == wakes &&
+				!left_to_chance[wakes ? step->thread : i] &&
+				stand_as_they_did(&settings.items[i], &settings.items[step->thread],
+						  new_weights);
 		}
 	}
 	array_free(&settings);
+	free(left_to_chance);
 	free(preempting);
 }

@@ -2,8 +2,8 @@
 #include <fcntl.h>
 #include <unistd.h>
 
+#include "cli/replay/gatherer.h"
 #include "cli/replay/meter.h"
-#include "kernel/live.h"
 
 struct module_meter {
 	struct meter meter;
@@ -12,6 +12,7 @@ struct module_meter {
 	/* Of one run. The device is open only then, so that no other process inherits it. */
 	struct device *device;
 	struct source *source;
+	struct gatherer gatherer;
 	struct model *model;
 	struct filter_spec spec;
 	struct filter filter;
@@ -45,7 +46,7 @@ static int attach(struct meter *meter, pid_t pid)
 	meter->fd = own->device->fd;
 	own->spec.kernel_ids = true;
 	array_push(&own->spec.pids, device_global_tid(own->device, pid));
-	return 0;
+	return gatherer_start(&own->gatherer, own->device, own->source);
 }
 
 static int read_events(struct meter *meter, u64 start_ns)
@@ -60,6 +61,20 @@ static int read_events(struct meter *meter, u64 start_ns)
 		totals_attach(&own->totals, &own->filter);
 	}
 	return model_read(own->model, own->source);
+}
+
+/* Whatever is done here, the replay's threads wait for. So the model is left until they end. */
+static int gather_events(struct meter *meter, u64 start_ns)
+{
+	struct module_meter *own = module_meter_of(meter);
+	ssize_t nr_gathered;
+
+	pthread_mutex_lock(&own->gatherer.lock);
+	nr_gathered = live_gather(own->source);
+	if (nr_gathered > MAX_GATHERED)
+		nr_gathered = read_events(meter, start_ns);
+	pthread_mutex_unlock(&own->gatherer.lock);
+	return nr_gathered < 0 ? -1 : 0;
 }
 
 static int compare_holders(const void *left, const void *right)
@@ -102,7 +117,8 @@ static int finish(struct meter *meter, u64 start_ns, struct result *result)
 {
 	struct module_meter *own = module_meter_of(meter);
 
-	if (live_finish(own->source) || read_events(meter, start_ns))
+	if (gatherer_stop(&own->gatherer) || live_finish(own->source) ||
+	    read_events(meter, start_ns))
 		return -1;
 	model_finish(own->model);
 	match_threads(own, result);
@@ -116,6 +132,7 @@ static void detach(struct meter *meter)
 {
 	struct module_meter *own = module_meter_of(meter);
 
+	gatherer_stop(&own->gatherer);
 	model_free(own->model);
 	totals_free(&own->totals);
 	if (own->source)
@@ -148,7 +165,7 @@ struct meter *module_meter_open(struct caveats *caveats)
 	if (!module_is_usable())
 		return NULL;
 	own = xzalloc(sizeof(*own));
-	own->meter = (struct meter){ attach, read_events, finish, detach };
+	own->meter = (struct meter){ attach, gather_events, finish, detach };
 	own->caveats = caveats;
 	return &own->meter;
 }
