@@ -3,6 +3,7 @@
 #include "base/error.h"
 #include "base/units.h"
 #include "output/escape.h"
+#include "output/fold.h"
 #include "output/json.h"
 #include "output/table.h"
 #include "views/replay/replay.h"
@@ -59,14 +60,14 @@ void print_caveats(struct output *out, const struct caveats *caveats)
 	} else if (out->format == OUTPUT_TEXT && caveats->list.nr) {
 		puts("\nNot reproduced");
 		array_for_each(text, &caveats->list)
-			printf("  %s\n", printable(*text));
+			print_folded(stdout, "  ", 4, *text);
 	}
 }
 
 void print_doubts(const struct caveats *caveats)
 {
 	if (caveats->doubts)
-		printf("These figures are in doubt. %s\n", caveats->doubts);
+		print_paragraph(stdout, "These figures are in doubt. %s", caveats->doubts);
 }
 
 static const char *format_change(char text[CELL_SIZE], u64 old, u64 new)
@@ -314,9 +315,9 @@ static void print_text(struct output *out, const struct replay_report *report)
 
 	print_doubts(report->caveats);
 	if (judgement->distrust)
-		printf("This replay is not trusted%s: %s.\n",
-		       judgement->scores[UNCHANGED] ? ", so it predicts nothing" : "",
-		       printable(judgement->distrust));
+		print_paragraph(stdout, "This replay is not trusted%s: %s.",
+				judgement->scores[UNCHANGED] ? ", so it predicts nothing" : "",
+				judgement->distrust);
 	print_worse_off(&layout);
 	print_heading(report);
 	if (layout.nr_rows < judgement->pools.nr)

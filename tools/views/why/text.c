@@ -1,41 +1,16 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* The answer of schedmon why, for people. */
-#include <ctype.h>
-
 #include "analysis/doubts.h"
 #include "base/strbuf.h"
 #include "output/escape.h"
+#include "output/fold.h"
 #include "output/table.h"
 #include "views/reasons.h"
 #include "views/why/text.h"
 
-#define LINE_WIDTH	100
 #define LABEL_WIDTH	7
 #define MAX_TERMS	3
 #define WHERE_WIDTH	44
-
-/* How much of @text goes on a line. It ends at a space, but not between a figure and its unit. */
-static size_t line_length(const char *text, size_t width)
-{
-	size_t fitting = text_fit(text, width);
-
-	for (size_t length = fitting; length; length--) {
-		if (!text[length] || (text[length] == ' ' && !isdigit((u8)text[length - 1])))
-			return length;
-	}
-	return fitting + strcspn(text + fitting, " ");
-}
-
-void page_fold(const struct page *page, const char *lead, int indent, const char *text)
-{
-	for (const char *rest = printable(text); *rest || *lead; lead = "") {
-		int start = *lead ? (int)strlen(lead) : indent;
-		size_t length = line_length(rest, LINE_WIDTH - start);
-
-		fprintf(page->file, "%-*s%.*s\n", start, lead, (int)length, rest);
-		rest += length + strspn(rest + length, " ");
-	}
-}
 
 /* In the column after @label. */
 static __printf(3, 4) void paragraph(const struct page *page, const char *label,
@@ -48,7 +23,7 @@ static __printf(3, 4) void paragraph(const struct page *page, const char *label,
 	va_start(arguments, format);
 	text = xvasprintf(format, arguments);
 	va_end(arguments);
-	page_fold(page, lead, indent, text);
+	print_folded(page->file, lead, indent, text);
 	free(lead);
 	free(text);
 }
@@ -60,7 +35,7 @@ void page_print_row(const struct page *page, u64 time_ns, const char *figures, c
 	int width = strlen(seconds_text(model->now_ns - model->start_ns, 6));
 	char *lead = xasprintf("  %*s+%s s  %s", width - (int)strlen(moment), "", moment, figures);
 
-	page_fold(page, lead, strlen(lead), text);
+	print_folded(page->file, lead, strlen(lead), text);
 	free(lead);
 }
 
@@ -195,6 +170,26 @@ static void print_unrecorded(const struct page *page)
 }
 
 /* What is a small part both of all the time and of the slow waits is left out. */
+/* It ends the row. What does not fit goes on in rows of its own. */
+static void put_where(struct table *table, size_t nr_columns, const char *where)
+{
+	char *text = xstrdup(printable(where ?: ""));
+
+	for (char *rest = text;;) {
+		size_t length = fold_length(rest, WHERE_WIDTH);
+		char *line = rest;
+
+		rest += length + strspn(rest + length, " ");
+		line[length] = '\0';
+		table_text(table, line);
+		if (!*rest)
+			break;
+		for (size_t i = 1; i < nr_columns; i++)
+			table_text(table, "");
+	}
+	free(text);
+}
+
 static void print_time(struct page *page, const struct account *account)
 {
 	char *slow = xasprintf(">%s", round_text(account->slow_ns));
@@ -231,7 +226,7 @@ static void print_time(struct page *page, const struct account *account)
 			put_share(table, slow_ns, account->slow.wait_ns);
 		else
 			table_text(table, "");
-		table_text(table, where);
+		put_where(table, ARRAY_SIZE(columns), where);
 		free(label);
 		free(where);
 	}
@@ -465,7 +460,7 @@ static void print_advice(const struct page *page, const char *path)
 
 		fputc('\n', page->file);
 		paragraph(page, "try", "%s", advice->text);
-		if (advice->apply && strlen(advice->apply) <= LINE_WIDTH - LABEL_WIDTH)
+		if (advice->apply && strlen(advice->apply) <= TEXT_COLUMNS - LABEL_WIDTH)
 			fprintf(page->file, "%-*s%s\n", LABEL_WIDTH, "apply", advice->apply);
 		if (command)
 			fprintf(page->file, "%-*s%s\n", LABEL_WIDTH, "check", command);

@@ -15,9 +15,7 @@ struct page {
 	const struct model *model;
 };
 
-/* Escapes @text, and folds it at spaces. It starts after @lead, and later lines at @indent. */
-void page_fold(const struct page *page, const char *lead, int indent, const char *text);
-/* The same, after a time as --from takes it, and @figures. */
+/* Folds @text after a time as --from takes it, and @figures. */
 void page_print_row(const struct page *page, u64 time_ns, const char *figures, const char *text);
 
 void page_print_wakers(struct page *page);

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* What --follow-wakers adds to the text: who ended the sleeps, and the chains that led to it. */
 #include "base/strbuf.h"
+#include "output/fold.h"
 #include "output/table.h"
 #include "views/why/text.h"
 
@@ -10,7 +11,7 @@
 
 static void print_step(const struct page *page, struct strbuf *text)
 {
-	page_fold(page, "    ", 6, strbuf_text(text));
+	print_folded(page->file, "    ", 6, strbuf_text(text));
 	strbuf_free(text);
 }
 
