@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only
-/* guest: full kernels=debug timeout=1800 */
+/* guest: full patches kernels=debug timeout=1800 */
 /*
  * Fails each allocation, and each copy to or from userspace, that the module's code causes, in
  * turn. The runner looks for leaks.

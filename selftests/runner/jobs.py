@@ -21,6 +21,10 @@ BOOT_TIMEOUT_S = 120
 
 SECTION = re.compile(r"^@@ begin (\S+)\n(.*?)(?:\n@@ end (\d+)\n|\Z)", re.MULTILINE | re.DOTALL)
 
+STRAY_BREAKPOINT = re.compile(r"\] (Oops: )?int3: 0000.*", re.DOTALL)
+STALLED_CPU = re.compile(r"rcu: INFO: .*?(NMI backtrace for cpu .*?</TASK>)", re.DOTALL)
+MODULE_FRAME = re.compile(r"\] +(RIP: )?\S+ \[schedmon\]")
+
 
 @dataclass
 class KernelTest:
@@ -93,7 +97,19 @@ def judge_batch(where: str, tests: list[KernelTest], out: Path, output: str, sta
     return results
 
 
-def run_in_guest(kernel: str, label: str, tests: list[KernelTest], races: bool) -> list[Result]:
+def is_emulator_bug(log: str) -> bool:
+    """QEMU's threads can run a stale breakpoint while the kernel patches its own text.
+
+    After the patching that is an oops. During it, the CPU traps for ever, and the patcher waits.
+    """
+    if stalled := STALLED_CPU.search(log):
+        return "text_poke" in log and not MODULE_FRAME.search(stalled[1])
+    oops = STRAY_BREAKPOINT.search(log)
+    return bool(oops and not MODULE_FRAME.search(oops[0]))
+
+
+def run_in_guest(kernel: str, label: str, tests: list[KernelTest], races: bool,
+                 retries: int = 4) -> list[Result]:
     options = tests[0].needs.options()
     slowdown = SLOWDOWN[kernel]
     timeout_s = slowdown * (BOOT_TIMEOUT_S + sum(test.needs.timeout for test in tests))
@@ -104,7 +120,14 @@ def run_in_guest(kernel: str, label: str, tests: list[KernelTest], races: bool) 
     output, status = capture([SELFTESTS / "vm/run", f"--kernel={kernel}", *options,
                               *([] if races else ["--one-thread"]),
                               f"--timeout={timeout_s}", f"--out={out}", "--", *batch])
-    return judge_batch(where, tests, out, output, status, schedmon)
+    if not retries or not is_emulator_bug(output):
+        return judge_batch(where, tests, out, output, status, schedmon)
+
+    # The tests that had ended stand. At least the last is run again, for the kernel's verdict.
+    ended = min(sum(bool(match[3]) for match in SECTION.finditer(output)), len(tests) - 1)
+    print(f"note  booting {kernel} again after QEMU's int3 bug; see {out / 'log'}")
+    return (judge_batch(where, tests[:ended], out, output, 0, schedmon)
+            + run_in_guest(kernel, f"{label}+", tests[ended:], races, retries - 1))
 
 
 def run_here(test: KernelTest) -> list[Result]:

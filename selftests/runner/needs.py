@@ -21,6 +21,7 @@ class Needs:
     icount: bool = False
     full: bool = False
     alone: bool = False
+    patches: bool = False
     cpus: int = 0
     memory: int = 0
     timeout: int = 120
@@ -33,6 +34,8 @@ class Needs:
     def options(self) -> tuple[str, ...]:
         """For selftests/vm/run. Its defaults are left out, so that equal guests compare equal."""
         options = ["--icount"] if self.icount else []
+        if self.patches:
+            options.append("--one-thread")
         if self.cpus not in (0, 1 if self.icount else 2):
             options.append(f"--cpus={self.cpus}")
         if self.memory:
@@ -46,7 +49,7 @@ def read_needs(source: Path) -> Needs:
 
     for word in declaration[1].split() if declaration else []:
         key, _, value = word.partition("=")
-        if word in ("icount", "full", "alone"):
+        if word in ("icount", "full", "alone", "patches"):
             setattr(needs, key, True)
         elif key in ("cpus", "memory", "timeout") and value.isdecimal():
             setattr(needs, key, int(value))

@@ -51,6 +51,25 @@ def test_a_dead_guest_fails_the_test_it_was_in_and_those_after():
     assert results[3].failures
 
 
+def stall_log(stalled, other):
+    return "".join(f"[  105.089540] {line}\n" for line in (
+        "rcu: INFO: rcu_preempt detected stalls on CPUs/tasks:", "NMI backtrace for cpu 0",
+        *stalled, " </TASK>", other, " sm_tracepoints_detach+0x40/0x60 [schedmon]", " </TASK>"))
+
+
+def test_only_the_emulators_own_bug_gets_another_boot():
+    trap, patcher = "RIP: 0010:asm_exc_int3+0x0/0x40", " text_poke_bp_batch+0x29f/0x300"
+    probe = "sm_probe_switch+0x10/0x90 [schedmon]"
+    assert jobs.is_emulator_bug("[  409.815865] Oops: int3: 0000 [#1] PREEMPT SMP\n")
+    for frame in f"RIP: 0010:{probe}", f" {probe}":
+        assert not jobs.is_emulator_bug(f"[  409.8] Oops: int3: 0000 [#1]\n[  409.9] {frame}\n")
+    assert jobs.is_emulator_bug(stall_log([trap, f" ? {probe}"], patcher))
+    assert not jobs.is_emulator_bug("[  409.815865] Oops: 0000 [#1] PREEMPT SMP\n")
+    assert not jobs.is_emulator_bug(stall_log([trap], " vfs_write+0xc4/0x3f0"))
+    assert not jobs.is_emulator_bug(stall_log([f"RIP: 0010:{probe}"], patcher))
+    assert not jobs.is_emulator_bug(stall_log([trap, f" {probe}"], patcher))
+
+
 def test_needs_become_options_of_the_guest():
     equal(needs_of("/* guest: icount cpus=1 append=a=b */").options(), ("--icount", "--append=a=b"))
     equal(needs_of("# guest: cpus=2 full\n").options(), needs_of("").options())
