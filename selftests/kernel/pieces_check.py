@@ -67,7 +67,7 @@ def test_a_wrapped_snapshot_starts_where_all_cpus_have_data():
     equal([each for each in summary["tasks"] if each["name"] in (None, "too-early")], [])
     task(summary, "just-now")
     # Its birth has been overwritten, so only its death can have named it.
-    assert 300 < task(summary, "victim")["switches"] < 1500
+    assert 300 < task(summary, "victim")["switches"] < 3000
 
 
 main(globals())

@@ -44,10 +44,10 @@ for cpu in 0 1; do
 	note "$(cat /tmp/starving$cpu.out)"
 done
 
-# Only CPU 1 fills its ring, which has room for 4,096 records.
-load buffer_kb=64
+# Only CPU 1 fills its ring, which has room for 8,192 records.
+load buffer_kb=128
 stall too-early hog 10us
-taskset 2 stall victim hog 10us 1500 10us
+taskset 2 stall victim hog 10us 3000 10us
 stall just-now hog 10us
 check "a ring that has wrapped can be saved" schedmon snapshot -o wrapped
 

@@ -184,6 +184,7 @@ static pid_t start_reader(void)
 TEST(a_wakeup_names_its_waker_only_in_task_context)
 {
 	pid_t reader = start_reader(), napper;
+	int nr_wakeups;
 
 	watch_begin(&watch);
 	poke(reader);
@@ -192,8 +193,12 @@ TEST(a_wakeup_names_its_waker_only_in_task_context)
 	watch_end(&watch);
 	kill(reader, SIGKILL);
 
-	EXPECT_EQ(1, count_events(&watch, is_about(reader, EVENT_WAKING) &&
-				  e->context == CONTEXT_TASK && e->current == (u32)getpid()));
+	/* Under PREEMPT_RT it may sleep again, on a lock that its waker still holds. */
+	nr_wakeups = count_events(&watch, is_about(reader, EVENT_WAKING));
+	EXPECT_GE(nr_wakeups, 1);
+	EXPECT_EQ(nr_wakeups, count_events(&watch, is_about(reader, EVENT_WAKING) &&
+					   e->context == CONTEXT_TASK &&
+					   e->current == (u32)getpid()));
 	EXPECT_GE(count_events(&watch, is_about(napper, EVENT_WAKING) &&
 			       e->context != CONTEXT_TASK), 10);
 }
