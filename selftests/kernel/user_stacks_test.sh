@@ -1,7 +1,7 @@
 #!/bin/bash
 # SPDX-License-Identifier: GPL-2.0-only
 # record --stacks names the functions of a program that has exited, and gives nothing else away.
-# guest: icount kernels=6.1,6.12,6.12-rt,backports
+# guest: icount kernels=6.1,6.12,6.12-rt,backports,arm64
 . "${0%/*}/lib/tap.sh"
 . "${0%/*}/lib/jobs.sh"
 
