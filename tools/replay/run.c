@@ -231,29 +231,27 @@ static int take_signals(struct supervisor *supervisor)
 		      WIFSIGNALED(status) ? strsignal(WTERMSIG(status)) : "they exited");
 }
 
-/* Takes those that are due. Returns the time until the next, in @left, or NULL if there is none. */
-static struct timespec *take_group_steps(struct supervisor *supervisor, struct timespec *left)
+/* Takes those that are due. Returns the time of the next, or U64_MAX. */
+static u64 take_group_steps(struct supervisor *supervisor)
 {
 	const struct plan *plan = supervisor->plan;
 
 	if (!supervisor->workload->started || !supervisor->cgroups.paths.nr)
-		return NULL;
+		return U64_MAX;
 	for (; supervisor->nr_group_steps < plan->group_steps.nr; supervisor->nr_group_steps++) {
 		const struct group_step *step =
 			&plan->group_steps.items[supervisor->nr_group_steps];
-		u64 left_ns = sub_floor(supervisor->workload->start_ns + step->time_ns,
-					clock_ns(CLOCK_MONOTONIC));
+		u64 due_ns = supervisor->workload->start_ns + step->time_ns;
 		int error;
 
-		*left = to_timespec(left_ns);
-		if (left_ns)
-			return left;
+		if (due_ns > clock_ns(CLOCK_MONOTONIC))
+			return due_ns;
 		error = cgroups_take_step(&supervisor->cgroups, step);
 		if (error)
 			grave_caveat(supervisor->caveats, "a change of a cgroup's limits: %s",
 				     errno_text(error));
 	}
-	return NULL;
+	return U64_MAX;
 }
 
 /* Sleeps until it is notified, with @count at zero. Each wakeup disturbs the replay. */
@@ -264,18 +262,23 @@ static int supervise(struct supervisor *supervisor, const u32 *count, struct met
 		{ supervisor->signal_fd, POLLIN },
 		{ meter ? meter->fd : -1, POLLIN },
 		{ workload->notify_fd, POLLIN },
-		{ supervisor->guard.nr ? supervisor->guard.timer_fd : -1, POLLIN },
 	};
-	struct timespec left;
 	u64 ticks;
 
 	for (;;) {
-		if (ppoll(fds, ARRAY_SIZE(fds), take_group_steps(supervisor, &left), NULL) < 0 &&
+		u64 due_ns = take_group_steps(supervisor);
+		struct timespec left;
+
+		/* No timerfd: under PREEMPT_RT, a thread that may be starved would run it. */
+		if (supervisor->guard.nr)
+			due_ns = min(due_ns, supervisor->guard.due_ns);
+		left = to_timespec(sub_floor(due_ns, clock_ns(CLOCK_MONOTONIC)));
+		if (ppoll(fds, ARRAY_SIZE(fds), due_ns == U64_MAX ? NULL : &left, NULL) < 0 &&
 		    errno != EINTR)
 			return pr_errno("cannot wait for the replay");
 		if (fds[0].revents && take_signals(supervisor))
 			return -1;
-		if (fds[3].revents && starvation_check(&supervisor->guard))
+		if (starvation_check(&supervisor->guard))
 			return -1;
 		if (fds[1].revents && meter->read(meter, workload->start_ns))
 			return -1;

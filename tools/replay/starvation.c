@@ -1,7 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include <sched.h>
 #include <sys/resource.h>
-#include <sys/timerfd.h>
 
 #include "base/error.h"
 #include "base/units.h"
@@ -48,12 +47,7 @@ static int start_canary(struct canary *canary, u32 cpu)
 
 int starvation_start(struct starvation_guard *guard, const struct cpulist *cpus, u64 limit_ns)
 {
-	struct timespec interval = to_timespec(STARVATION_CHECK_NS);
-
-	guard->timer_fd = timerfd_create(CLOCK_MONOTONIC, TFD_NONBLOCK | TFD_CLOEXEC);
-	if (guard->timer_fd < 0)
-		return pr_errno("cannot create a timer");
-	timerfd_settime(guard->timer_fd, 0, &(struct itimerspec){ interval, interval }, NULL);
+	guard->due_ns = clock_ns(CLOCK_MONOTONIC) + STARVATION_CHECK_NS;
 	guard->limit_ns = limit_ns;
 	guard->canaries = xcalloc(CPU_COUNT_S(sizeof(*cpus), (const cpu_set_t *)cpus),
 				  sizeof(*guard->canaries));
@@ -78,10 +72,11 @@ static u32 signal_canary(struct canary *canary, u32 state)
 /* It counts checks and not time, so that a replay that was suspended with Ctrl-Z can go on. */
 int starvation_check(struct starvation_guard *guard)
 {
-	u64 expirations;
+	u64 now_ns = clock_ns(CLOCK_MONOTONIC);
 
-	if (read(guard->timer_fd, &expirations, sizeof(expirations)) < 0)
+	if (!guard->nr || now_ns < guard->due_ns)
 		return 0;
+	guard->due_ns = now_ns + STARVATION_CHECK_NS;
 	for (struct canary *canary = guard->canaries; canary < guard->canaries + guard->nr;
 	     canary++) {
 		bool ran = signal_canary(canary, CANARY_WOKEN) == CANARY_ASLEEP;
@@ -103,7 +98,5 @@ void starvation_stop(struct starvation_guard *guard)
 		signal_canary(&guard->canaries[i], CANARY_ENDING);
 		pthread_join(guard->canaries[i].thread, NULL);
 	}
-	if (guard->canaries)
-		close(guard->timer_fd);
 	free(guard->canaries);
 }

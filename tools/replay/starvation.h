@@ -25,7 +25,7 @@ struct starvation_guard {
 	struct canary *canaries;
 	size_t nr;
 	u64 limit_ns;
-	int timer_fd;			/* readable when a check is due; only with @canaries */
+	u64 due_ns;			/* of the next check; only with @canaries */
 };
 
 /* Whether the kernel's real-time throttling keeps time for ordinary tasks by itself. */
@@ -33,7 +33,7 @@ bool kernel_throttles_realtime(u64 limit_ns);
 
 /* The caller must be above the replay's threads, with SCHED_RESET_ON_FORK. */
 int starvation_start(struct starvation_guard *guard, const struct cpulist *cpus, u64 limit_ns);
-/* Fails, with the reason, just before a CPU has been denied to them for the limit. */
+/* If it is due. Fails, with the reason, just before a CPU has been denied to them for the limit. */
 int starvation_check(struct starvation_guard *guard);
 /* Call once the replay's threads are gone. */
 void starvation_stop(struct starvation_guard *guard);
