@@ -161,6 +161,35 @@ def test_a_late_timer_names_the_function_and_counts_in_the_worst_wait():
           ({"late_timer": 8, "unpreemptible": 0.01}, "burn_with_irqs_off"))
 
 
+def behind_a_starved_timer_thread(ends):
+    """As under PREEMPT_RT: the server's timer is due at 10 ms, but a hog has the CPU until 210."""
+    s = scene()
+    s.add(0, "identity", implied=1, tid=19, known=51, pid=19, name="ktimers/0", cgroup_id=1,
+          kthread=1)
+    wake(s, 0, SERVER)
+    switch(s, 0, "R", SERVER)
+    wake(s, 1, HOG)
+    switch(s, 1, "S", HOG, prio=69)
+    wake(s, 10, 19)
+    if ends:
+        switch(s, 210, "S", 19, prio=98)
+        wake(s, 210, SERVER, "softirq")
+        s.on_cpu(210, 0, "late_timer", tid=SERVER, late_ns=200 * MS)
+        switch(s, 210.01, "S", SERVER)
+    return ask(save(s, 211), "--tid", SERVER)
+
+
+def test_a_timer_that_is_late_for_want_of_a_cpu_blames_the_task_that_had_it():
+    why, kinds = behind_a_starved_timer_thread(ends=True)
+    equal((kinds, why["findings"][0]["culprit_tid"]), (["late_timer"], HOG))
+    assert "not the problem" not in why["verdict"] and "hog" in why["advice"][0]["text"], why
+
+
+def test_a_timer_thread_that_starves_to_the_end_is_a_doubt():
+    why, _ = behind_a_starved_timer_thread(ends=False)
+    assert "not the problem" not in why["verdict"] and "behind hog" in why["doubts"], why
+
+
 def on_a_cpu(event):
     """The server runs for 100 ms, in each 10 of which @event happens."""
     s = scene()

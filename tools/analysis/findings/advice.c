@@ -256,6 +256,12 @@ static bool may_be_favoured(const struct draft *draft)
 		 draft->rivalry->ours.weight >= DEFAULT_WEIGHT));
 }
 
+static void look_at_long_runner(struct draft *draft)
+{
+	look(draft, xasprintf("see why %s runs for so long without sleeping, since nothing less "
+			      "urgent can use its CPU meanwhile", draft->rivals.pool.name));
+}
+
 /* A task that is meant to wait is left so, unless it has jobs to finish and its rival has none. */
 static void advise_on_urgent_rival(struct draft *draft)
 {
@@ -263,9 +269,7 @@ static void advise_on_urgent_rival(struct draft *draft)
 	const struct why *why = draft->why;
 
 	if (draft->finding->kind == FINDING_STARVATION) {
-		look(draft, xasprintf("see why %s runs for so long without sleeping, since nothing "
-				      "less urgent can use its CPU meanwhile",
-				      draft->rivals.pool.name));
+		look_at_long_runner(draft);
 		return;
 	}
 	if (is_realtime(rivalry->theirs.prio) || !may_be_favoured(draft) ||
@@ -375,6 +379,8 @@ static void advise_on_reason(struct draft *draft)
 
 	if (draft->finding->reason == REASON_DEADLINE_BUDGET)
 		advise_on_budget(draft);
+	else if (draft->finding->reason == REASON_LATE_TIMER && draft->finding->culprit.task)
+		look_at_long_runner(draft);
 	else if (is_own_interrupt(draft->finding->culprit.task))
 		look(draft, xstrdup("see what the CPU's own interrupts run, with ftrace's timer "
 				    "and ipi events, or in a guest look on the host"));

@@ -144,6 +144,7 @@ char *describe_where(const struct account *account, enum reason reason)
 	if (!culprit || culprit->ns < account->time.ns[reason] / 4)
 		return place;
 	text = xasprintf("%s%s%s%s", place ?: "", place ? "; " : "",
+			 reason == REASON_LATE_TIMER ? "the timers' thread waited behind " :
 			 reason_info[reason].status == TASK_SLEEPING ? "ended by " : "",
 			 culprit->nr_tasks > 1 ? culprit->name : pool_text(culprit));
 	free(place);
@@ -168,7 +169,8 @@ static void report(struct why *why, size_t index, enum reason reason, u64 ns)
 	finding->count = detail->count;
 	finding->start_ns = detail->worst_start_ns;
 	finding->end_ns = detail->worst_end_ns;
-	if (detail->culprits.pools.nr)
+	if (detail->culprits.pools.nr &&
+	    (reason != REASON_LATE_TIMER || detail->culprits.ns >= ns / 2))
 		finding->culprit = *detail->culprits.pools.items;
 	if (realtime)
 		finding->weight *= REALTIME_WEIGHT;

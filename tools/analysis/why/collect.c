@@ -74,7 +74,9 @@ static void add_site(struct reason_detail *detail, const struct site *site, u64 
 static void add_detail(const struct why *why, struct reason_detail *detail,
 		       const struct segment *segment, u64 ns)
 {
-	const struct task *culprit = segment->culprit ?: wakeup_waker(segment->wakeup);
+	const struct task *culprit = segment->reason == REASON_LATE_TIMER ?
+					     held_up_timer(why, segment) :
+					     segment->culprit ?: wakeup_waker(segment->wakeup);
 
 	detail->count++;
 	if (ns > detail->worst_end_ns - detail->worst_start_ns) {
@@ -188,12 +190,16 @@ static void on_wait(struct observer *observer, const struct wait *whole)
 {
 	struct accounts *accounts = container_of(observer, struct accounts, observer);
 	const struct why *why = accounts->why;
-	size_t subject = role_of(why, whole->task)->subject;
+	const struct role *role = role_of(why, whole->task);
+	size_t subject = role->subject;
 	const struct wait *wait;
 	struct account *account;
 	struct wait copy;
 	u64 ns, late_ns;
 
+	if (unlikely(role->kernel_thread) && whole->end_ns - whole->start_ns >= SLOW_NS / 2)
+		note_timer_thread(task_data(&why->parts->roles, whole->task), observer->model,
+				  whole);
 	wait = subject != NO_SUBJECT && whole->known ? chosen_part(why, whole, &copy) : NULL;
 	if (!wait)
 		return;

@@ -84,6 +84,12 @@ struct why_parts {
 	bool unsound;			/* the trace's faults touch the waits themselves */
 };
 
+/* The latest long wait of a thread that runs timers. */
+struct timers_held {
+	u64 start_ns, end_ns;
+	const struct task *by;
+};
+
 /* Each task's link to the first reading. */
 struct role {
 	const struct task *final;	/* NULL until role_of() is asked */
@@ -92,6 +98,7 @@ struct role {
 	bool chosen;			/* by the filter */
 	bool kernel_thread;
 	struct raised raised;
+	struct timers_held held;
 };
 
 const struct role *find_role(const struct why *why, const struct task *task);
@@ -200,6 +207,13 @@ bool work_together(const struct why *why, const struct task *a, const struct tas
 void pick_subjects(struct why *why);
 /* Its waiting at @scale or more that is no more than what its settings and its appetite ask for. */
 u64 expected_ns(const struct why *why, const struct task *task, enum scale scale);
+
+/* @wait is a long one of a kernel thread, whose role this is. */
+void note_timer_thread(struct role *role, const struct model *model, const struct wait *wait);
+/* Who kept the thread that ran the timer from its CPU, for most of @late; or NULL. */
+const struct task *held_up_timer(const struct why *why, const struct segment *late);
+/* Adds a doubt if a thread of @account may still be asleep for that reason at the end. */
+void doubt_held_timers(struct why *why, const struct account *account);
 
 /* Each *_conclude() completes its part of the answer, and adds its findings. */
 struct accounts *accounts_attach(struct why *why);

@@ -230,7 +230,8 @@ static void conclude_with(struct why *why, const struct finding *finding,
 	const struct account *account = why->subjects[why->lead];
 	bool of_others = finding->kind == FINDING_INVERSION || finding->kind == FINDING_YIELD_STORM;
 	bool small = !of_others && waiting_share(account) < SMALL_SHARE;
-	bool of_waits = finding->kind != FINDING_REASON || cause_of(finding) != NR_CAUSES;
+	bool of_waits = finding->kind != FINDING_REASON || cause_of(finding) != NR_CAUSES ||
+			(finding->reason == REASON_LATE_TIMER && finding->culprit.task);
 	char *share = describe_share(why, most, of_others);
 
 	if (small && !of_waits && !has_wait_finding(why) && !waits_through(holdup))
@@ -293,6 +294,8 @@ static void find_doubts(struct why *why)
 			     share_text((double)account->time.ns[REASON_UNKNOWN] /
 					account->life_ns));
 	doubt_long_sleep(why, account);
+	if (!is_everyone(why))
+		doubt_held_timers(why, account);
 	if (why->findings.nr && may_be_quota(why, why->findings.items))
 		add_sentence(&why->doubts, "The trace does not record CPU quotas, and one would "
 					   "look the same.");
