@@ -137,8 +137,9 @@ def test_a_deadline_task_wakes_with_no_budget():
 
 def test_the_limit_on_real_time_tasks():
     # The loop is mostly woken while the limit is in force, with no switch to show for it.
-    trace, truth = plant(hog("spinner", policy="fifo 50"), loop("victim", 0.1, 7, policy="fifo 60"),
-                         hog(nice=19), length=2100)
+    # Under PREEMPT_RT the spinner would hold up the hog's timer, so it starts second.
+    trace, truth = plant(hog("spinner", policy="fifo 50", phase=1),
+                         loop("victim", 0.1, 7, policy="fifo 60"), hog(nice=19), length=2100)
     spinner, victim = trace.time["spinner"], trace.time["victim"]
     assert truth["victim"].lost > 30
     near(spinner["rt_limit"], truth["spinner"].waited - victim["running"], 0.05)

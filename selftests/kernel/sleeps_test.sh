@@ -70,7 +70,7 @@ schedmon record -q -d 100ms -o open
 schedmon snapshot -o snapshot 2>/dev/null
 check_equal "a sleep that outlasts a recording is explained" "$(longest open tac 2,4-6)" \
 	"pipe|read|pipe|$(stat -c %i fifo)"
-check_equal "so is one that outlasts a snapshot" "$(longest snapshot tac 2,4-7)" \
+check_equal "so is one that outlasts a snapshot" "$(longest snapshot 'tac|pipe' 2,4-7)" \
 	"$(longest open tac 2,4-7)"
 # The kernel's list goes on into its entry code.
 frames=$(longest open tac 7)

@@ -19,10 +19,6 @@ unwinders() {
 }
 
 cd "$(mktemp -d)" || bail_out "no scratch folder"
-# The clock would leap while the recorder opened these. The host cannot copy arm64's in.
-mapfile -t libraries < <(ldd "$(type -P schedmon)" "$(type -P frames)" | grep -oP '\s\K/\S+')
-touch -ch "${libraries[@]}"
-touch -c "${libraries[@]}"
 insmod "$SCHEDMON_KO" || bail_out "the module does not load"
 
 check "it records" schedmon record --stacks -o trace -- frames 10

@@ -1,10 +1,13 @@
 # SPDX-License-Identifier: GPL-2.0-only
 """The words in which a situation is declared. Times are in milliseconds."""
 
+import os
 from collections.abc import Callable
 from dataclasses import dataclass, field
 
 NOT_THE_PROBLEM = "the scheduler is not the problem"
+# There, softirqs and the timers of ordinary tasks run in threads, which can be kept waiting.
+PREEMPT_RT = os.environ.get("SCHEDMON_KERNEL", "").endswith("-rt")
 
 SITUATIONS = {}
 

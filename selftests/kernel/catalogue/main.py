@@ -37,14 +37,15 @@ def passes(situation):
         return not subprocess.call(["unshare", "--pid", "--fork", "--mount-proc", sys.executable,
                                     sys.argv[0], situation.name])
     trial = Trial(situation, with_checks=bool(os.environ.get("CHECKS")))
-    autogroups = AUTOGROUPS.read_text()
+    autogroups = AUTOGROUPS.exists() and AUTOGROUPS.read_text()
     try:
         with version_1() if situation.version == 1 else nullcontext():
             trial.run()
     except Exception:
         import traceback
         trial.faults += traceback.format_exc(limit=-2).splitlines()
-    AUTOGROUPS.write_text(autogroups)
+    if autogroups:
+        AUTOGROUPS.write_text(autogroups)
 
     story = trial.story + [f"WRONG: {fault}" for fault in trial.faults]
     trial.trace.with_suffix(".txt").write_text("".join(f"{line}\n" for line in story))
@@ -56,6 +57,8 @@ def passes(situation):
 def is_chosen(situation):
     kernel = os.environ["SCHEDMON_KERNEL"]
     if situation.kernels and kernel not in situation.kernels:
+        return False
+    if any(task.session for task in situation.tasks) and not AUTOGROUPS.exists():
         return False
     if pattern := os.environ.get("CASES"):
         return re.search(pattern, situation.name)

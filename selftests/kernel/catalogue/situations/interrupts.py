@@ -1,7 +1,7 @@
 # SPDX-License-Identifier: GPL-2.0-only
 """Time that the kernel or the host takes: interrupts, sections without them, steal and reclaim."""
 
-from ..declare import NOT_THE_PROBLEM, control, hog, loop, situation
+from ..declare import NOT_THE_PROBLEM, PREEMPT_RT, control, hog, loop, situation
 
 # No priority, weight or CPU of a task's is the cure for any of these.
 NO_TASKS_FAULT = dict(never=["nice", "priority", "weight", "move", "neighbour"], length=400,
@@ -28,7 +28,8 @@ situation("preemption-off", URGENT, loop("hog", 15, 100, phase=0.5, inside="pree
           finds="unpreemptible", culprit="hog", **BEHIND)
 
 control("light-softirqs", loop("loop", 2, 10), burn=("softirq", 0.005, 1), length=400,
-        truth=lambda m: m["loop"].worst < 2.1, ask=["--comm loop", ""])
+        truth=lambda m: m["loop"].worst < 2.1, ask=["--comm loop", ""],
+        says=["Nothing notable" if PREEMPT_RT else NOT_THE_PROBLEM])
 
 control("light-device-under-a-fifo-loop", loop("loop", 1, 5, policy="fifo 80"), hog(nice=19),
         burn=("hardirq", 0.004, 0.7), length=400,

@@ -3,7 +3,7 @@
 
 import re
 
-from ..declare import NOT_THE_PROBLEM, control, hog, loop, once, situation
+from ..declare import NOT_THE_PROBLEM, PREEMPT_RT, control, hog, loop, once, situation
 from ..judge import finding, near
 from ..stage import MS
 
@@ -59,10 +59,13 @@ situation("inversion", *locking("plain"), length=30, truth=lambda m: 20 < m["hig
 control("inheritance", *locking("inherit"), length=30, truth=lambda m: m["high"].lost < 1.2,
         ask=["--comm high", ""], says=[], verify=there_is_no_inversion)
 
+STARVED = "late_timer" if PREEMPT_RT else "starvation"
+
 situation("starvation", once("hog", 120, policy="fifo 30"), once("victim", 0.1, at=0.01),
           length=130, truth=lambda m: 119 < m["victim"].lost < 122,
-          ask=["--comm victim"], finds="starvation", culprit="hog", never=["overload"],
-          verify=lambda t: near(finding(t.why("--comm victim"), "starvation")["ns"], 120 * MS))
+          ask=["--comm victim"], finds=STARVED, culprit="hog", never=["overload"],
+          never_says=[NOT_THE_PROBLEM, "interrupts off"],
+          verify=lambda t: near(finding(t.why("--comm victim"), STARVED)["ns"], 120 * MS))
 
 situation("turns", hog("worker", threads=2), length=120,
           truth=lambda m: 0.45 < m["worker"].share < 0.55 and m["worker"].worst < 20,

@@ -94,9 +94,9 @@ situation("moved-out-of-the-quota", loop("victim", 30, 100, cgroup="/svc"), leng
           cgroups={"/svc": quota(10), "/free": {}}, changes=[(1000, "victim", {"cgroup": "/free"})],
           truth=throttled("/svc"), finds="quota", says=["/svc"], never_says=["quota of /free"])
 
-# Its fair share is a fifth, so lifting the quota gains next to nothing.
+# Its fair share is a fifth, so lifting the quota gains only a third more.
 situation("quota-just-below-the-fair-share", hog("victim", cgroup="/svc"),
-          *(hog(name, cgroup=f"/{name}") for name in "abcd"),
+          *(hog(name, cgroup=f"/{name}") for name in "abcd"), length=3000,
           cgroups={"/svc": quota(15), **{f"/{name}": {} for name in "abcd"}},
           truth=throttled("/svc", 50), ask=["--comm victim"], never_says=[NOT_THE_PROBLEM])
 

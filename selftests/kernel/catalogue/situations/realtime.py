@@ -75,9 +75,9 @@ HELD_BACK = dict(never=["move", "nice", "neighbour"], never_says=["keep hog off"
 situation("deadline-budget", loop("victim", 7, 41, policy="deadline 2 10"), hog(nice=19),
           truth=lambda m: m["victim"].late > 5, finds="deadline_budget", **HELD_BACK)
 
-situation("limit-on-real-time", hog("victim", policy="fifo 50"), hog(nice=19), length=3000,
-          truth=lambda m: 0.02 < m["victim"].share < 0.07, ask=["--comm victim"], finds="rt_limit",
-          **HELD_BACK)
+situation("limit-on-real-time", hog("victim", policy="fifo 50", phase=1), hog(nice=19),
+          length=3000, truth=lambda m: 0.02 < m["victim"].share < 0.07, ask=["--comm victim"],
+          finds="rt_limit", **HELD_BACK)
 
 # Kernels that are fully preemptible have neither of these.
 UNPREEMPTED = dict(kernels=["6.1", "6.12"], length=200, ask=["--comm victim"], **HELD_BACK)

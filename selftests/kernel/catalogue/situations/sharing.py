@@ -126,9 +126,12 @@ OWN = dict(truth=is_late, ask=["--comm victim"], finds="own_setting")
 situation("own-weight", loop("victim", 2, 20, cgroup="/v"), hog(cgroup="/h"),
           cgroups={"/v": weight(1), "/h": {}}, says=[r"cpu\.weight"], advises="weight", **OWN)
 
+# On Linux 7.3 these finish two jobs in a second, which is too few to tell them from a hog.
+IDLE_LENGTH = 2500
+
 situation("own-idle-cgroup", loop("victim", 2, 20, cgroup="/v"), hog(cgroup="/h"),
           cgroups={"/v": {"cpu.idle": 1}, "/h": {}}, says=[r"cpu\.idle"], advises="cgroup_idle",
-          by_kernel=True, **OWN)
+          by_kernel=True, length=IDLE_LENGTH, **OWN)
 
 situation("own-parents-weight", loop("victim", 2, 20, cgroup="/a/v"), hog(cgroup="/h"),
           cgroups={"/a": weight(1), "/a/v": weight(500), "/h": {}}, says=[r"/a\b(?!/)"],
@@ -138,10 +141,10 @@ situation("own-nice", loop("victim", 2, 20, nice=19), hog(), says=["nice 19"], a
           **OWN)
 
 situation("own-idle-policy", loop("victim", 2, 20, policy="idle"), hog(), advises="policy",
-          never=["nice"], **OWN)
+          never=["nice"], length=IDLE_LENGTH, **OWN)
 
 situation("own-idle-policy-and-nice", loop("victim", 2, 20, policy="idle", nice=19), hog(),
-          advises="policy", **OWN)
+          advises="policy", length=IDLE_LENGTH, **OWN)
 
 
 def it_is_the_victim(trial):
