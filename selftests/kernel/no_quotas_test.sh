@@ -20,6 +20,6 @@ check_equal "nothing is throttled, and a cgroup's threads still wait for each ot
 check_equal "tasks have their cgroups, and sleeps their reasons" \
 	"$(from_summary trace '.tasks[] | select(.name == "sleep") | "\(.cgroup) \(.time.timer > 4e7)"')" \
 	"/svc true"
-check_fails "user stacks are refused, with the cause" 1 "PREEMPT_NOTIFIERS" \
+check_fails "user stacks are refused, with the cause" 125 "PREEMPT_NOTIFIERS" \
 	schedmon record --stacks -o stacks -- true
 finish

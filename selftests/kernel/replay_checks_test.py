@@ -8,7 +8,8 @@ import os
 from catalogue.main import main
 
 os.environ["CHECKS"] = "1"
-os.environ.setdefault("CASES", "^(two-sessions|version-1-shares|version-1-quota|fifo-peers|"
-                      "burst-is-too-small|sidecar-spends-the-quota|deadline-budget|"
-                      "own-idle-cgroup|favoured-neighbour|lifting-a-quota-hurts-another)$")
+os.environ["CASES"] = os.environ.get("CASES") or (
+    "^(two-sessions|version-1-shares|version-1-quota|fifo-peers|burst-is-too-small|"
+    "sidecar-spends-the-quota|deadline-budget|own-idle-cgroup|favoured-neighbour|"
+    "lifting-a-quota-hurts-another)$")
 main("one CPU")

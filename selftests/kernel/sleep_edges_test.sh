@@ -31,7 +31,8 @@ check_between "unless the recorder asks" "$(explained short relay)" 200 220
 schedmon record -q -o long --sleep-min 1s -- sleep 0.1
 check_equal "it may also ask for less" "$(longest long sleep 2,4)" "asleep|"
 schedmon record -q -o long -- sleep 0.1
-check_equal "which lasts only while it runs" "$(longest long sleep 2,4)" "timer|clock_nanosleep"
+check_equal "which lasts only while it runs" "$(longest long 'sleep|timer' 2,4)" \
+	"timer|clock_nanosleep"
 check_equal "config changes the threshold" \
 	"$(schedmon config --sleep-min 1us --json | jq .sleep_min_us)" 1
 

@@ -28,7 +28,7 @@ situation("preemption-off", URGENT, loop("hog", 15, 100, phase=0.5, inside="pree
           finds="unpreemptible", culprit="hog", **BEHIND)
 
 control("light-softirqs", loop("loop", 2, 10), burn=("softirq", 0.005, 1), length=400,
-        truth=lambda m: m["loop"].worst < 2.1, ask=["--comm loop", ""],
+        truth=lambda m: m["loop"].late < 0.05, ask=["--comm loop", ""],
         says=["Nothing notable" if PREEMPT_RT else NOT_THE_PROBLEM])
 
 control("light-device-under-a-fifo-loop", loop("loop", 1, 5, policy="fifo 80"), hog(nice=19),
@@ -36,7 +36,7 @@ control("light-device-under-a-fifo-loop", loop("loop", 1, 5, policy="fifo 80"), 
         truth=lambda m: m["loop"].worst < 1.1, ask=["--comm loop", ""], says=[])
 
 control("interrupts-while-the-loop-sleeps", loop("loop", 1, 10, phase=2), length=400,
-        burn=("hardirq", 1, 10), truth=lambda m: m["loop"].worst < 1.1, ask=["--comm loop"])
+        burn=("hardirq", 1, 10), truth=lambda m: m["loop"].late < 0.02, ask=["--comm loop"])
 
 control("interrupts-off-while-the-loop-sleeps", loop("loop", 1, 10, policy="fifo 80"),
         loop("hog", 3, 10, phase=3, inside="irqs_off"), length=400,
