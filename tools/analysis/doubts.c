@@ -29,15 +29,15 @@ static bool is_long(const struct model *model, u64 ns)
 	return ns && ns >= duration_ns(model) / WAIT_PARTS;
 }
 
-static __printf(2, 3) void say(char **doubts, const char *format, ...)
+void add_sentence(char **text, const char *format, ...)
 {
-	char *before = *doubts, *sentence;
+	char *before = *text, *sentence;
 	va_list args;
 
 	va_start(args, format);
 	sentence = xvasprintf(format, args);
 	va_end(args);
-	*doubts = xasprintf("%s%s%s", before ?: "", before ? " " : "", sentence);
+	*text = xasprintf("%s%s%s", before ?: "", before ? " " : "", sentence);
 	free(sentence);
 	free(before);
 }
@@ -57,19 +57,22 @@ static void doubt_losses(char **doubts, const struct model *model)
 	const struct trace_info *info = model->info;
 
 	if (model->lost && (matters(model->lost, model->events) || hides_much(model)))
-		say(doubts, "At least %s event%s lost, against %s kept, so waits are missing.",
-		    count_text(model->lost), model->lost == 1 ? " was" : "s were",
-		    count_text(model->events));
+		add_sentence(doubts,
+			     "At least %s event%s lost, against %s kept, so waits are missing.",
+			     count_text(model->lost), model->lost == 1 ? " was" : "s were",
+			     count_text(model->events));
 	else if (model->gaps && hides_much(model))
-		say(doubts, "An unknown number of events were lost, so waits are missing.");
+		add_sentence(doubts,
+			     "An unknown number of events were lost, so waits are missing.");
 	if (info->incomplete)
-		say(doubts, "The file is cut short or damaged.");
+		add_sentence(doubts, "The file is cut short or damaged.");
 	if (matters(info->skipped_lines, model->events))
-		say(doubts, "%s line%s could not be read.", count_text(info->skipped_lines),
-		    plural(info->skipped_lines));
+		add_sentence(doubts, "%s line%s could not be read.",
+			     count_text(info->skipped_lines), plural(info->skipped_lines));
 	if (matters(model->out_of_order, model->events))
-		say(doubts, "%s of %s events %s out of order.", count_text(model->out_of_order),
-		    count_text(model->events), model->out_of_order == 1 ? "is" : "are");
+		add_sentence(doubts, "%s of %s events %s out of order.",
+			     count_text(model->out_of_order), count_text(model->events),
+			     model->out_of_order == 1 ? "is" : "are");
 }
 
 static void doubt_switches(char **doubts, const struct model *model)
@@ -77,18 +80,19 @@ static void doubt_switches(char **doubts, const struct model *model)
 	u64 mismatched = model->mismatched_switches;
 
 	if (!model->switches && !info_has(model->info, TRACE_HAS_EVERY_EVENT))
-		say(doubts, "The trace has no switches (record sched_switch too).");
+		add_sentence(doubts, "The trace has no switches (record sched_switch too).");
 	if (!mismatched || !(matters(mismatched, model->switches) || hides_much(model)))
 		return;
 	/* A tracer that follows a process sees the others come in, and never sees them leave. */
 	if (mismatched > 1 && model->unmatched_entries >= mismatched - mismatched / 10 &&
 	    mismatched >= model->switches / 10)
-		say(doubts, "Only one process seems to have been recorded, so its run time and "
-		    "waits are unknown (record all CPUs: add -a to perf record).");
+		add_sentence(doubts, "Only one process seems to have been recorded, so its run "
+			     "time and waits are unknown (record all CPUs: add -a to perf "
+			     "record).");
 	else
-		say(doubts, "%s of %s switches %s mismatched: events are missing, or only some "
-		    "tasks were recorded.", count_text(mismatched), count_text(model->switches),
-		    mismatched == 1 ? "is" : "are");
+		add_sentence(doubts, "%s of %s switches %s mismatched: events are missing, or only "
+			     "some tasks were recorded.", count_text(mismatched),
+			     count_text(model->switches), mismatched == 1 ? "is" : "are");
 }
 
 static void doubt_wakeups(char **doubts, const struct model *model)
@@ -97,12 +101,13 @@ static void doubt_wakeups(char **doubts, const struct model *model)
 	u64 wrong = max(model->missed_wakeups, model->stale_wakeups);
 
 	if (!model->wakeups && model->missed_wakeups)
-		say(doubts, "The trace has no wakeups, so waits after a sleep are unknown "
-		    "(record sched_waking too).");
+		add_sentence(doubts, "The trace has no wakeups, so waits after a sleep are unknown "
+			     "(record sched_waking too).");
 	else if (matters(wrong, model->switches) || (model->stale_wakeups && hides_much(model)))
-		say(doubts, "%s wakeup%s missing or out of order, so %s unknown: events were not "
-		    "recorded, or the CPUs' clocks disagree.", count_text(wrong),
-		    wrong == 1 ? " is" : "s are", wrong == 1 ? "a wait is" : "those waits are");
+		add_sentence(doubts, "%s wakeup%s missing or out of order, so %s unknown: events "
+			     "were not recorded, or the CPUs' clocks disagree.", count_text(wrong),
+			     wrong == 1 ? " is" : "s are",
+			     wrong == 1 ? "a wait is" : "those waits are");
 }
 
 static u64 stranded_ns(const struct cpu *cpu)
@@ -147,21 +152,23 @@ static void doubt_cpus(char **doubts, const struct model *model)
 		if (seems_untraced(model, cpu)) {
 			nr_untraced++;
 			if (named)
-				say(doubts, "CPU %u was not traced, or never switched.", cpu->id);
+				add_sentence(doubts, "CPU %u was not traced, or never switched.",
+					     cpu->id);
 		} else if (falls_silent(model, cpu, most_events)) {
 			nr_silent++;
 			if (named)
-				say(doubts, "CPU %u falls silent after %s.", cpu->id,
-				    duration_text(cpu->last_event_ns - model->start_ns));
+				add_sentence(doubts, "CPU %u falls silent after %s.", cpu->id,
+					     duration_text(cpu->last_event_ns - model->start_ns));
 		}
 	}
 	if (nr_untraced + nr_silent > MAX_CPUS_NAMED)
-		say(doubts, "In all, %u CPUs are like that.", nr_untraced + nr_silent);
+		add_sentence(doubts, "In all, %u CPUs are like that.", nr_untraced + nr_silent);
 	if (nr_untraced)
-		say(doubts, "Waits on a CPU with no events are unknown (record all CPUs).");
+		add_sentence(doubts,
+			     "Waits on a CPU with no events are unknown (record all CPUs).");
 	if (nr_silent && !model->gaps)
-		say(doubts, "If the tracer's buffer was full, the waits and run time after that "
-		    "are not real.");
+		add_sentence(doubts, "If the tracer's buffer was full, the waits and run time "
+			     "after that are not real.");
 }
 
 char *trace_doubts(const struct model *model)

@@ -5,6 +5,9 @@
 
 #include "model/model.h"
 
+/* Appends to @text, which may be NULL. */
+__printf(2, 3) void add_sentence(char **text, const char *format, ...);
+
 /*
  * For a finished model: sentences such as "CPU 0 falls silent after 10 ms.", which the caller
  * frees, or NULL if the trace is sound.

@@ -60,16 +60,3 @@ struct finding *add_cause(struct why *why, enum finding_kind kind, size_t index,
 	finding->count = subject->slow.waits;
 	return finding;
 }
-
-void add_sentence(char **text, const char *format, ...)
-{
-	char *before = *text, *sentence;
-	va_list arguments;
-
-	va_start(arguments, format);
-	sentence = xvasprintf(format, arguments);
-	va_end(arguments);
-	*text = xasprintf("%s%s%s", before ?: "", before ? " " : "", sentence);
-	free(sentence);
-	free(before);
-}

@@ -5,6 +5,7 @@
 
 #include <linux/sched.h>
 
+#include "analysis/doubts.h"
 #include "analysis/holdups.h"
 #include "analysis/totals.h"
 #include "analysis/why.h"
@@ -262,8 +263,6 @@ void wakers_free(struct wakers *wakers);
 /* findings/findings.c. The result of the first two lasts until either is called, and weighs @ns. */
 struct finding *add_finding(struct why *why, enum finding_kind kind, size_t subject,
 			    const struct pool *who, u64 ns);
-/* Appends to @text, which may be NULL. */
-__printf(2, 3) void add_sentence(char **text, const char *format, ...);
 /* Of the slow waits of the subject's first pool. */
 struct finding *add_cause(struct why *why, enum finding_kind kind, size_t subject, u64 ns);
 /* "Slow waits come from ...", with the subject's name if it was picked. */

@@ -1,6 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* Ranks the findings, and gives the verdict: how much time, why, and what could make it wrong. */
-#include "analysis/doubts.h"
 #include "analysis/why/parts.h"
 #include "base/units.h"
 
