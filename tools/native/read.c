@@ -227,7 +227,7 @@ static int take_chunk(struct native *native)
 static void keep_cost(struct native *native, const struct event *events, int count)
 {
 	for (int i = 0; i < count; i++)
-		if (unlikely(events[i].type == EVENT_COST))
+		if (unlikely(events[i].type == EVENT_COST) && events[i].cost)
 			native->source.info.cost = *events[i].cost;
 }
 
