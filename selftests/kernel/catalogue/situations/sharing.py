@@ -126,8 +126,8 @@ OWN = dict(truth=is_late, ask=["--comm victim"], finds="own_setting")
 situation("own-weight", loop("victim", 2, 20, cgroup="/v"), hog(cgroup="/h"),
           cgroups={"/v": weight(1), "/h": {}}, says=[r"cpu\.weight"], advises="weight", **OWN)
 
-# On Linux 7.3 these finish two jobs in a second, which is too few to tell them from a hog.
-IDLE_LENGTH = 2500
+# On Linux 7.3 these finish two jobs in a second, and it takes five to tell them from a hog.
+IDLE_LENGTH = 4000
 
 situation("own-idle-cgroup", loop("victim", 2, 20, cgroup="/v"), hog(cgroup="/h"),
           cgroups={"/v": {"cpu.idle": 1}, "/h": {}}, says=[r"cpu\.idle"], advises="cgroup_idle",
