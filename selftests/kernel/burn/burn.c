@@ -156,10 +156,17 @@ static void make_handler(void)
 	generic_handle_irq_safe(irq);
 }
 
+static void empty_tasklet(struct tasklet_struct *unused)
+{
+}
+
+static DECLARE_TASKLET(tasklet, empty_tasklet);
+
+/* Linux 6.1 leaves any other kind to ksoftirqd, whenever that is waiting to run. */
 static void make_softirq(void)
 {
 	local_bh_disable();
-	napi_schedule(&napi);
+	tasklet_schedule(&tasklet);
 	local_bh_enable();
 }
 
@@ -225,6 +232,7 @@ no_handler:
 
 static void __exit burn_exit(void)
 {
+	tasklet_kill(&tasklet);
 	hrtimer_cancel(&timer);
 	napi_disable(&napi);
 	free_netdev(device);

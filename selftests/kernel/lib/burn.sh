@@ -11,8 +11,6 @@ BURN_COUNT=4000
 # interrupt_tenths vectors|handlers|softirqs: the tenths of a nanosecond that each takes, at best.
 interrupt_tenths() {
 	for _ in 1 2 3; do
-		# While ksoftirqd waits to run, Linux 6.1 leaves every softirq to it.
-		sleep 0.01
 		echo $BURN_COUNT > "$BURN/$1"
 		read -r burnt_ns < $BURN/burnt_ns
 		echo $((burnt_ns * 10 / BURN_COUNT))
