@@ -22,7 +22,10 @@ all=$!
 schedmon stat --prometheus --by cgroup --max-cgroups 2 -o /tmp/capped.prom 200ms &
 capped=$!
 eventually test -s /tmp/all.prom -a -s /tmp/capped.prom
-(in_cgroup held bursts 1 100ms 8ms 1s >/dev/null)
+# One thread, since the metric adds up threads' time and cpu.stat does not.
+in_cgroup held sh -c 'while :; do :; done' &
+sleep 1
+stop $! 2>/dev/null
 # The kernel counts a throttle as it ends, and the last can outlast the exit.
 sleep 0.2
 cp /sys/fs/cgroup/held/cpu.stat "$OUT/held.stat"
