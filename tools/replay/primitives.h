@@ -12,6 +12,10 @@
 
 #define THREAD_STACK_SIZE	(128 * 1024)
 
+#define load(pointer)		__atomic_load_n(pointer, __ATOMIC_ACQUIRE)
+#define store(pointer, value)	__atomic_store_n(pointer, value, __ATOMIC_RELEASE)
+#define replace(pointer, old, new) __sync_val_compare_and_swap(pointer, old, new)
+
 static inline long futex(u32 *word, int operation, u32 value)
 {
 	return syscall(SYS_futex, word, operation, value, NULL, NULL, 0);

@@ -7,23 +7,14 @@
 #include <sys/resource.h>
 #include <sys/timerfd.h>
 
+#include "replay/links.h"
 #include "replay/primitives.h"
 #include "replay/workload.h"
-
-/* A link is a futex. While its sleeper lends its priority, it holds the waker's tid instead. */
-#define LINK_UNUSED	0
-#define LINK_TAKEN	(FUTEX_TID_MASK - 2)
-#define LINK_AWAITED	(FUTEX_TID_MASK - 1)
-#define LINK_WOKEN	FUTEX_TID_MASK
 
 /* Long enough for the last thread to get off its CPU before the supervisor wants one. */
 #define NOTIFY_DELAY_NS	(2 * NSEC_PER_MSEC)
 /* Two readings of the clock this far apart, or a few turns, may have had a switch between them. */
 #define MIN_GAP_NS	700
-
-#define load(pointer)		__atomic_load_n(pointer, __ATOMIC_ACQUIRE)
-#define store(pointer, value)	__atomic_store_n(pointer, value, __ATOMIC_RELEASE)
-#define replace(pointer, old, new) __sync_val_compare_and_swap(pointer, old, new)
 
 struct worker {
 	const struct plan_thread *thread;
@@ -42,8 +33,6 @@ struct worker {
 /* The process has one workload. */
 static struct workload *workload;
 static struct worker *workers;
-static u32 *links;
-static u32 *laps;			/* by link: twice the last lap woken, plus one if awaited */
 static pthread_mutex_t *locks;
 static u8 rt_priorities[PRIO_FIRST_NORMAL];	/* by the plan's */
 static u64 gap_ns;
@@ -225,66 +214,6 @@ static void work_until(struct worker *worker, u64 work_ns)
 	}
 }
 
-/* Each of the two returns whether the thread that it has woken has yet to run. */
-static bool wake(u32 *link)
-{
-	u32 state = replace(link, LINK_UNUSED, LINK_WOKEN);
-
-	if (state == LINK_AWAITED) {
-		store(link, LINK_WOKEN);
-		futex(link, FUTEX_WAKE_PRIVATE, 1);
-		return load(link) == LINK_WOKEN;
-	}
-	if (state != LINK_UNUSED)
-		futex(link, FUTEX_UNLOCK_PI_PRIVATE, 0);
-	return false;
-}
-
-static bool wake_again(u32 *link, u32 lap)
-{
-	if (!(__atomic_fetch_add(link, 2 * (lap - load(link) / 2), __ATOMIC_ACQ_REL) & 1))
-		return false;
-	futex(link, FUTEX_WAKE_PRIVATE, 1);
-	return load(link) & 1;
-}
-
-/* A priority-inheriting lock that the waker holds until its wakeup. It cannot exit before that. */
-static void await_lending(u32 *link, u32 waker_tid)
-{
-	if (replace(link, LINK_UNUSED, waker_tid) == LINK_UNUSED &&
-	    !futex(link, FUTEX_LOCK_PI_PRIVATE, 0))
-		futex(link, FUTEX_UNLOCK_PI_PRIVATE, 0);
-}
-
-static void await(const struct step *step)
-{
-	u32 waker_tid = step->lends ? load(&workload->reports[step->thread].tid) : 0;
-	u32 *link = &links[step->link];
-
-	if (waker_tid) {
-		await_lending(link, waker_tid);
-		return;
-	}
-	replace(link, LINK_UNUSED, LINK_AWAITED);
-	while (load(link) == LINK_AWAITED)
-		futex(link, FUTEX_WAIT_PRIVATE, LINK_AWAITED);
-	store(link, LINK_TAKEN);
-}
-
-/* The waker may stop before it comes to this lap. */
-static void await_again(u32 *link, u32 lap, u64 stop_ns)
-{
-	struct timespec stop = to_timespec(stop_ns);
-	u32 state;
-
-	while ((state = __atomic_or_fetch(link, 1, __ATOMIC_ACQ_REL)) / 2 < lap) {
-		if (syscall(SYS_futex, link, FUTEX_WAIT_BITSET_PRIVATE, state, &stop, NULL,
-			    FUTEX_BITSET_MATCH_ANY) && errno == ETIMEDOUT)
-			break;
-	}
-	__atomic_and_fetch(link, ~1U, __ATOMIC_ACQ_REL);
-}
-
 static void *run_thread(void *argument);
 
 /* The child must not queue under its parent's settings, if it did not in the trace. */
@@ -354,15 +283,15 @@ static void take_step(struct worker *worker, const struct step *step)
 		spawn(&workers[step->thread], &worker->setting);
 		break;
 	case STEP_WAKE:
-		if ((worker->lap ? wake_again(&laps[step->link], worker->lap) :
-				   wake(&links[step->link])) && step->keeps_turn)
+		if (link_wake(step->link, worker->lap) && step->keeps_turn)
 			sched_yield();
 		break;
 	case STEP_AWAIT:
 		if (worker->lap)
-			await_again(&laps[step->link], worker->lap, worker->stop_ns);
+			link_await_again(step->link, worker->lap, worker->stop_ns);
 		else
-			await(step);
+			link_await(step->link,
+				   step->lends ? load(&workload->reports[step->thread].tid) : 0);
 		break;
 	case STEP_SLEEP_UNTIL:
 	case STEP_SLEEP_FOR:
@@ -596,12 +525,8 @@ void workload_run(struct workload *shared)
 	allow_for(workload->overhead);
 	fit_priorities(plan);
 	workers = xcalloc(plan->threads.nr, sizeof(*workers));
-	links = xcalloc(plan->nr_links + 1, sizeof(*links));
-	laps = xcalloc(plan->grows ? plan->nr_links + 1 : 1, sizeof(*laps));
 	locks = xcalloc(plan->nr_locks + 1, sizeof(*locks));
-	/* The page faults are taken now, and not by whoever comes first. */
-	for (u32 i = 0; i < plan->nr_links; i++)
-		store(&links[i], LINK_UNUSED);
+	links_init(plan->nr_links, plan->grows);
 	for (u32 i = 0; i < plan->nr_locks; i++)
 		pthread_mutex_init(&locks[i], NULL);
 	for (size_t i = 0; i < plan->threads.nr; i++) {
