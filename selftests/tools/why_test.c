@@ -449,6 +449,25 @@ TEST_F(why, an_idle_cpu_that_is_not_allowed_is_a_matter_of_affinity)
 	EXPECT_STREQ("--set victim:cpus=0-1", array_last(&why->advice)->check);
 }
 
+TEST_F(why, an_idle_cpu_is_seen_when_there_are_several_victims)
+{
+	const struct why *why;
+
+	allow(VICTIM, 3);
+	allow(DECOY, 3);
+	add_cpu(TID_IDLE);
+	run(0, HOG, STATE_RUNNABLE);
+	wake(0, VICTIM);
+	wake(0, DECOY);
+	run(20 * MS, VICTIM, STATE_SLEEPING);
+	run(21 * MS, DECOY, STATE_SLEEPING);
+	run(22 * MS, TID_IDLE, STATE_SLEEPING);
+	why = ask(0);
+	ASSERT_EQ(2, why->nr_subjects);
+	ASSERT_TRUE(found(why, FINDING_IDLE_ELSEWHERE));
+	EXPECT_EQ(21 * MS, found(why, FINDING_IDLE_ELSEWHERE)->ns);
+}
+
 TEST_F(why, a_busy_cpu_offers_no_room)
 {
 	EXPECT_EQ(1, wait_beside_cpu(3, 0)->findings.nr);

@@ -185,6 +185,15 @@ static void on_wait(struct observer *observer, const struct wait *wait)
 	waiter->zone->crowded_ns[subject] += excess(causes.ns[CAUSE_CONTENDED], spare_ns);
 }
 
+static bool anyone_is_notable(const struct why *why)
+{
+	for (size_t i = 0; i < why->nr_subjects; i++) {
+		if (why->subjects[i]->notable)
+			return true;
+	}
+	return false;
+}
+
 struct crowding *crowding_attach(struct why *why)
 {
 	struct crowding *crowding = xzalloc(sizeof(*crowding));
@@ -192,7 +201,7 @@ struct crowding *crowding_attach(struct why *why)
 	crowding->why = why;
 	crowding->nr_cpus = why->parts->survey.model->nr_cpus;
 	crowding->cpus = xcalloc(crowding->nr_cpus + 1, sizeof(*crowding->cpus));
-	if (why->all->notable) {
+	if (anyone_is_notable(why)) {
 		crowding->observer = (struct observer){
 			.queue = on_queue,
 			.switch_out = on_switch_out,
