@@ -35,7 +35,8 @@ endif
 # The libraries' headers count as system headers, so that warnings are about our code alone.
 PACKAGE_CFLAGS := $(filter -I%,$(shell $(PKG_CONFIG) --silence-errors --cflags $(PACKAGES)))
 
-TOOLS_CFLAGS := -std=gnu11 -D_GNU_SOURCE -D_FILE_OFFSET_BITS=64 -pthread \
+# A vector that is loaded from members that have just been stored stalls, on each event.
+TOOLS_CFLAGS := -std=gnu11 -D_GNU_SOURCE -D_FILE_OFFSET_BITS=64 -pthread -fno-tree-slp-vectorize \
 	-Wall -Wextra $(if $(WERROR),-Werror) -Wno-unused-parameter \
 	-Wno-missing-field-initializers -Wmissing-prototypes -Wstrict-prototypes \
 	-I$(TOOLS_DIR) -I$(TOP_DIR) $(PACKAGE_CFLAGS:-I%=-isystem %) \

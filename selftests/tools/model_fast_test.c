@@ -5,12 +5,13 @@
 #include "model/checkpoint.h"
 #include "model/history.h"
 
-enum listening { TO_SLICES, TO_SEGMENTS, TO_SUMS, TO_EVENTS, NR_LISTENINGS };
+enum listening { TO_SLICES, TO_SEGMENTS, TO_SUMS, TO_EVENTS, TO_SOME_TASKS, NR_LISTENINGS };
 
 struct run {
 	struct observer observer;
 	enum listening listening;
-	u64 digest, nr_ahead, nr_wrong;
+	u64 digest, nr_ahead, nr_wrong, nr_unwanted;
+	struct observer sleeps;		/* beside one that sums */
 };
 
 static struct run *run_of(struct observer *observer)
@@ -30,17 +31,51 @@ static u32 id(const struct task *task)
 	return task ? task->utid : 0;
 }
 
+/* Every other task is muted for the rest of each millisecond in which it is heard of. */
+static bool is_unwanted(struct observer *observer, struct task *task)
+{
+	u64 now_ns = observer->model->now_ns;
+	struct run *run = run_of(observer);
+
+	if (run->listening != TO_SOME_TASKS || task->utid % 2)
+		return false;
+	model_mute(task, now_ns - now_ns % NSEC_PER_MSEC + NSEC_PER_MSEC);
+	run->nr_unwanted++;
+	return true;
+}
+
+static void digest_segment(struct observer *observer, const struct segment *segment)
+{
+	digest(observer, id(segment->task), segment->start_ns, segment->end_ns, segment->cpu,
+	       segment->reason, id(segment->culprit), !segment->cgroup, !segment->wait,
+	       !segment->wakeup, !segment->site, segment->object_id);
+}
+
 static void on_segment(struct observer *observer, const struct segment *segment)
 {
 	struct times *times = task_data(observer, segment->task);
 
+	if (is_unwanted(observer, segment->task))
+		return;
 	times->ns[segment->reason] += segment->end_ns - segment->start_ns;
 	if (run_of(observer)->listening == TO_SUMS)
 		model_sum_into(observer->model, segment->task, times);
 	else
-		digest(observer, id(segment->task), segment->start_ns, segment->end_ns,
-		       segment->cpu, segment->reason, id(segment->culprit), !segment->cgroup,
-		       !segment->wait, !segment->wakeup, !segment->site, segment->object_id);
+		digest_segment(observer, segment);
+}
+
+static void on_sleep_segment(struct observer *sleeps, const struct segment *segment)
+{
+	if (sleeps->only_reasons & BIT(segment->reason))
+		digest_segment(&container_of(sleeps, struct run, sleeps)->observer, segment);
+}
+
+static void on_wakeup(struct observer *observer, struct task *task, const struct wakeup *wakeup,
+		      const struct event *event)
+{
+	if (!is_unwanted(observer, task))
+		digest(observer, id(task), task->status, wakeup->time_ns, id(wakeup_waker(wakeup)),
+		       wakeup->cpu, wakeup->context);
 }
 
 static void on_slice(struct observer *observer, const struct slice *slice)
@@ -52,7 +87,8 @@ static void on_slice(struct observer *observer, const struct slice *slice)
 static void on_switch_out(struct observer *observer, struct task *task, const struct cpu *cpu,
 			  enum task_state state)
 {
-	digest(observer, id(task), task->status, cpu->id, state);
+	if (!is_unwanted(observer, task))
+		digest(observer, id(task), task->status, cpu->id, state);
 }
 
 static void take_from_wait(void *context, const struct slice *part)
@@ -67,6 +103,8 @@ static void on_wait(struct observer *observer, const struct wait *wait)
 {
 	struct wait rest = *wait;
 
+	if (is_unwanted(observer, wait->task))
+		return;
 	digest(observer, id(wait->task), wait->start_ns, wait->end_ns, wait->throttled_ns,
 	       wait->cpu, wait->origin, wait->state, wait->known, wait->open, wait->nr_legs,
 	       id(wakeup_waker(wait->wakeup)), wait->last_held, !wait->last_throttled_by);
@@ -111,12 +149,17 @@ static struct run play(struct script *s, enum listening listening, bool slow)
 		.queue = listening == TO_EVENTS ? on_queue : NULL,
 		.sleep = listening == TO_EVENTS ? on_sleep : NULL,
 		.event = listening == TO_EVENTS ? on_event : NULL,
+		.wakeup = listening >= TO_EVENTS ? on_wakeup : NULL,
 		.slice = on_slice, .switch_out = on_switch_out, .wait = on_wait,
 		.task_data_size = sizeof(struct times),
-	}, listening };
+	}, listening, .sleeps = {
+		.segment = on_sleep_segment, .only_reasons = BIT(REASON_ASLEEP),
+	} };
 
 	model->slow_paths_only = slow;
 	model_observe(model, &run.observer);
+	if (listening == TO_SUMS && s->events.nr % 2)
+		model_observe(model, &run.sleeps);
 	for (size_t i = 0; i < s->events.nr; i += 100) {
 		model_feed(model, s->events.items + i, min(s->events.nr - i, (size_t)100));
 		digest_state(&run.observer);
@@ -131,25 +174,27 @@ static struct run play(struct script *s, enum listening listening, bool slow)
 
 TEST(the_fast_paths_do_as_the_slow_ones)
 {
-	u64 nr_ahead = 0;
+	u64 nr_ahead = 0, nr_spared = 0;
 
-	for (u64 seed = 0; seed < 480; seed++) {
+	for (u64 seed = 0; seed < 600; seed++) {
 		enum listening listening = seed / 12 % NR_LISTENINGS;
 		struct arena arena = {};
 		struct script *s = make_trace(seed, &arena);
 		struct run fast, slow;
 
-		if (seed / 48 % 2)
+		if (seed / 60 % 2)
 			s->source.info.has ^= TRACE_HAS_EVERY_EVENT;
 		fast = play(s, listening, false);
 		slow = play(s, listening, true);
 		ASSERT_EQ(slow.digest, fast.digest) TH_LOG("seed %llu", seed);
 		ASSERT_EQ(0, fast.nr_wrong + slow.nr_ahead) TH_LOG("seed %llu", seed);
 		nr_ahead += fast.nr_ahead;
+		nr_spared += slow.nr_unwanted - fast.nr_unwanted;
 		free_trace(s, &arena);
 	}
 	/* Only a fast path sets it. */
 	EXPECT_GT(nr_ahead, 1000);
+	EXPECT_GT(nr_spared, 1000);
 }
 
 TEST_HARNESS_MAIN

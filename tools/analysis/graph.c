@@ -282,6 +282,7 @@ void graph_attach(struct graph *graph, struct model *model)
 		.end = graph->with_jobs ? add_children : NULL,
 		.release = on_release,
 		.task_data_size = sizeof(struct graph_task),
+		.cold_data_size = sizeof(struct graph_task) - offsetof(struct graph_task, end_ns),
 	};
 	model_observe(model, &graph->observer);
 }

@@ -18,10 +18,8 @@ struct run {
 	const struct member *first;
 };
 
-static int compare_utids(const void *left, const void *right)
+static int compare_utids(const struct share *a, const struct share *b)
 {
-	const struct share *a = left, *b = right;
-
 	return compare_numbers(a->task->utid, b->task->utid);
 }
 
@@ -85,20 +83,24 @@ static int compare_runs(const void *left, const void *right)
 
 static void sum_repeats(struct shares *shares)
 {
+	struct map sums = {};
 	size_t nr = 0;
 
-	array_sort(&shares->tasks, compare_utids);
 	array_for_each(share, &shares->tasks) {
-		if (nr && shares->tasks.items[nr - 1].task == share->task) {
-			if (share->ns > shares->tasks.items[nr - 1].ns)
-				shares->tasks.items[nr - 1].own = share->own;
-			shares->tasks.items[nr - 1].ns += share->ns;
-			shares->tasks.items[nr - 1].count += share->count;
-		} else {
-			shares->tasks.items[nr++] = *share;
+		struct share *sum = map_get(&sums, (uintptr_t)share->task);
+
+		if (!sum) {
+			shares->tasks.items[nr] = *share;
+			map_put(&sums, (uintptr_t)share->task, &shares->tasks.items[nr++]);
+			continue;
 		}
+		if (share->ns > sum->ns)
+			sum->own = share->own;
+		sum->ns += share->ns;
+		sum->count += share->count;
 	}
 	shares->tasks.nr = nr;
+	map_free(&sums);
 }
 
 struct pool pool_of(const struct task *task)

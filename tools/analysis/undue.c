@@ -39,7 +39,7 @@ static void add_if_asked(void *context, const struct slice *part)
 
 	if (part->task->interrupt)
 		return;
-	rivalry = rivalry_then(asked->wait, &(struct raised){}, part);
+	rivalry_then(&rivalry, asked->wait, &(struct raised){}, part);
 	if (rivalry.urgency == RIVAL_URGENT && rivalry.ours.weight < DEFAULT_WEIGHT)
 		asked->ns += part->end_ns - part->start_ns;
 }

@@ -3,7 +3,6 @@
 #include "base/histogram.h"
 
 #define OCTAVE		(1U << HISTOGRAM_BITS)
-#define FIRST_SAMPLES	12
 #define MAX_SAMPLES	2048
 
 /* Grows the buckets, by whole powers of two, to take in @bucket. */
@@ -36,24 +35,40 @@ static void count_in_bucket(struct histogram *histogram, u32 bucket, u32 count)
 	*counter += min(count, U32_MAX - *counter);
 }
 
+static u16 sample_at(const struct histogram *histogram, u32 index)
+{
+	return index / HISTOGRAM_RECENT < histogram->nr_samples / HISTOGRAM_RECENT ?
+	       histogram->samples[index] : histogram->recent[index % HISTOGRAM_RECENT];
+}
+
+static void add_sample(struct histogram *histogram, u32 bucket)
+{
+	histogram->recent[histogram->nr_samples++ % HISTOGRAM_RECENT] = bucket;
+	if (histogram->nr_samples % HISTOGRAM_RECENT)
+		return;
+	if (histogram->nr_samples > histogram->max_samples) {
+		histogram->max_samples += HISTOGRAM_RECENT + histogram->max_samples / 2;
+		histogram->samples = xreallocarray(histogram->samples, histogram->max_samples,
+						   sizeof(*histogram->samples));
+	}
+	memcpy(histogram->samples + histogram->nr_samples - HISTOGRAM_RECENT, histogram->recent,
+	       sizeof(histogram->recent));
+}
+
 void histogram_add_to_bucket(struct histogram *histogram, u32 bucket, u32 count)
 {
-	u16 *samples = histogram->samples;
-
 	if (histogram->nr_buckets) {
 		count_in_bucket(histogram, bucket, count);
 	} else if (count > 1 || histogram->nr_samples >= MAX_SAMPLES) {
+		struct histogram sparse = *histogram;
+
+		histogram->nr_samples = 0;
 		count_in_bucket(histogram, bucket, count);
-		while (histogram->nr_samples)
-			count_in_bucket(histogram, samples[--histogram->nr_samples], 1);
-		free(samples);
+		for (u32 i = 0; i < sparse.nr_samples; i++)
+			count_in_bucket(histogram, sample_at(&sparse, i), 1);
+		free(sparse.samples);
 	} else {
-		if (histogram->nr_samples == histogram->max_samples) {
-			histogram->max_samples += FIRST_SAMPLES + histogram->max_samples / 2;
-			histogram->samples = xreallocarray(samples, histogram->max_samples,
-							   sizeof(*samples));
-		}
-		histogram->samples[histogram->nr_samples++] = bucket;
+		add_sample(histogram, bucket);
 	}
 }
 
@@ -66,7 +81,7 @@ void histogram_merge(struct histogram *into, const struct histogram *from)
 	into->count += from->count;
 	into->sum += from->sum;
 	for (u32 i = 0; i < from->nr_samples; i++)
-		histogram_add_to_bucket(into, from->samples[i], 1);
+		histogram_add_to_bucket(into, sample_at(from, i), 1);
 	for (u32 i = 0; i < from->nr_buckets; i++) {
 		if (from->buckets[i])
 			histogram_add_to_bucket(into, from->first_bucket + i, from->buckets[i]);
@@ -82,7 +97,7 @@ static u32 find_in_samples(const struct histogram *histogram, u64 rank)
 		u32 middle = (low + high) / 2, count = 0;
 
 		for (u32 i = 0; i < histogram->nr_samples; i++)
-			count += histogram->samples[i] <= middle;
+			count += sample_at(histogram, i) <= middle;
 		if (count >= rank)
 			high = middle;
 		else

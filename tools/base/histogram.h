@@ -7,6 +7,7 @@
 
 /* Each power of two has 64 buckets, so a bucket's middle is within 1/128 of all its values. */
 #define HISTOGRAM_BITS	6
+#define HISTOGRAM_RECENT	8
 
 /* All zeroes is an empty one. */
 struct histogram {
@@ -17,6 +18,8 @@ struct histogram {
 	};
 	u16 first_bucket, nr_buckets;
 	u16 nr_samples, max_samples;
+	/* The last few samples: with many tasks, each visit to @samples misses the cache. */
+	u16 recent[HISTOGRAM_RECENT];
 };
 
 static inline u32 histogram_bucket(u64 value)

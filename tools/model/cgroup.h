@@ -34,7 +34,13 @@ struct cgroup {
 /* The kernel gives cpu.idle and SCHED_IDLE 3 shares, where the default weight is 1024. */
 #define IDLE_WEIGHT	(3.0 * DEFAULT_WEIGHT / 1024)
 
-/* On the scale of cpu.weight. It is 0 without a CPU controller of its own. */
+/* It has a CPU controller of its own. */
+static inline bool cgroup_has_weight(const struct cgroup *cgroup)
+{
+	return cgroup->weight || cgroup->period_us || cgroup->shares || cgroup->idle;
+}
+
+/* On the scale of cpu.weight, or 0. */
 static inline double cgroup_weight(const struct cgroup *cgroup)
 {
 	/* Some kernels give an idle cgroup's weight as 0. */

@@ -7,7 +7,6 @@
 #include "model/internal.h"
 #include "model/past.h"
 
-#define CACHE_LINE	64
 #define CACHED_TASKS	1024		/* as many as stay in the cache by themselves */
 #define FETCH_DISTANCE	6		/* in events */
 #define FEW_SLICES	16
@@ -28,6 +27,11 @@ static __out_of_line void notify_last(struct model *model, const struct event *e
 	notify(model, event, event, (&(struct event_tasks){ current, task }));
 }
 
+static __always_inline bool is_muted(const struct task *task, u64 now_ns)
+{
+	return now_ns <= task->muted_until_ns;
+}
+
 static __always_inline bool wake(struct model *model, const struct event *event, struct cpu *cpu,
 				 struct task *current, bool summing)
 {
@@ -41,13 +45,14 @@ static __always_inline bool wake(struct model *model, const struct event *event,
 		     task->since_fault != faults || event->prio != PRIO_UNKNOWN))
 		return false;
 	queue = model->cpus[id];
-	if (unlikely(queue->throttles.nr || queue->rt_limited) ||
-	    (!summing && has_listeners(model, wakeup)))
+	if (unlikely(queue->throttles.nr || queue->rt_limited))
 		return false;
 
 	count_event(model, cpu, now_ns);
 	model->wakeups++;
 	task->wakeup = wakeup_of(model, event, current, made_wakeup(model, current, task, event));
+	if (!summing && !is_muted(task, now_ns))
+		notify(model, wakeup, task, &task->wakeup, event);
 	task->sleep.end_ns = now_ns;
 	task->sleep.cpu = id;
 	task->sleep.woken = true;
@@ -78,10 +83,12 @@ static __always_inline bool sum_next(struct task *task, enum reason reason, u64 
 	return true;
 }
 
-static __always_inline void report(struct model *model, struct segment segment)
-{
-	notify(model, segment, &segment);
-}
+/* Not a function: a copy of the segment would stall behind the narrow stores that made it. */
+#define report(model, ...) do {				\
+	struct segment made = __VA_ARGS__;		\
+							\
+	notify(model, segment, &made);			\
+} while (0)
 
 static __always_inline void report_slice(struct model *model, struct cpu *cpu, struct task *task,
 					 u64 start_ns, u64 end_ns)
@@ -89,8 +96,9 @@ static __always_inline void report_slice(struct model *model, struct cpu *cpu, s
 	if (unlikely(cpu->pieces.nr) ||
 	    (!task->idle && unlikely(task->reported_ns != start_ns || task->reclaiming)))
 		report_slice_segments(model, cpu, start_ns, end_ns);
-	else if (!task->idle && !sum_next(task, REASON_RUNNING, end_ns - start_ns))
-		report(model, (struct segment){ task, start_ns, end_ns, cpu->id, REASON_RUNNING });
+	else if (!task->idle && !sum_next(task, REASON_RUNNING, end_ns - start_ns) &&
+		 !is_muted(task, end_ns))
+		report(model, { task, start_ns, end_ns, cpu->id, REASON_RUNNING });
 }
 
 static __always_inline void leave(struct model *model, struct cpu *cpu, struct task *task,
@@ -149,8 +157,11 @@ static __always_inline bool report_wait(struct model *model, const struct cpu *c
 		if (unlikely(from_ns > start_ns || task->sleep.end_ns != start_ns ||
 			     task->sleep.late_ns))
 			return false;
-		if (!sum_next(task, sleep_reason(task), start_ns - from_ns))
-			report(model, sleep_segment(task, from_ns, start_ns));
+		reason = sleep_reason(task);
+		if (unlikely(model->unsummed_reasons & BIT(reason)))
+			return false;
+		if (!sum_next(task, reason, start_ns - from_ns))
+			report(model, SLEEP_SEGMENT(task, from_ns, start_ns, reason));
 	}
 	/* Tidying may have left no history, if nothing else waits. */
 	if (unlikely(start_ns == end_ns))
@@ -161,14 +172,14 @@ static __always_inline bool report_wait(struct model *model, const struct cpu *c
 	wait->ahead = past->runner == RUNNER_IDLE ? NULL : past->task;
 	reason = reason_behind(model, task, past);
 	if (!sum_next(task, reason, end_ns - start_ns))
-		report(model, (struct segment){ task, start_ns, end_ns, cpu->id, reason,
-						wait->ahead, .wait = wait });
+		report(model, { task, start_ns, end_ns, cpu->id, reason, wait->ahead,
+				.wait = wait });
 	return true;
 }
 
 /* Only the members of @wait that differ between plain waits are set. */
-static __always_inline void enter(struct model *model, struct cpu *cpu, struct task *task,
-				  u64 now_ns, struct wait *wait, bool summing)
+static __always_inline void end_wait(struct model *model, const struct cpu *cpu, struct task *task,
+				     u64 now_ns, struct wait *wait, bool summing)
 {
 	wait->task = task;
 	wait->start_ns = task->since_ns;
@@ -181,7 +192,15 @@ static __always_inline void enter(struct model *model, struct cpu *cpu, struct t
 	if ((summing || has_listeners(model, segment)) && !report_wait(model, cpu, wait))
 		report_wait_segments(model, wait);
 	notify(model, wait, wait);
+}
 
+static __always_inline void enter(struct model *model, struct cpu *cpu, struct task *task,
+				  u64 now_ns, struct wait *wait, bool summing)
+{
+	if (!is_muted(task, now_ns))
+		end_wait(model, cpu, task, now_ns, wait, summing);
+	else if (has_listeners(model, segment))
+		task->reported_ns = now_ns;
 	list_del(&task->queue);
 	cpu->nr_waiting--;
 	task->since_ns = now_ns;
@@ -237,7 +256,8 @@ static __always_inline bool switch_task(struct model *model, const struct event 
 	if (has_listeners(model, slice))
 		notify(model, slice, (&(struct slice){ prev, start_ns, now_ns, cpu->id, cpu->prio,
 						       cpu->policy, state }));
-	notify(model, switch_out, prev, cpu, state);
+	if (!is_muted(prev, now_ns))
+		notify(model, switch_out, prev, cpu, state);
 	leave(model, cpu, prev, state, now_ns);
 
 	if (next->idle) {
@@ -259,11 +279,20 @@ static __always_inline bool switch_task(struct model *model, const struct event 
 	return true;
 }
 
-static __always_inline void fetch_bytes(const char *object, size_t start, size_t end)
+static __always_inline void fetch_lines(const char *task, u64 lines)
 {
-	for (; start < end; start += CACHE_LINE)
-		__builtin_prefetch(object + start);
-	__builtin_prefetch(object + end - 1);
+	for (; lines; lines &= lines - 1)
+		__builtin_prefetch(task + __builtin_ctzll(lines) * CACHE_LINE);
+}
+
+static __always_inline void fetch_task(const char *task)
+{
+	_Static_assert(offsetof(struct task, interrupt_name) <= 4 * CACHE_LINE, "it has grown");
+
+	__builtin_prefetch(task);
+	__builtin_prefetch(task + CACHE_LINE);
+	__builtin_prefetch(task + 2 * CACHE_LINE);
+	__builtin_prefetch(task + 3 * CACHE_LINE);
 }
 
 /*
@@ -283,14 +312,13 @@ static __always_inline void fetch_ahead(const struct model *model, const struct 
 		__builtin_prefetch(model->cpus[later->cpu]);
 	if (!task)
 		return;
-	fetch_bytes(task, 0, offsetof(struct task, missed_ns));
-	if (soon->type != EVENT_SWITCH)
+	fetch_task(task);
+	fetch_lines(task, soon->type == EVENT_SWITCH ? model->switching_lines :
+						       model->waking_lines);
+	if (soon->type != EVENT_SWITCH || !current)
 		return;
-	fetch_bytes(task, sizeof(struct task), model->task_size);
-	if (!current)
-		return;
-	fetch_bytes(current, 0, offsetof(struct task, missed_ns));
-	fetch_bytes(current, sizeof(struct task), model->task_size);
+	fetch_task(current);
+	fetch_lines(current, model->switching_lines);
 	history_fetch(cpu);
 }
 

@@ -229,8 +229,8 @@ void wait_blame(const struct model *model, const struct wait *wait, slice_visito
 	}
 }
 
-static void sample_leg(const struct cpu *cpu, const struct leg *leg, size_t samples,
-		       slice_visitor *visit, void *context)
+static __always_inline void sample_leg(const struct cpu *cpu, const struct leg *leg, size_t samples,
+				       slice_visitor *visit, void *context)
 {
 	u64 step_ns = DIV_ROUND_UP(leg->end_ns - leg->start_ns, samples);
 
@@ -504,16 +504,6 @@ static void merge_old_slices(struct model *model)
 		model->history_size += cpu->history.nr;
 	}
 	array_free(&marks);
-}
-
-void history_fetch(const struct cpu *cpu)
-{
-	const struct past_slice *next = cpu->history.items + cpu->history.nr;
-
-	if (cpu->history.nr < 4)
-		return;
-	for (int i = -3; i <= 1; i++)
-		__builtin_prefetch(next + i);
 }
 
 /* It visits every task and CPU, so it waits for enough slices to pay for that. */

@@ -5,6 +5,8 @@
 
 #include "model/model.h"
 
+#define CACHE_LINE	64
+
 #define has_listeners(model, hook)	((model)->listeners.hook[0])
 
 #define notify(model, hook, ...) do {							\
@@ -111,16 +113,11 @@ static inline enum reason sleep_reason(const struct task *task)
 	return task->sleep.site ? task->sleep.site->reason : REASON_ASLEEP;
 }
 
-static inline struct segment sleep_segment(struct task *task, u64 start_ns, u64 end_ns)
-{
-	const struct last_sleep *sleep = &task->sleep;
-
-	return (struct segment){
-		task, start_ns, end_ns, sleep->cpu, sleep_reason(task),
-		.wakeup = sleep->woken ? &task->wakeup : NULL,
-		.site = sleep->site,
-		.object_id = sleep->object_id,
-	};
+#define SLEEP_SEGMENT(sleeper, start_ns, end_ns, reason) {		\
+	sleeper, start_ns, end_ns, (sleeper)->sleep.cpu, reason,	\
+	.wakeup = (sleeper)->sleep.woken ? &(sleeper)->wakeup : NULL,	\
+	.site = (sleeper)->sleep.site,					\
+	.object_id = (sleeper)->sleep.object_id,			\
 }
 
 /* segment.c. Each reports a task's time up to the end of what it is given. */

@@ -15,14 +15,30 @@ struct model *model_new(const struct trace_info *info)
 	return model;
 }
 
+/* A bit for each of the cache lines, up to the 64th, that a task's bytes in this range are on. */
+static u64 lines_of(size_t offset, size_t size)
+{
+	u64 lines = 0;
+
+	for (size_t i = offset; i < min(offset + size, (size_t)64 * CACHE_LINE); i++)
+		lines |= 1ULL << i / CACHE_LINE;
+	return lines;
+}
+
 void model_observe(struct model *model, struct observer *observer)
 {
+	u64 lines = lines_of(model->task_size, observer->task_data_size - observer->cold_data_size);
+
 	assert(!model->started && model->nr_observers < MAX_OBSERVERS);
 	model->nr_observers++;
 	observer->model = model;
 	observer->task_data_offset = model->task_size;
 	model->task_size += DIV_ROUND_UP(observer->task_data_size, sizeof(u64)) * sizeof(u64);
 	model->keeps_history |= observer->needs_history || observer->segment;
+	model->switching_lines |= lines;
+	model->waking_lines |= observer->sleep || observer->wakeup || observer->event ? lines : 0;
+	model->unsummed_reasons |= observer->only_reasons;
+	model->nr_wanting_all_segments += observer->segment && !observer->only_reasons;
 
 #define ADD_LISTENER(hook) ({								\
 	struct observer **slot = model->listeners.hook;					\

@@ -99,17 +99,22 @@ struct task {
 	u64 since_ns;			/* when it took @status: for TASK_DEAD, when it died */
 	struct cgroup *throttled_by;	/* these two as in struct leg, while it waits */
 	u8 held;
+	bool idle;			/* a CPU's idle task, which has no status */
 
 	/* The model's own. */
+	u8 origin;
+	bool lived;			/* has had a status, so a fork of its tid is another task */
+	bool waking_unpaired;
+	bool wait_counted;
+	bool pinned;			/* against being forgotten */
+	bool reclaiming;
 	struct list queue;
-	struct wakeup wakeup;
-	struct last_sleep sleep;
 	u64 reported_ns;		/* the end of its last segment */
 	struct times *times;		/* see model_sum_into() */
+	u64 muted_until_ns;		/* see model_mute() */
+	struct wakeup wakeup;
+	struct last_sleep sleep;
 	u64 budget_ns;			/* when it is to get a new one, if that is known */
-	bool reclaiming;
-	u32 bound_tid;			/* what events call it */
-	u32 since_fault, queued_fault;	/* model.faults at @since_ns, and on joining its queue */
 	union {
 		struct {
 			u32 nr_witnessed;	/* throttles whose event named it */
@@ -118,28 +123,15 @@ struct task {
 		};
 		u64 unusual;		/* any of those keeps it off the fast paths */
 	};
-	u8 origin;
-	bool lived;			/* has had a status, so a fork of its tid is another task */
-	bool waking_unpaired;
-	bool wait_counted;
-	bool pinned;			/* against being forgotten */
-	bool idle;			/* public: a CPU's idle task, which has no status */
+	u32 bound_tid;			/* what events call it */
+	u32 since_fault, queued_fault;	/* model.faults at @since_ns, and on joining its queue */
 	ARRAY(struct leg) legs;		/* of its open wait, all but the current one */
 
-	u64 missed_ns, late_ns;		/* when and where a wakeup was missed, and how late it is */
-	u16 missed_cpu;
-	struct {
-		u32 from, to;		/* utids: who it last dealt with in a softirq */
-		u8 doubts;
-	} packets;
-
-	/* Who it is. */
+	/* Who it is. What observers read at most events comes first, and ends with @name. */
+	struct process *process;	/* these three are NULL if not known */
+	struct cgroup *cgroup;
+	const struct event_affinity *affinity;	/* equal masks are the same pointer */
 	u32 utid;			/* from 1, in order of appearance */
-	u32 tid;
-	u32 first_tid;			/* differs if it took its leader's tid by an exec */
-	u32 ns_tid;			/* in its own pid namespace; 0 if not known */
-	u32 local_tid;			/* in the recorder's; 0 if it is not visible from there */
-	u32 parent_pid;			/* 0 if not known */
 	u32 autogroup;			/* N of /autogroup-N, if it is scheduled in one; or 0 */
 	s8 autogroup_nice;
 	bool named;			/* if not, @name is empty */
@@ -148,14 +140,24 @@ struct task {
 	bool exiting;
 	/* An interrupt is given a task, which is never @seen, so that it can be blamed as one. */
 	u8 interrupt;			/* enum interrupt_kind */
-	const char *interrupt_name;
 	char name[TASK_NAME_SIZE];
+	const char *interrupt_name;
 	u64 first_ns;
 	struct task *parent;		/* who forked it, or NULL */
-	struct process *process;	/* these three are NULL if not known */
-	struct cgroup *cgroup;
-	const struct event_affinity *affinity;	/* equal masks are the same pointer */
 	struct event_priority asked;	/* valid with @prio, and deduced from it in an import */
+	u32 tid;
+	u32 first_tid;			/* differs if it took its leader's tid by an exec */
+	u32 ns_tid;			/* in its own pid namespace; 0 if not known */
+	u32 local_tid;			/* in the recorder's; 0 if it is not visible from there */
+	u32 parent_pid;			/* 0 if not known */
+
+	/* The model's own again, and seldom needed. */
+	u16 missed_cpu;			/* where and when a wakeup was missed, and how late it is */
+	u64 missed_ns, late_ns;
+	struct {
+		u32 from, to;		/* utids: who it last dealt with in a softirq */
+		u8 doubts;
+	} packets;
 };
 
 /* From a switch-in to the next switch on that CPU. A CPU's slices and gaps tile the trace. */
@@ -303,6 +305,10 @@ struct observer {
 
 	/* Each task gets this many zeroed bytes for the observer: see task_data(). */
 	size_t task_data_size;
+	/* So many at the end of those are seldom used, and not worth fetching into the cache. */
+	size_t cold_data_size;
+	/* If this has a bit for some reasons of sleeps, it can do without the other segments. */
+	u32 only_reasons;
 	/* It will ask for causes or blame: see model/history.h. Segments imply it. */
 	bool needs_history;
 
@@ -347,6 +353,9 @@ struct model {
 	struct map interned, interrupts, stacks, sites, last_sites;
 	u32 last_utid, last_upid;
 	size_t task_size;
+	u64 waking_lines, switching_lines;	/* a bit for each cache line of a task to fetch */
+	u32 unsummed_reasons;
+	size_t nr_wanting_all_segments;
 	u32 faults;			/* counts losses and mismatches, to date them */
 	u32 last_loss;
 	u32 nr_unbounded_losses;
@@ -373,12 +382,21 @@ void model_observe(struct model *model, struct observer *observer);
 
 /*
  * For an observer that would only add the task's segments to @times, which may be NULL to undo it.
- * If no other wants segments, the model may then do so itself, in place of the call. It never does
+ * If no other wants them, the model may then do so itself, in place of the call. It never does
  * for time that is unknown, under an interrupt or stolen, or held by a limit.
  */
 static inline void model_sum_into(const struct model *model, struct task *task, struct times *times)
 {
-	task->times = model->listeners.segment[1] ? NULL : times;
+	task->times = model->nr_wanting_all_segments > 1 ? NULL : times;
+}
+
+/*
+ * For one who speaks for all of a model's observers: they can do without the task's segments,
+ * waits, wakeups and switch-outs up to @until_ns. The model still reports any that it likes.
+ */
+static inline void model_mute(struct task *task, u64 until_ns)
+{
+	task->muted_until_ns = until_ns;
 }
 
 /*
@@ -498,7 +516,18 @@ static inline bool wakeup_by_interrupt(const struct wakeup *wakeup)
 }
 
 /* For @index below nr_legs. The legs tile the wait; clipping it can leave some of them empty. */
-struct leg wait_leg(const struct wait *wait, size_t index);
+static inline struct leg wait_leg(const struct wait *wait, size_t index)
+{
+	struct leg leg = { 0, U64_MAX, wait->last_throttled_by, wait->cpu, wait->last_held };
+
+	if (index + 1 < wait->nr_legs)
+		leg = wait->earlier_legs[index];
+	else if (index)
+		leg.start_ns = wait->earlier_legs[index - 1].end_ns;
+	leg.start_ns = min(max(leg.start_ns, wait->start_ns), wait->end_ns);
+	leg.end_ns = max(min(leg.end_ns, wait->end_ns), leg.start_ns);
+	return leg;
+}
 
 /* Cuts a copy of a wait down to its part between two times, which may be empty. */
 void wait_clip(struct wait *wait, u64 from_ns, u64 to_ns);

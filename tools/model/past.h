@@ -43,20 +43,36 @@ void history_add(struct model *model, struct cpu *cpu, struct task *task, u64 en
 static inline enum reason reason_behind(const struct model *model, const struct task *waiter,
 					const struct past_slice *past)
 {
-	/* One that inherits its priority may have waited without it. */
-	s16 prio = max(waiter->prio, waiter->asked.normal_prio);
+	s16 prio;
 
 	if (past->runner != RUNNER_TASK)
 		return past->runner == RUNNER_IDLE ? REASON_IDLE_CPU :
 		       past->runner == RUNNER_INTERRUPT ? REASON_INTERRUPTS : REASON_UNKNOWN;
-	if (prio < past->prio && unlikely(is_realtime(prio)) && prio < past->task->prio &&
+	if (likely(waiter->prio >= PRIO_FIRST_NORMAL))
+		return REASON_CONTENDED;
+	/* One that inherits its priority may have waited without it. */
+	prio = max(waiter->prio, waiter->asked.normal_prio);
+	if (prio < past->prio && is_realtime(prio) && prio < past->task->prio &&
 	    info_has(model->info, TRACE_HAS_INTERRUPTS))
 		return REASON_UNPREEMPTIBLE;
 	return REASON_CONTENDED;
 }
 
 /* Prefetches what a switch on @cpu will read and write. */
-void history_fetch(const struct cpu *cpu);
+static __always_inline void history_fetch(const struct cpu *cpu)
+{
+	const struct past_slice *next;
+
+	if (cpu->history.nr < 3)
+		return;
+	next = cpu->history.items + cpu->history.nr;
+	__builtin_prefetch(next - 3);
+	__builtin_prefetch(next - 2);
+	__builtin_prefetch(next - 1);
+	__builtin_prefetch(next);
+	__builtin_prefetch(next + 1);
+}
+
 /* Sets @pinned in each task that may yet be blamed for a wait. */
 void history_pin_tasks(struct model *model);
 

@@ -24,7 +24,8 @@ static inline void report(struct model *model, struct segment *segment)
 static void report_sleep(struct model *model, struct task *task, u64 end_ns)
 {
 	const struct last_sleep *sleep = &task->sleep;
-	struct segment segment = sleep_segment(task, 0, sub_floor(end_ns, sleep->late_ns));
+	struct segment segment = SLEEP_SEGMENT(task, 0, sub_floor(end_ns, sleep->late_ns),
+					       sleep_reason(task));
 
 	report(model, &segment);
 	if (likely(!sleep->late_ns))

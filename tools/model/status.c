@@ -144,19 +144,6 @@ static inline void check_budget(struct model *model, struct task *task)
 	update_hold(model, task, task->budget_ns);
 }
 
-struct leg wait_leg(const struct wait *wait, size_t index)
-{
-	struct leg leg = { 0, U64_MAX, wait->last_throttled_by, wait->cpu, wait->last_held };
-
-	if (index + 1 < wait->nr_legs)
-		leg = wait->earlier_legs[index];
-	else if (index)
-		leg.start_ns = wait->earlier_legs[index - 1].end_ns;
-	leg.start_ns = min(max(leg.start_ns, wait->start_ns), wait->end_ns);
-	leg.end_ns = max(min(leg.end_ns, wait->end_ns), leg.start_ns);
-	return leg;
-}
-
 static u64 throttled_time(const struct wait *wait)
 {
 	u64 ns = 0;

@@ -6,8 +6,10 @@
 
 struct task *add_task(struct model *model, u32 tid)
 {
-	struct task *task = xzalloc(model->task_size);
+	size_t size = DIV_ROUND_UP(model->task_size, CACHE_LINE) * CACHE_LINE;
+	struct task *task = xcheck(aligned_alloc(CACHE_LINE, size));
 
+	memset(task, 0, size);
 	task->utid = ++model->last_utid;
 	task->tid = tid;
 	task->first_tid = tid;

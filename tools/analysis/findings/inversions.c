@@ -127,11 +127,11 @@ static void log_slice(void *context, const struct slice *part)
 static void on_wait(struct observer *observer, const struct wait *wait)
 {
 	struct inversions *inversions = container_of(observer, struct inversions, observer);
-	const struct surveyed *surveyed = role_of(inversions->why, wait->task)->surveyed;
-	struct logging logging = { inversions, wait->task, surveyed->woke_prio };
+	struct logging logging = { inversions, wait->task,
+				   role_of(inversions->why, wait->task)->woke_prio };
 	struct wait copy;
 
-	if (likely(!surveyed->woke || surveyed->woke_prio + 1 >= wait->task->prio) || !wait->known)
+	if (likely(logging.woke_prio + 1 >= wait->task->prio) || !wait->known)
 		return;
 	wait = chosen_part(inversions->why, wait, &copy);
 	if (!wait)
@@ -183,7 +183,8 @@ static void on_sleep(struct observer *observer, const struct sleep *sleep)
 	u64 ns;
 
 	if (sleep->end_ns - sleep->start_ns < why_min_ns(why) || !sleep->known || !holder ||
-	    holder->exiting || sleep->task->prio == PRIO_UNKNOWN)
+	    !data_of(inversions, holder)->log.nr || holder->exiting ||
+	    sleep->task->prio == PRIO_UNKNOWN)
 		return;
 	if (!role_of(why, sleep->task)->chosen || sleeps_for_work(observer->model, sleep))
 		return;
@@ -212,6 +213,15 @@ static void on_release(struct observer *observer, struct task *task)
 	array_free(&data_of(container_of(observer, struct inversions, observer), task)->log);
 }
 
+static bool anyone_woke_another_priority(const struct why *why)
+{
+	model_for_each_task(task, why->parts->survey.model) {
+		if (surveyed_of(why, task)->woke)
+			return true;
+	}
+	return false;
+}
+
 struct inversions *inversions_attach(struct why *why)
 {
 	struct inversions *inversions = xzalloc(sizeof(*inversions));
@@ -219,10 +229,11 @@ struct inversions *inversions_attach(struct why *why)
 	inversions->why = why;
 	inversions->observer = (struct observer){
 		.wait = on_wait,
-		.sleep = on_sleep,
+		.sleep = anyone_woke_another_priority(why) ? on_sleep : NULL,
 		.death = on_release,
 		.release = on_release,
 		.task_data_size = sizeof(struct record),
+		.cold_data_size = sizeof(struct record) - offsetof(struct record, ns),
 		.needs_history = true,
 	};
 	model_observe(why->filter->observer.model, &inversions->observer);

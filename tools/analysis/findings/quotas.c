@@ -46,24 +46,23 @@ static void add_use(struct usage *usage, u64 period_ns, u64 now_ns, u64 ns)
 	usage->peak_ns = max(usage->peak_ns, usage->period_sum_ns);
 }
 
-static void on_slice(struct observer *observer, const struct slice *whole)
+static void on_slice(struct observer *observer, const struct slice *slice)
 {
+	u64 start_ns = slice->start_ns, end_ns = slice->end_ns;
 	struct quotas *quotas = quotas_of(observer);
-	struct slice slice = *whole;
 
 	/* A real-time task is not charged to a quota. */
-	if (!slice.task || is_realtime(slice.prio) ||
-	    !filter_interval(quotas->why->filter, &slice.start_ns, &slice.end_ns))
+	if (!slice->task || is_realtime(slice->prio) ||
+	    !filter_interval(quotas->why->filter, &start_ns, &end_ns))
 		return;
-	for (const struct cgroup *cgroup = slice.task->cgroup; cgroup; cgroup = cgroup->parent) {
+	for (const struct cgroup *cgroup = slice->task->cgroup; cgroup; cgroup = cgroup->parent) {
 		struct usage *usage = cgroup->quota_us ? map_get(&quotas->usages, cgroup->id) :
 							 NULL;
 
 		if (!usage)
 			continue;
-		shares_add_slice(&usage->spent, &slice);
-		add_use(usage, cgroup->period_us * NSEC_PER_USEC, slice.end_ns,
-			slice.end_ns - slice.start_ns);
+		shares_add_task(&usage->spent, slice->task, end_ns - start_ns, 1);
+		add_use(usage, cgroup->period_us * NSEC_PER_USEC, end_ns, end_ns - start_ns);
 	}
 }
 

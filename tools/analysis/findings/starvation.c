@@ -41,9 +41,11 @@ static struct rivalry rivalry_in(const struct why *why, const struct wait *wait,
 				 const struct task *culprit)
 {
 	struct longest_part longest = { culprit };
+	struct rivalry rivalry;
 
 	wait_blame(why_model(why), wait, keep_longest, &longest);
-	return rivalry_then(wait, &role_of(why, wait->task)->raised, &longest.part);
+	rivalry_then(&rivalry, wait, &role_of(why, wait->task)->raised, &longest.part);
+	return rivalry;
 }
 
 /* The rest have findings of their own: a weight that asks for it, and a real-time waiter. */

@@ -130,12 +130,11 @@ static void sample_rival(void *context, const struct slice *part)
 {
 	const struct sampling *sampling = context;
 	const struct task *waiter = sampling->wait->task;
-	struct rivalry now = rivalry_then(sampling->wait, &role_of(sampling->why, waiter)->raised,
-					  part);
 	struct sampled_rival *rival = map_get(&sampling->account->rivalries, part->task->utid);
 	u64 ns = part->end_ns - part->start_ns;
-	struct rivalry *usual;
+	struct rivalry now, *usual;
 
+	rivalry_then(&now, sampling->wait, &role_of(sampling->why, waiter)->raised, part);
 	if (!rival) {
 		rival = xzalloc(sizeof(*rival));
 		map_put(&sampling->account->rivalries, part->task->utid, rival);

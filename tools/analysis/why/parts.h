@@ -33,35 +33,37 @@ struct nap {
 /* The lengths from which a wait may count as slow. With --min, SCALE_SLOW is that instead. */
 enum scale { SCALE_VERY_SLOW, SCALE_SLOW, SCALE_100_US, SCALE_10_US, NR_SCALES };
 
-/* What the first reading learns of a task. */
+/* What the first reading learns of a task. All before @outranking_ns changes at most wakeups. */
 struct surveyed {
+	/* In the whole trace, the stretches from a wakeup to the next sleep. */
+	u64 awake_since_ns, awake_ns, longest_awake_ns;
+	u64 awake_throttled_ns;		/* of the present one */
+	u64 woken_wait_ns;		/* the waits that began them */
+	u64 wakeups;
+	bool awake;
+
+	bool woke;
+	s16 woke_prio;			/* the most urgent that it woke, if @woke */
+	u8 subject;			/* or NO_SUBJECT; set by pick_subjects() */
+	const struct task *waker;	/* the one that ended most of its sleeps, if any did */
+	const struct process *waker_process;
+	u64 waker_votes;
+
 	u64 over_ns[NR_SCALES];		/* in waits of each length or more */
 	u64 asked_ns[NR_SCALES];	/* the part of that which its priority or weight asks for */
+	u64 unsampled_ns;
+	struct raised raised;
+	u64 rival_votes;
+	struct rivalry rivalry;		/* with the task that it mostly waited behind, if any */
+
 	u64 outranking_ns;		/* in slow waits that its priority should spare it */
 	u64 overruns;			/* waits that no priority can have asked for */
 	u64 period_wait_ns;		/* see waits_for_period() */
-	u64 unsampled_ns;
 	u64 blocked_ns;
 	u64 locked_ns;			/* on futexes that seem to be locks */
 	u64 late_ns;			/* past timers, by enough to matter */
-	struct raised raised;
-	struct rivalry rivalry;		/* with the task that it mostly waited behind, if any */
-	u64 rival_votes;
-	const struct task *waker;	/* the one that ended most of its sleeps, if any did */
-	u64 waker_votes;
-
-	/* In the whole trace, the stretches from a wakeup to the next sleep. */
-	bool awake;
-	u64 awake_since_ns, awake_ns, long_awake_ns, longest_awake_ns;
-	u64 throttled_before_ns;	/* the present one */
-	u64 woken_wait_ns;		/* the waits that began them */
-	u64 wakeups, first_woken_ns;
+	u64 long_awake_ns, first_woken_ns, last_woke_ns;
 	u64 job_start_ns, longest_job_ns;	/* in run time, from one sleep to the next */
-
-	u64 last_woke_ns;
-	s16 woke_prio;			/* the most urgent that it woke, if @woke */
-	bool woke;
-	u8 subject;			/* or NO_SUBJECT; set by pick_subjects() */
 	struct nap naps[];		/* with options.follow_wakers, the MAX_CHAINS best */
 };
 
@@ -98,6 +100,8 @@ struct role {
 	u8 subject;
 	bool chosen;			/* by the filter */
 	bool kernel_thread;
+	bool bystander;			/* it matters only as a step of another's critical path */
+	s16 woke_prio;			/* the survey's; or INT16_MAX */
 	struct raised raised;
 	struct timers_held held;
 };

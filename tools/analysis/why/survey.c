@@ -41,7 +41,7 @@ static void sample_rival(void *context, const struct slice *part)
 		sampling->interrupt_ns += ns;
 		return;
 	}
-	rivalry = rivalry_then(sampling->wait, &surveyed->raised, part);
+	rivalry_then(&rivalry, sampling->wait, &surveyed->raised, part);
 	sampling->ns[rivalry.urgency] += ns;
 	if (rivalry.urgency == RIVAL_URGENT && is_realtime(rivalry.theirs.prio))
 		sampling->realtime_ns += ns;
@@ -143,13 +143,16 @@ static void on_segment(struct observer *observer, const struct segment *segment)
 {
 	const struct why *why = why_of(observer);
 	struct surveyed *surveyed;
+	bool held = reason_info[segment->reason].cause == CAUSE_THROTTLED;
 	u64 ns;
 
-	if (likely(segment->reason != REASON_FUTEX && segment->reason != REASON_LATE_TIMER))
+	if (likely(!held && !(observer->only_reasons & BIT(segment->reason))))
 		return;
 	surveyed = task_data(observer, segment->task);
 	ns = filter_segment_ns(why->parts->totals.filter, segment, 0);
-	if (segment->reason == REASON_FUTEX && ns && segment->object_id)
+	if (held)
+		surveyed->awake_throttled_ns += ns;
+	else if (segment->reason == REASON_FUTEX && ns && segment->object_id)
 		surveyed->locked_ns += is_lock(&why->parts->futexes, segment) ? ns : 0;
 	else if (segment->reason == REASON_LATE_TIMER &&
 		 ns >= (why->options.min_ns ?:
@@ -186,17 +189,17 @@ static void on_wait(struct observer *observer, const struct wait *wait)
 
 static void end_awake(const struct why *why, const struct task *task, u64 end_ns)
 {
-	u64 throttled_ns = task_totals(&why->parts->totals, task)->throttled_ns, ns;
 	struct surveyed *surveyed = task_data(&why->parts->survey, task);
+	u64 ns;
 
 	if (!surveyed->awake || !in_context(why, &surveyed->awake_since_ns, &end_ns))
 		return;
 	ns = end_ns - surveyed->awake_since_ns;
 	surveyed->awake = false;
 	surveyed->awake_ns += ns;
-	if (ns >= LONG_AWAKE_NS + throttled_ns - surveyed->throttled_before_ns)
+	if (ns >= LONG_AWAKE_NS + surveyed->awake_throttled_ns)
 		surveyed->long_awake_ns += ns;
-	surveyed->throttled_before_ns = throttled_ns;
+	surveyed->awake_throttled_ns = 0;
 	surveyed->longest_awake_ns = max(surveyed->longest_awake_ns, ns);
 }
 
@@ -224,6 +227,18 @@ static void keep_nap(const struct why *why, struct nap *naps, const struct sleep
 		naps[i] = nap;
 }
 
+/* The leader's process is kept beside it, since the task itself is seldom in the cache. */
+static void vote_for_waker(struct surveyed *surveyed, const struct task *waker)
+{
+	const struct process *process = waker ? waker->process : NULL;
+	bool same = surveyed->waker == waker || (process && surveyed->waker_process == process);
+
+	if (vote(&surveyed->waker_votes, same, 1))
+		surveyed->waker = waker;
+	if (surveyed->waker == waker)
+		surveyed->waker_process = process;
+}
+
 static void on_sleep(struct observer *observer, const struct sleep *sleep)
 {
 	const struct task *waker = wakeup_waker(sleep->wakeup), *task = sleep->task;
@@ -241,9 +256,7 @@ static void on_sleep(struct observer *observer, const struct sleep *sleep)
 		surveyed->blocked_ns += end_ns - start_ns;
 	if (!sleep->known || !sleep->wakeup)
 		return;
-	if (vote(&surveyed->waker_votes, surveyed->waker == waker ||
-		 (waker && surveyed->waker && same_process(waker, surveyed->waker)), 1))
-		surveyed->waker = waker;
+	vote_for_waker(surveyed, waker);
 	if (why->options.follow_wakers)
 		keep_nap(why, surveyed->naps, sleep);
 	if (!waker || waker->exiting || task->prio == PRIO_UNKNOWN || task->prio == waker->prio ||
@@ -276,7 +289,8 @@ static void on_end(struct observer *observer)
 
 void survey_attach(struct why *why, const struct filter *filter)
 {
-	size_t nr_naps = why->options.follow_wakers ? MAX_CHAINS : 0;
+	size_t size = sizeof(struct surveyed) +
+		      (why->options.follow_wakers ? MAX_CHAINS * sizeof(struct nap) : 0);
 
 	why->parts->survey = (struct observer){
 		.segment = on_segment,
@@ -284,7 +298,9 @@ void survey_attach(struct why *why, const struct filter *filter)
 		.sleep = on_sleep,
 		.change = on_change,
 		.end = on_end,
-		.task_data_size = sizeof(struct surveyed) + nr_naps * sizeof(struct nap),
+		.task_data_size = size,
+		.cold_data_size = size - offsetof(struct surveyed, outranking_ns),
+		.only_reasons = BIT(REASON_FUTEX) | BIT(REASON_LATE_TIMER),
 	};
 	model_observe(filter->observer.model, &why->parts->survey);
 }

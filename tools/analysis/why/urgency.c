@@ -13,13 +13,6 @@ static double nice_weight(int nice)
 	return nice ? DEFAULT_WEIGHT * pow(NICE_STEP, -nice) : DEFAULT_WEIGHT;
 }
 
-const struct cgroup *cpu_group(const struct cgroup *cgroup)
-{
-	while (cgroup && !cgroup_weight(cgroup))
-		cgroup = cgroup->parent;
-	return cgroup && cgroup->parent ? cgroup : NULL;
-}
-
 static int depth_of(const struct cgroup *group)
 {
 	int depth = 0;
@@ -29,18 +22,19 @@ static int depth_of(const struct cgroup *group)
 	return depth;
 }
 
-static struct setting task_setting(u8 policy, s16 prio)
+static inline void take_task(struct setting *setting, u8 policy, s16 prio)
 {
-	struct setting setting = { SETTING_TASK, policy, prio, .idle = policy == SCHED_IDLE };
+	s8 nice = prio >= PRIO_FIRST_NORMAL ? min(prio - PRIO_NICE_0, 19) : 0;
 
-	if (prio >= PRIO_FIRST_NORMAL)
-		setting.nice = min(prio - PRIO_NICE_0, 19);
-	setting.weight = setting.idle ? IDLE_WEIGHT : nice_weight(setting.nice);
-	return setting;
+	*setting = (struct setting){
+		SETTING_TASK, policy, prio, policy == SCHED_IDLE, nice,
+		.weight = policy == SCHED_IDLE ? IDLE_WEIGHT : nice_weight(nice),
+	};
 }
 
 /* Makes @setting what that of @group was at @time_ns, and returns the group above it. */
-static const struct cgroup *ascend(struct setting *setting, const struct cgroup *group, u64 time_ns)
+static inline const struct cgroup *ascend(struct setting *setting, const struct cgroup *group,
+					  u64 time_ns)
 {
 	setting->kind = SETTING_CGROUP;
 	setting->cgroup = group;
@@ -90,25 +84,28 @@ bool weights_differ(const struct rivalry *rivalry)
 	return max(ours, theirs) > min(ours, theirs) * WEIGHT_MARGIN;
 }
 
-static struct rivalry judge(struct rivalry rivalry, u64 time_ns)
+static void judge(struct rivalry *rivalry, u64 time_ns)
 {
-	s16 ours = rivalry.ours.prio, theirs = rivalry.theirs.prio;
+	s16 ours = rivalry->ours.prio, theirs = rivalry->theirs.prio;
 
-	rivalry.urgency = RIVAL_PEER;
+	rivalry->urgency = RIVAL_PEER;
 	if (!is_realtime(ours) && !is_realtime(theirs)) {
-		find_settings(&rivalry, time_ns);
-		if (rivalry.theirs.weight > rivalry.ours.weight && weights_differ(&rivalry))
-			rivalry.urgency = RIVAL_URGENT;
+		find_settings(rivalry, time_ns);
+		if (rivalry->theirs.weight > rivalry->ours.weight && weights_differ(rivalry))
+			rivalry->urgency = RIVAL_URGENT;
 	} else if (ours != theirs && ours != PRIO_UNKNOWN && theirs != PRIO_UNKNOWN) {
-		rivalry.urgency = theirs < ours ? RIVAL_URGENT : RIVAL_OUTRANKED;
+		rivalry->urgency = theirs < ours ? RIVAL_URGENT : RIVAL_OUTRANKED;
 	}
-	return rivalry;
 }
 
 struct rivalry rivalry_now(const struct task *waiter, const struct task *rival)
 {
-	return judge((struct rivalry){ waiter, rival, task_setting(waiter->policy, waiter->prio),
-				       task_setting(rival->policy, rival->prio) }, U64_MAX);
+	struct rivalry rivalry = { waiter, rival };
+
+	take_task(&rivalry.ours, waiter->policy, waiter->prio);
+	take_task(&rivalry.theirs, rival->policy, rival->prio);
+	judge(&rivalry, U64_MAX);
+	return rivalry;
 }
 
 void note_raise(struct raised *raised, const struct model *model, const struct task *task,
@@ -118,20 +115,23 @@ void note_raise(struct raised *raised, const struct model *model, const struct t
 		*raised = (struct raised){ model->now_ns, before->prio, before->policy };
 }
 
-struct rivalry rivalry_then(const struct wait *wait, const struct raised *raised,
-			    const struct slice *part)
+void rivalry_then(struct rivalry *rivalry, const struct wait *wait, const struct raised *raised,
+		  const struct slice *part)
 {
 	const struct task *waiter = wait->task, *rival = part->task;
-	struct rivalry rivalry = { waiter, rival };
 
-	rivalry.ours = raised->time_ns > part->start_ns ?
-		       task_setting(raised->policy, raised->prio) :
-		       task_setting(waiter->policy, waiter->prio);
+	rivalry->waiter = waiter;
+	rivalry->rival = rival;
+	if (raised->time_ns > part->start_ns)
+		take_task(&rivalry->ours, raised->policy, raised->prio);
+	else
+		take_task(&rivalry->ours, waiter->policy, waiter->prio);
 	/* A task that raises its own priority is seen to have done so only after its slice. */
-	rivalry.theirs = rival->prio < part->prio || part->prio == PRIO_UNKNOWN ?
-			 task_setting(rival->policy, rival->prio) :
-			 task_setting(part->policy, part->prio);
-	return judge(rivalry, (part->start_ns + part->end_ns) / 2);
+	if (rival->prio < part->prio || part->prio == PRIO_UNKNOWN)
+		take_task(&rivalry->theirs, rival->policy, rival->prio);
+	else
+		take_task(&rivalry->theirs, part->policy, part->prio);
+	judge(rivalry, (part->start_ns + part->end_ns) / 2);
 }
 
 bool setting_covers(const struct setting *setting, const struct task *task)

@@ -40,7 +40,12 @@ struct rivalry {
 };
 
 /* The nearest at or above @cgroup with a CPU controller of its own, or NULL for the root. */
-const struct cgroup *cpu_group(const struct cgroup *cgroup);
+static inline const struct cgroup *cpu_group(const struct cgroup *cgroup)
+{
+	while (cgroup && !cgroup_has_weight(cgroup))
+		cgroup = cgroup->parent;
+	return cgroup && cgroup->parent ? cgroup : NULL;
+}
 
 /* By the present settings of both. */
 struct rivalry rivalry_now(const struct task *waiter, const struct task *rival);
@@ -57,8 +62,8 @@ void note_raise(struct raised *raised, const struct model *model, const struct t
 		const struct task *before);
 
 /* By the settings in force when @part of a slice ran ahead of @wait, which ends now. */
-struct rivalry rivalry_then(const struct wait *wait, const struct raised *raised,
-			    const struct slice *part);
+void rivalry_then(struct rivalry *rivalry, const struct wait *wait, const struct raised *raised,
+		  const struct slice *part);
 
 bool weights_differ(const struct rivalry *rivalry);
 

@@ -34,6 +34,10 @@ const struct role *find_role(const struct why *why, const struct task *task)
 	role->subject = role->surveyed->subject;
 	role->chosen = final && filter_lists(why->parts->totals.filter, final);
 	role->kernel_thread = is_kernel_thread(survey->model, role->final);
+	role->woke_prio = role->surveyed->woke ? role->surveyed->woke_prio : INT16_MAX;
+	role->bystander = role->subject == NO_SUBJECT && !role->kernel_thread &&
+			  !role->surveyed->woke && !why->options.follow_wakers &&
+			  !final_totals(why, task)->switches[SWITCH_YIELDED];
 	return role;
 }
 
@@ -43,6 +47,16 @@ static void on_change(struct observer *observer, struct task *task, unsigned int
 	struct role *role = task_data(observer, task);
 
 	note_raise(&role->raised, observer->model, task, before);
+}
+
+/* On a large machine most tasks are bystanders, so this saves most of the second reading's work. */
+static void mute_bystander(struct observer *observer, const struct segment *segment)
+{
+	struct why_parts *parts = container_of(observer, struct why_parts, conclusion);
+	struct task *task = segment->task;
+
+	if (role_of(parts->why, task)->bystander)
+		model_mute(task, graph_task(&parts->moments, task)->skip_until_ns);
 }
 
 static void conclude(struct observer *observer)
@@ -83,11 +97,13 @@ void why_explain(struct why *why, const struct filter *filter)
 	parts->yields = yields_attach(why);
 	if (why->options.follow_wakers)
 		parts->wakers = wakers_attach(why);
-	if (!is_everyone(why))
+	if (!is_everyone(why)) {
+		parts->conclusion.segment = mute_bystander;
 		holdups_attach(&parts->moments, filter->observer.model,
 			       (struct window){ filter_start_ns(parts->totals.filter),
 						filter_end_ns(parts->totals.filter) },
 			       parts->survey.model->tasks.nr);
+	}
 	parts->conclusion.end = conclude;
 	model_observe(filter->observer.model, &parts->conclusion);
 }
