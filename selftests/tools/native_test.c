@@ -132,7 +132,7 @@ static struct outcome read_bytes(const u8 *bytes, size_t size)
 	return outcome;
 }
 
-static bool same_event(const struct event *a, const struct event *b)
+static bool are_alike(const struct event *a, const struct event *b)
 {
 	return a->time_ns == b->time_ns && a->cpu == b->cpu && a->type == b->type &&
 	       a->current == b->current && a->tid == b->tid;
@@ -149,9 +149,9 @@ static bool is_truthful(const struct file *file, const struct outcome *outcome)
 		if (event->flags & EVENT_F_IMPLIED)
 			continue;
 		while (after_loss && next < file->events.nr &&
-		       !same_event(event, &file->events.items[next]))
+		       !are_alike(event, &file->events.items[next]))
 			next++;
-		if (next == file->events.nr || !same_event(event, &file->events.items[next++]))
+		if (next == file->events.nr || !are_alike(event, &file->events.items[next++]))
 			return false;
 	}
 	return true;
@@ -234,7 +234,7 @@ TEST(a_flip_of_any_byte_is_reported_and_costs_only_its_chunk)
 		ASSERT_NE('\0', *outcome.messages) TH_LOG("flip at %zu", at);
 		ASSERT_TRUE(is_truthful(&file, &outcome)) TH_LOG("flip at %zu", at);
 		nr_recovered += outcome.events.nr &&
-				same_event(array_last(&outcome.events), array_last(&file.events));
+				are_alike(array_last(&outcome.events), array_last(&file.events));
 		array_free(&outcome.events);
 	}
 	ASSERT_GT(nr_recovered, file.bytes.nr / 2);

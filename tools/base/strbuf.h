@@ -21,6 +21,18 @@ static inline char *strbuf_extend(struct strbuf *to, size_t size)
 	return to->bytes.items + to->bytes.nr - size;
 }
 
+/* For the quickest writing: the place for up to @size more bytes, and then where they ended. */
+static inline char *strbuf_room(struct strbuf *to, size_t size)
+{
+	array_reserve(&to->bytes, to->bytes.nr + size + 1);
+	return to->bytes.items + to->bytes.nr;
+}
+
+static inline void strbuf_end_at(struct strbuf *to, const char *end)
+{
+	to->bytes.nr = end - to->bytes.items;
+}
+
 static inline void strbuf_add(struct strbuf *to, const void *bytes, size_t size)
 {
 	memcpy(strbuf_extend(to, size), bytes, size);

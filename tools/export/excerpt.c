@@ -213,8 +213,11 @@ static void on_event(struct observer *observer, const struct event *event,
 
 	excerpt->nr_skipped -= event_is_counted(event);
 	next->event = *event;
-	next->tasks = *tasks;
-	if (excerpt->begun && observer->model->now_ns <= filter->to_ns) {
+	next->tasks.current = tasks->current;
+	next->tasks.task = tasks->task;
+	if (likely(!filter->by_task && !filter->by_place)) {
+		excerpt->write(excerpt, next);
+	} else if (excerpt->begun && observer->model->now_ns <= filter->to_ns) {
 		write_if_chosen(excerpt, next);
 		check_in_sight(excerpt, event->time_ns, tasks->task);
 		state_shared_change(excerpt, event, tasks->task);

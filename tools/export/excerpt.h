@@ -17,6 +17,8 @@
 
 /* A stand-in's tid is this plus its CPU: above any that the kernel gives. */
 #define FIRST_STAND_IN_TID	4194304
+/* A writer that makes its own bytes gathers so many before it writes them. */
+#define EXPORT_WRITE_SIZE	(256 << 10)
 
 struct excerpt_event {
 	struct event event;

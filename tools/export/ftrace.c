@@ -5,7 +5,7 @@
 #include "output/escape.h"
 
 #define CLONE_THREAD_HEX	"10000"
-#define WRITE_SIZE		(256 << 10)
+#define MAX_LINE		512
 
 struct ftrace {
 	struct excerpt excerpt;
@@ -27,24 +27,53 @@ static FILE *file_of(struct excerpt *excerpt)
 	return ftrace->file;
 }
 
-/* An escape would make a name longer than readers expect, so the annotations have its bytes. */
-static const char *format_name(char text[TASK_NAME_SIZE], const char *name)
-{
-	const char *at = name;
+/* Each write_*() returns where it has ended, and may spoil some bytes after that. */
+#define write_text(at, text)	((char *)mempcpy(at, text, strlen(text)))
 
-	if (!name)
-		return "<...>";
-	while (*at >= ' ' && *at <= '~')
-		at++;
-	if (!*at || !strcmp(name, printable(name)))
-		return name;
-	for (int i = 0; name[i]; i++)
-		text[i] = name[i] >= ' ' && name[i] <= '~' ? name[i] : '?';
-	return text;
+static __out_of_line char *write_odd_name(char *at, const char *name)
+{
+	if (!strcmp(name, printable(name)))
+		return write_text(at, name);
+	for (; *name; name++)
+		*at++ = *name >= ' ' && *name <= '~' ? *name : '?';
+	return at;
 }
 
-#define name_text(name)	format_name((char [TASK_NAME_SIZE]) {}, name)
-#define comm_of(task)	name_text((task) ? task_name(task) : NULL)
+/* An escape would make a name longer than readers expect, so the annotations have its bytes. */
+static inline char *write_name(char *at, const char name[TASK_NAME_SIZE])
+{
+	u8 nr_odd = 0;
+
+	/* With no branch, the compiler looks at all the bytes at once. */
+	for (int i = 0; i < TASK_NAME_SIZE; i++)
+		nr_odd += !!name[i] & ((u8)(name[i] - ' ') > '~' - ' ');
+	if (unlikely(nr_odd))
+		return write_odd_name(at, name);
+	memcpy(at, name, TASK_NAME_SIZE);
+	return at + strlen(name);
+}
+
+static inline char *write_comm(char *at, const struct task *task)
+{
+	return task && task->named ? write_name(at, task->name) : write_text(at, "<...>");
+}
+
+/* With @fill before it, to make up a @width of at most 8. */
+static inline char *write_aligned(char *at, u64 value, char fill, size_t width)
+{
+	size_t length = count_digits(value);
+
+	memset(at, fill, width);
+	return write_digits(at + max(width, length) - length, value, length);
+}
+
+static inline char *write_number(char *at, u64 value)
+{
+	return write_digits(at, value, count_digits(value));
+}
+
+#define write_field(at, key, value)		write_number(write_text(at, key), value)
+#define write_comm_field(at, key, task)		write_comm(write_text(at, key), task)
 
 static int prio_of(const struct task *task)
 {
@@ -86,134 +115,125 @@ static bool has_line(const struct excerpt_event *from)
 }
 
 /* What a reader can take from the event's line. */
-static struct event as_line(const struct excerpt_event *from)
+static void make_line(struct event *line, const struct excerpt_event *from)
 {
 	const struct event *event = &from->event;
-	struct event line = EVENT_INIT;
 
-	line.type = event->type;
-	line.time_ns = event->time_ns;
-	line.cpu = event->cpu;
-	line.current = event->current <= INT32_MAX ? event->current : TID_IDLE;
-	line.tid = event->tid;
+	*line = (struct event)EVENT_INIT;
+	line->type = event->type;
+	line->time_ns = event->time_ns;
+	line->cpu = event->cpu;
+	line->current = event->current <= INT32_MAX ? event->current : TID_IDLE;
+	line->tid = event->tid;
 	if (event->type <= EVENT_WAKEUP_NEW)
-		line.prio = event->prio >= -1 ? event->prio : prio_of(from->tasks.task);
+		line->prio = event->prio >= -1 ? event->prio : prio_of(from->tasks.task);
 	if (event->type == EVENT_SWITCH)
-		line.state = plain_state(event->state);
+		line->state = plain_state(event->state);
 	if (is_wakeup_type(event->type))
-		line.context = event->context < CONTEXT_UNKNOWN ? event->context : CONTEXT_TASK;
+		line->context = event->context < CONTEXT_UNKNOWN ? event->context : CONTEXT_TASK;
 	if (is_wakeup_type(event->type) || event->type == EVENT_MIGRATE)
-		line.target_cpu = event->target_cpu;
+		line->target_cpu = event->target_cpu;
 	if (event->type == EVENT_MIGRATE)
-		line.from_cpu = event->from_cpu;
-	return line;
+		line->from_cpu = event->from_cpu;
 }
 
-static void add_header(struct strbuf *to, const struct event *line, const struct task *current)
+static char *write_header(char *at, const struct event *line, const struct task *current)
 {
-	const char *comm = line->current == TID_IDLE ? "<idle>" : comm_of(current);
+	char comm[TASK_NAME_SIZE];
+	size_t length = (line->current == TID_IDLE ? write_text(comm, "<idle>") :
+						     write_comm(comm, current)) - comm;
 
-	strbuf_pad(to, ' ', strlen(comm), 16);
-	strbuf_strings(to, comm, "-");
-	strbuf_u64(to, line->current);
-	strbuf_pad(to, ' ', count_digits(line->current), 7);
-	strbuf_string(to, " (");
-	if (current && current->process)
-		strbuf_aligned_u64(to, current->process->pid, ' ', 7);
-	else
-		strbuf_string(to, "-------");
-	strbuf_string(to, ") [");
-	strbuf_aligned_u64(to, line->cpu, '0', 3);
-	strbuf_string(to, "] d.");
-	strbuf_char(to, is_wakeup_type(line->type) ? ".sh"[line->context] : '.');
-	strbuf_string(to, ".. ");
-	strbuf_aligned_u64(to, line->time_ns / NSEC_PER_SEC, ' ', 5);
-	strbuf_char(to, '.');
-	write_digits(strbuf_extend(to, 9), line->time_ns, 9);
-	strbuf_string(to, ": ");
+	memset(at, ' ', TASK_NAME_SIZE);
+	memcpy(at + TASK_NAME_SIZE - length, comm, TASK_NAME_SIZE);
+	at = write_text(at + TASK_NAME_SIZE, "-");
+	memset(at, ' ', 7);
+	at = max(write_number(at, line->current), at + 7);
+	at = write_text(at, " (");
+	at = current && current->process ? write_aligned(at, current->process->pid, ' ', 7) :
+					   write_text(at, "-------");
+	at = write_aligned(write_text(at, ") ["), line->cpu, '0', 3);
+	at = write_text(at, "] d.");
+	*at++ = is_wakeup_type(line->type) ? ".sh"[line->context] : '.';
+	at = write_aligned(write_text(at, ".. "), line->time_ns / NSEC_PER_SEC, ' ', 5);
+	at = write_digits(write_text(at, "."), line->time_ns % NSEC_PER_SEC, 9);
+	return write_text(at, ": ");
 }
 
 /* " comm=C pid=N prio=N", with @prefix before each key. */
-static __always_inline void add_task(struct strbuf *to, const char *prefix, const struct task *task,
-				     u32 tid, int prio)
+static __always_inline char *write_task(char *at, const char *prefix, const struct task *task,
+					u32 tid, int prio)
 {
-	strbuf_strings(to, prefix, "comm=", comm_of(task), prefix, "pid=");
-	strbuf_u64(to, tid);
-	strbuf_strings(to, prefix, "prio=");
-	strbuf_s64(to, prio);
+	at = write_comm_field(write_text(at, prefix), "comm=", task);
+	at = write_field(write_text(at, prefix), "pid=", tid);
+	at = write_text(at, prefix);
+	return prio < 0 ? write_field(at, "prio=-", -prio) : write_field(at, "prio=", prio);
 }
 
 /* Only task_newtask can tell a thread from a process, and it must tell one or the other. */
-static void add_fork(struct strbuf *to, const struct event *line, const struct task *parent,
-		     const struct task *child)
+static char *write_fork(char *at, const struct event *line, const struct task *parent,
+			const struct task *child)
 {
-	if (child->process)
-		strbuf_strings(to, "task_newtask: pid=", number_text(line->tid), " comm=",
-			       comm_of(child), " clone_flags=",
-			       child->process->pid == line->tid ? "0" : CLONE_THREAD_HEX,
-			       " oom_score_adj=0");
-	else
-		strbuf_strings(to, "sched_process_fork: comm=", comm_of(parent), " pid=",
-			       number_text(line->current), " child_comm=", comm_of(child),
-			       " child_pid=", number_text(line->tid));
+	if (!child->process) {
+		at = write_comm_field(at, "sched_process_fork: comm=", parent);
+		at = write_field(at, " pid=", line->current);
+		at = write_comm_field(at, " child_comm=", child);
+		return write_field(at, " child_pid=", line->tid);
+	}
+	at = write_field(at, "task_newtask: pid=", line->tid);
+	at = write_comm_field(at, " comm=", child);
+	at = write_text(at, " clone_flags=");
+	at = stpcpy(at, child->process->pid == line->tid ? "0" : CLONE_THREAD_HEX);
+	return write_text(at, " oom_score_adj=0");
 }
 
 /* The file is not known. Its name begins as the task's now does. */
-static void add_exec(struct strbuf *to, const struct event *line, const struct excerpt_event *from)
+static char *write_exec(char *at, const struct event *line, const struct excerpt_event *from)
 {
 	const struct event_identity *identity = from->event.identity;
-	const char *comm = comm_of(from->tasks.task);
 	bool has_old_tid = identity && identity->known & IDENTITY_OLD_TID &&
 			   identity->old_tid <= INT32_MAX;
 
-	strbuf_strings(to, "sched_process_exec: filename=", strchr(comm, '=') ? "?" : comm, " pid=",
-		       number_text(line->tid), " old_pid=",
-		       number_text(has_old_tid ? identity->old_tid : line->tid));
+	at = write_text(at, "sched_process_exec: filename=");
+	at = strchr(from->tasks.task->name, '=') ? write_text(at, "?") :
+						   write_comm(at, from->tasks.task);
+	at = write_field(at, " pid=", line->tid);
+	return write_field(at, " old_pid=", has_old_tid ? identity->old_tid : line->tid);
 }
 
-static void add_fields(struct strbuf *to, const struct event *line,
-		       const struct excerpt_event *from)
+static char *write_fields(char *at, const struct event *line, const struct excerpt_event *from)
 {
 	const struct task *task = from->tasks.task, *current = from->tasks.current;
 
 	switch (line->type) {
 	case EVENT_SWITCH:
-		strbuf_string(to, "sched_switch:");
-		add_task(to, " prev_", current, line->current, prio_of(current));
-		strbuf_strings(to, " prev_state=", state_info[line->state].letters, " ==>");
-		add_task(to, " next_", task, line->tid, line->prio);
-		break;
+		at = write_text(at, "sched_switch:");
+		at = write_task(at, " prev_", current, line->current, prio_of(current));
+		at = stpcpy(write_text(at, " prev_state="), state_info[line->state].letters);
+		return write_task(write_text(at, " ==>"), " next_", task, line->tid, line->prio);
 	case EVENT_WAKING ... EVENT_WAKEUP_NEW:
-		strbuf_string(to, line->type == EVENT_WAKING ? "sched_waking:" :
-				  line->type == EVENT_WAKEUP ? "sched_wakeup:" :
-							       "sched_wakeup_new:");
-		add_task(to, " ", task, line->tid, line->prio);
-		strbuf_string(to, " target_cpu=");
-		strbuf_aligned_u64(to, line->target_cpu, '0', 3);
-		break;
+		at = line->type == EVENT_WAKING ? write_text(at, "sched_waking:") :
+		     line->type == EVENT_WAKEUP ? write_text(at, "sched_wakeup:") :
+						  write_text(at, "sched_wakeup_new:");
+		at = write_task(at, " ", task, line->tid, line->prio);
+		return write_aligned(write_text(at, " target_cpu="), line->target_cpu, '0', 3);
 	case EVENT_MIGRATE:
-		strbuf_string(to, "sched_migrate_task:");
-		add_task(to, " ", task, line->tid, prio_of(task));
-		strbuf_strings(to, " orig_cpu=", number_text(line->from_cpu), " dest_cpu=",
-			       number_text(line->target_cpu));
-		break;
+		at = write_text(at, "sched_migrate_task:");
+		at = write_task(at, " ", task, line->tid, prio_of(task));
+		at = write_field(at, " orig_cpu=", line->from_cpu);
+		return write_field(at, " dest_cpu=", line->target_cpu);
 	case EVENT_FORK:
-		add_fork(to, line, current, task);
-		break;
+		return write_fork(at, line, current, task);
 	case EVENT_EXEC:
-		add_exec(to, line, from);
-		break;
+		return write_exec(at, line, from);
 	case EVENT_EXIT:
-		strbuf_string(to, "sched_process_exit:");
-		add_task(to, " ", task, line->tid, prio_of(task));
-		break;
-	case EVENT_IDENTITY:
-		strbuf_strings(to, "task_rename: pid=", number_text(line->tid), " oldcomm=",
-			       name_text(from->old_name), " newcomm=", comm_of(task),
-			       " oom_score_adj=0");
-		break;
+		at = write_text(at, "sched_process_exit:");
+		return write_task(at, " ", task, line->tid, prio_of(task));
+	default:
+		at = write_field(at, "task_rename: pid=", line->tid);
+		at = write_name(write_text(at, " oldcomm="), from->old_name);
+		at = write_comm_field(at, " newcomm=", task);
+		return write_text(at, " oom_score_adj=0");
 	}
-	strbuf_char(to, '\n');
 }
 
 static void write_loss(FILE *file, const struct event *event)
@@ -228,6 +248,7 @@ static void ftrace_write(struct excerpt *excerpt, const struct excerpt_event *fr
 {
 	struct strbuf *text = &container_of(excerpt, struct ftrace, excerpt)->text;
 	struct event event = from->event, line;
+	char *at;
 
 	if (!has_line(from)) {
 		FILE *file = file_of(excerpt);
@@ -237,17 +258,18 @@ static void ftrace_write(struct excerpt *excerpt, const struct excerpt_event *fr
 			write_loss(file, &event);
 		return;
 	}
-	line = as_line(from);
+	make_line(&line, from);
 	/* To restate what is known of a task changes nothing, and neither does leaving it out. */
 	if (!(from->changed & CHANGED_PRIORITY) && from->tasks.task->prio == line.prio)
 		event.prio = line.prio;
 	if (!(from->changed & CHANGED_PRIORITY))
 		event.policy = POLICY_UNKNOWN;
-	if (memcmp(&event, &line, sizeof(event)))
+	if (!same_event(&event, &line))
 		annotate_event(file_of(excerpt), &event, &line);
-	add_header(text, &line, from->tasks.current);
-	add_fields(text, &line, from);
-	if (text->bytes.nr >= WRITE_SIZE)
+	at = write_header(strbuf_room(text, MAX_LINE), &line, from->tasks.current);
+	at = write_fields(at, &line, from);
+	strbuf_end_at(text, write_text(at, "\n"));
+	if (text->bytes.nr >= EXPORT_WRITE_SIZE)
 		strbuf_write(text, container_of(excerpt, struct ftrace, excerpt)->file);
 }
 

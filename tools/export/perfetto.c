@@ -117,6 +117,8 @@ static void perfetto_write(struct excerpt *excerpt, const struct excerpt_event *
 		add_count(perfetto, TRACK_PROBES, event->time_ns, event->cost->probe_ns);
 		add_count(perfetto, TRACK_READER, event->time_ns, event->cost->reader_ns);
 	}
+	if (perfetto->out.bytes.nr >= EXPORT_WRITE_SIZE)
+		strbuf_write(&perfetto->out, perfetto->file);
 }
 
 static void write_system(struct perfetto *perfetto, const struct trace_info *info)
@@ -184,6 +186,7 @@ static void perfetto_end(struct excerpt *excerpt)
 
 	flush_bundles(perfetto);
 	write_clocks(perfetto, perfetto->end_ns);
+	strbuf_write(&perfetto->out, perfetto->file);
 }
 
 static void perfetto_free(struct excerpt *excerpt)
@@ -191,7 +194,7 @@ static void perfetto_free(struct excerpt *excerpt)
 	struct perfetto *perfetto = perfetto_of(excerpt);
 
 	free_bundles(perfetto);
-	array_free(&perfetto->packed);
+	strbuf_free(&perfetto->out);
 	map_free(&perfetto->throttle_tracks);
 	map_free(&perfetto->told_leaders);
 	map_free(&perfetto->symbols);

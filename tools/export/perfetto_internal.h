@@ -4,15 +4,13 @@
 #define EXPORT_PERFETTO_INTERNAL_H
 
 #include "export/excerpt.h"
-#include "export/perfetto.pb-c.h"
+#include "export/perfetto_bundle.h"
 #include "output/escape.h"
-
-#define SEQUENCE_ID	1
 
 struct perfetto {
 	struct excerpt excerpt;
 	FILE *file;
-	ARRAY(u8) packed;
+	struct strbuf out;		/* not yet written */
 	struct map throttle_tracks;	/* by cgroup and CPU: the track's uuid */
 	struct map told_leaders;	/* a set of utids: Perfetto has their processes' parents */
 	struct map symbols;		/* by the model's copy of a function's name: its id */
@@ -20,7 +18,7 @@ struct perfetto {
 	u64 nr_tracks;
 	u64 end_ns;
 	bool warned_of_cpus;
-	struct bundle *bundles[MAX_CPUS];
+	struct lane *lanes[MAX_CPUS];
 };
 
 struct full_event {
@@ -42,8 +40,9 @@ struct full_event {
 	};
 };
 
-/* Gives a full event its one body, and is worth that. */
+/* Starts a full event with its one body, and is worth that. */
 #define set_body(full, field, type) ({		\
+	pf__event__init(&(full)->event);	\
 	pf__##type##__init(&(full)->field);	\
 	(full)->event.field = &(full)->field;	\
 })
@@ -61,16 +60,14 @@ static inline void write_packet(struct perfetto *perfetto, Pf__Packet *packet)
 	packet->trusted_packet_sequence_id = SEQUENCE_ID;
 	trace.n_packet = 1;
 	trace.packet = &packet;
-	array_reserve(&perfetto->packed, pf__trace__get_packed_size(&trace));
-	fwrite(perfetto->packed.items, 1, pf__trace__pack(&trace, perfetto->packed.items),
-	       perfetto->file);
+	pf__trace__pack(&trace,
+			(u8 *)strbuf_extend(&perfetto->out, pf__trace__get_packed_size(&trace)));
 }
 
 /* Adds an event of some CPU to that CPU's bundle, which is written when it is full. */
 void bundle_event(struct perfetto *perfetto, const struct excerpt_event *from);
-/* An event with no body yet. Text that is kept after it has been added lasts as long as it does. */
-struct full_event *add_to_cpu(struct perfetto *perfetto, u16 cpu, u64 time_ns);
-char *keep_text(struct perfetto *perfetto, u16 cpu, const char *text);
+/* Adds an event that has its body, as one of the task that is running there. */
+void add_to_cpu(struct perfetto *perfetto, u16 cpu, u64 time_ns, struct full_event *full);
 /* At the end. It writes how much each CPU lost, too. */
 void flush_bundles(struct perfetto *perfetto);
 void free_bundles(struct perfetto *perfetto);

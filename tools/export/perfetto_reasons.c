@@ -33,25 +33,23 @@ static void add_interrupt(struct perfetto *perfetto, const struct event *event)
 {
 	const struct event_interrupt *interrupt = event->interrupt;
 	u64 end_ns = event->time_ns - min(interrupt->ago_ns, event->time_ns);
-	struct full_event *full;
+	struct full_event entry, exit;
 	u32 number = 0;
 
 	if (interrupt->scattered || !interrupt->kind)
 		return add_untimed(perfetto, event);
 	while (number < NR_SOFTIRQS && strcmp(softirq_name(number), interrupt->name))
 		number++;
-	full = add_to_cpu(perfetto, event->cpu, end_ns - min(interrupt->ns, end_ns));
 	if (interrupt->kind == SOFTIRQ && number < NR_SOFTIRQS) {
-		set_body(full, softirq_entry, softirq)->vec = number;
-		full = add_to_cpu(perfetto, event->cpu, end_ns);
-		set_body(full, softirq_exit, softirq)->vec = number;
-		return;
+		set_body(&entry, softirq_entry, softirq)->vec = number;
+		set_body(&exit, softirq_exit, softirq)->vec = number;
+	} else {
+		set_body(&entry, irq_handler_entry, irq_entry)->name = text_of(interrupt->name);
+		set_body(&exit, irq_handler_exit, irq_exit)->has_ret = true;
+		exit.irq_handler_exit.ret = IRQ_HANDLED;
 	}
-	set_body(full, irq_handler_entry, irq_entry);
-	full->irq_handler_entry.name = keep_text(perfetto, event->cpu, interrupt->name);
-	full = add_to_cpu(perfetto, event->cpu, end_ns);
-	set_body(full, irq_handler_exit, irq_exit)->has_ret = true;
-	full->irq_handler_exit.ret = IRQ_HANDLED;
+	add_to_cpu(perfetto, event->cpu, end_ns - min(interrupt->ns, end_ns), &entry);
+	add_to_cpu(perfetto, event->cpu, end_ns, &exit);
 }
 
 static u64 symbol_of(struct perfetto *perfetto, const char *function)
@@ -89,15 +87,14 @@ static void add_blocked(struct perfetto *perfetto, const struct event *event,
 	const char *function = event->type == EVENT_SLEEP ? function_of(task->sleep.site) : NULL;
 	u16 cpu = event->cpu < MAX_CPUS ? event->cpu : task->cpu;
 	Pf__BlockedReason *body;
-	struct full_event *full;
+	struct full_event full;
 	u64 caller;
 
 	if ((task->state != STATE_BLOCKED && task->state != STATE_IO_WAIT) || cpu >= MAX_CPUS ||
 	    task->status == TASK_RUNNING)
 		return;
 	caller = function ? symbol_of(perfetto, function) : 0;
-	full = add_to_cpu(perfetto, cpu, event->time_ns);
-	body = set_body(full, sched_blocked_reason, blocked_reason);
+	body = set_body(&full, sched_blocked_reason, blocked_reason);
 	body->pid = task->bound_tid;
 	body->has_caller = caller;
 	body->caller = caller;
@@ -105,6 +102,7 @@ static void add_blocked(struct perfetto *perfetto, const struct event *event,
 			(event->type == EVENT_SLEEP &&
 			 (task->sleep.io_wait ||
 			  (task->sleep.site && task->sleep.site->reason == REASON_DISK)));
+	add_to_cpu(perfetto, cpu, event->time_ns, &full);
 }
 
 void add_reasons(struct perfetto *perfetto, const struct excerpt_event *from)

@@ -42,6 +42,10 @@ static inline size_t store_varint(u8 *at, u64 value)
 	size_t size = DIV_ROUND_UP(64 - __builtin_clzll(value | 1), 7);
 	int last_bits = size >= MAX_VARINT ? 8 : 7;
 
+	if (likely(value < 0x80)) {
+		*at = value;
+		return 1;
+	}
 	size = min(size, (size_t)MAX_VARINT);
 	at[size - 1] = value & ((1 << last_bits) - 1);
 	value >>= last_bits;

@@ -8,6 +8,7 @@
 #include "io/spool.h"
 
 #define BLOCK_ROWS	256		/* of each run, that are in memory while merging */
+#define FEW_TIES	16
 #define DIGIT_BITS	11
 #define NR_DIGITS	(1 << DIGIT_BITS)
 
@@ -84,6 +85,21 @@ static struct sort_entry *sort_by_first(struct spool_sort *sort)
 	return entries[side];
 }
 
+static void sort_ties(struct sort_entry *entries, size_t nr)
+{
+	if (nr > FEW_TIES) {
+		qsort(entries, nr, sizeof(*entries), compare_entries);
+		return;
+	}
+	for (size_t i = 1, place; i < nr; i++) {
+		const struct spool_key *row = entries[i].row;
+
+		for (place = i; place && entries[place - 1].row->second > row->second; place--)
+			entries[place].row = entries[place - 1].row;
+		entries[place].row = row;
+	}
+}
+
 /* Into @rows. Returns their size. */
 static size_t sort_window(struct spool_sort *sort)
 {
@@ -96,10 +112,13 @@ static size_t sort_window(struct spool_sort *sort)
 		for (end = i + 1; end < nr && entries[end].first == entries[i].first; end++)
 			sorted &= entries[end - 1].row->second <= entries[end].row->second;
 		if (!sorted)
-			qsort(entries + i, end - i, sizeof(*entries), compare_entries);
+			sort_ties(entries + i, end - i);
 	}
-	for (size_t i = 0; i < nr; i++)
-		memcpy(sort->rows + i * size, entries[i].row, size);
+	for (size_t i = 0; i < nr; i++) {
+		for (size_t at = 0; at < size; at += sizeof(u64))
+			memcpy(sort->rows + i * size + at, (const char *)entries[i].row + at,
+			       sizeof(u64));
+	}
 	return nr * size;
 }
 

@@ -276,6 +276,15 @@ struct event {
 	.policy = POLICY_UNKNOWN,							\
 }
 
+/* Just after a member has been set, this is much quicker than memcmp(). */
+static inline bool same_event(const struct event *a, const struct event *b)
+{
+	return a->time_ns == b->time_ns && a->current == b->current && a->tid == b->tid &&
+	       a->cpu == b->cpu && a->prio == b->prio && a->target_cpu == b->target_cpu &&
+	       a->type == b->type && a->state == b->state && a->flags == b->flags &&
+	       a->policy == b->policy && a->detail == b->detail && a->from_cpu == b->from_cpu;
+}
+
 static inline struct event implied_event(enum event_type type, u64 time_ns)
 {
 	struct event event = EVENT_INIT;
