@@ -5,8 +5,8 @@
 #define BUNDLE_EVENTS	512
 #define NAME_SLOTS	256
 #define MAX_VARINT	10
-/* A name with each byte escaped, and the other five columns. */
-#define MAX_COMPACT_EVENT	(2 + 4 * TASK_NAME_SIZE + 6 * MAX_VARINT)
+/* A name with each byte escaped, and six numbers. */
+#define MAX_EVENT		(2 + 4 * TASK_NAME_SIZE + 6 * MAX_VARINT)
 #define MAX_FRAMING		128
 
 /* The keys of fields, which say whether a number follows, or a size and so many bytes. */
@@ -19,6 +19,14 @@
 #define BUNDLE_EVENT		BYTES(2)
 #define BUNDLE_LOST_EVENTS	NUMBER(3)
 #define BUNDLE_COMPACT_SCHED	BYTES(4)
+#define EVENT_TIMESTAMP		NUMBER(1)
+#define EVENT_PID		NUMBER(2)
+#define EVENT_MIGRATE_TASK	BYTES(491)
+#define MIGRATE_COMM		BYTES(1)
+#define MIGRATE_PID		NUMBER(2)
+#define MIGRATE_PRIO		NUMBER(3)
+#define MIGRATE_ORIG_CPU	NUMBER(4)
+#define MIGRATE_DEST_CPU	NUMBER(5)
 
 /* The fields of CompactSched. */
 enum {
@@ -52,10 +60,9 @@ static inline char *write_number(char *at, u8 key, u64 number)
 }
 
 /* Returns the place for the field's content, after one byte for its size. */
-static inline char *open_field(char *at, u8 key)
+static inline char *open_field(char *at, u32 key)
 {
-	*at = key;
-	return at + 2;
+	return write_varint(at, key) + 1;
 }
 
 static __out_of_line char *close_long_field(char *content, size_t size)
@@ -84,9 +91,9 @@ static inline char *close_field(char *content, char *end)
 	close_field(content, end);			\
 })
 
-static char *write_name(char *at, const char name[TASK_NAME_SIZE])
+static char *write_name(char *at, u8 key, const char name[TASK_NAME_SIZE])
 {
-	char *content = open_field(at, BYTES(INTERN_TABLE));
+	char *content = open_field(at, key);
 	u64 words[2];
 
 	memcpy(words, name, sizeof(words));
@@ -116,7 +123,7 @@ static char *write_names(char *at, struct bundle *bundle)
 			}
 			slots[i] = event;
 			event->name_index = nr++;
-			at = write_name(at, event->name);
+			at = write_name(at, BYTES(INTERN_TABLE), event->name);
 		}
 	}
 	return at;
@@ -155,7 +162,7 @@ void bundle_flush(struct bundle *bundle)
 
 	if (!bundle->nr_events && !bundle->lost)
 		return;
-	at = strbuf_room(bundle->out, MAX_FRAMING + full_size + nr_compact * MAX_COMPACT_EVENT);
+	at = strbuf_room(bundle->out, MAX_FRAMING + full_size + nr_compact * MAX_EVENT);
 	packet = open_field(at, TRACE_PACKET);
 	events = open_field(packet, PACKET_FTRACE_EVENTS);
 	at = write_number(events, BUNDLE_CPU, bundle->cpu);
@@ -200,6 +207,23 @@ struct compact_event *bundle_add(struct bundle *bundle, enum form form, u64 time
 	array_reserve(events, events->nr + 1);
 	events->items[events->nr].delta_ns = delta_ns;
 	return &events->items[events->nr++];
+}
+
+void bundle_add_migration(struct bundle *bundle, const struct migration *migration)
+{
+	char *event, *body, *at;
+
+	admit(bundle, IN_FULL, migration->time_ns);
+	event = open_field(strbuf_room(&bundle->full, MAX_FRAMING + MAX_EVENT), BUNDLE_EVENT);
+	at = write_number(event, EVENT_TIMESTAMP, migration->time_ns);
+	at = write_number(at, EVENT_PID, migration->current);
+	body = open_field(at, EVENT_MIGRATE_TASK);
+	at = write_name(body, MIGRATE_COMM, migration->name);
+	at = write_number(at, MIGRATE_PID, migration->pid);
+	at = write_number(at, MIGRATE_PRIO, migration->prio);
+	at = write_number(at, MIGRATE_ORIG_CPU, migration->from);
+	at = write_number(at, MIGRATE_DEST_CPU, migration->to);
+	strbuf_end_at(&bundle->full, close_field(event, close_field(body, at)));
 }
 
 void bundle_add_full(struct bundle *bundle, const Pf__Event *event)

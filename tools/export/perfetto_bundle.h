@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
 /*
- * Perfetto's bundles of one CPU's ftrace events. Nearly all of a trace is in their compact columns,
- * which are packed here: protobuf-c would spend most of the export's time on them.
+ * Perfetto's bundles of one CPU's ftrace events. Nearly all of a trace is their compact columns and
+ * migrations, which are packed here: protobuf-c would spend most of the export's time on them.
  */
 #ifndef EXPORT_PERFETTO_BUNDLE_H
 #define EXPORT_PERFETTO_BUNDLE_H
@@ -25,6 +25,14 @@ struct compact_event {
 	u16 name_index;
 };
 
+struct migration {
+	u64 time_ns;
+	u32 current;
+	const char *name;		/* of TASK_NAME_SIZE bytes */
+	s32 pid, prio;
+	u16 from, to;
+};
+
 /* Starts as all zeroes, but for @out and @cpu. */
 struct bundle {
 	struct strbuf *out;
@@ -39,6 +47,7 @@ struct bundle {
 
 /* The caller sets the members that @form has, from @name to @common_flags. */
 struct compact_event *bundle_add(struct bundle *bundle, enum form form, u64 time_ns);
+void bundle_add_migration(struct bundle *bundle, const struct migration *migration);
 void bundle_add_full(struct bundle *bundle, const Pf__Event *event);
 
 /* Adds it to @out as a whole trace, unless it is empty, and leaves it so. */

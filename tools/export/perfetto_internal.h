@@ -27,7 +27,6 @@ struct full_event {
 		Pf__Switch sched_switch;
 		Pf__Waking sched_waking;
 		Pf__Waking sched_wakeup;
-		Pf__Migrate sched_migrate_task;
 		Pf__Exec sched_process_exec;
 		Pf__Fork sched_process_fork;
 		Pf__NewTask task_newtask;

@@ -33,6 +33,11 @@ static const u8 context_flags[CONTEXT_UNKNOWN + 1] = {
 	[CONTEXT_HARDIRQ] = 0x08, [CONTEXT_SOFTIRQ] = 0x10,
 };
 
+static u32 pid_of(u32 tid)
+{
+	return tid == TID_UNKNOWN ? TID_IDLE : tid;
+}
+
 static int prio_of(const struct task *task)
 {
 	return task && task->prio != PRIO_UNKNOWN ? task->prio : PRIO_NICE_0;
@@ -59,7 +64,7 @@ static struct lane *get_lane(struct perfetto *perfetto, u16 cpu)
 static void add_full(struct lane *lane, u64 time_ns, u32 current, struct full_event *full)
 {
 	full->event.timestamp = time_ns;
-	full->event.pid = current == TID_UNKNOWN ? TID_IDLE : current;
+	full->event.pid = pid_of(current);
 	bundle_add_full(&lane->bundle, &full->event);
 }
 
@@ -141,7 +146,7 @@ static void make_switch(struct lane *lane, const struct event *event, const stru
 {
 	struct event made = *event;
 
-	made.current = lane->running.tid == TID_UNKNOWN ? TID_IDLE : lane->running.tid;
+	made.current = pid_of(lane->running.tid);
 	made.tid = task ? task->bound_tid : TID_IDLE;
 	made.state = made.current == TID_IDLE ? STATE_RUNNABLE : STATE_UNKNOWN;
 	if (why == PF__MADE_UP__PREV_UNKNOWN ||
@@ -193,15 +198,10 @@ static void add_wakeup(struct lane *lane, const struct excerpt_event *from)
 
 static void add_migration(struct lane *lane, const struct event *event, const struct task *task)
 {
-	struct full_event full;
-	Pf__Migrate *body = set_body(&full, sched_migrate_task, migrate);
-
-	body->comm = text_of(task->name);
-	body->pid = event->tid;
-	body->prio = prio_of(task);
-	body->orig_cpu = event->from_cpu < MAX_CPUS ? event->from_cpu : event->cpu;
-	body->dest_cpu = target_of(event);
-	add_full(lane, event->time_ns, event->current, &full);
+	bundle_add_migration(&lane->bundle, &(struct migration){
+		event->time_ns, pid_of(event->current), task->name, event->tid, prio_of(task),
+		event->from_cpu < MAX_CPUS ? event->from_cpu : event->cpu, target_of(event),
+	});
 }
 
 static void add_exec(struct lane *lane, const struct event *event)
@@ -223,7 +223,7 @@ static void add_fork(struct lane *lane, const struct event *event, const struct 
 	if (!task->process) {
 		Pf__Fork *body = set_body(&full, sched_process_fork, fork);
 
-		body->parent_pid = event->current == TID_UNKNOWN ? TID_IDLE : event->current;
+		body->parent_pid = pid_of(event->current);
 		body->child_comm = text_of(task->name);
 		body->child_pid = event->tid;
 	} else {
