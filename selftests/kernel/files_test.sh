@@ -94,7 +94,7 @@ exec 3<&-
 
 SUDO_UID=1000 SUDO_GID=100 schedmon record -q --rotate 16K --keep 2 -o turn &
 recorder=$!
-stall victim hog 10us 1000000 100us &
+stall_for_ever &
 workload=$!
 eventually sh -c 'ls turn.[3-9] >/dev/null 2>&1'
 check_fails "a rotated recording is safe too" 1 "is being written" schedmon snapshot -o turn

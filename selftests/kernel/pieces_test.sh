@@ -19,7 +19,7 @@ all=$!
 schedmon record -q --rotate 16K --keep 2 -o kept &
 kept=$!
 eventually test -s whole -a -s all -a -s kept
-stall victim hog 10us 1000000 100us &
+stall_for_ever &
 workload=$!
 check "the trace is rotated" eventually test -e all.3 -a -e kept.5
 stop $workload KILL 2>/dev/null

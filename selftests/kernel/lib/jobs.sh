@@ -24,6 +24,15 @@ start_watch() {
 		bail_out "watch did not start: $(cat "/tmp/$watch_name.err")"
 }
 
+# Replaces the shell with a stream of short waits. Its threads are real-time, so its pause must
+# outlast a switch: otherwise they never leave their CPU, and RCU and the test itself starve.
+stall_for_ever() {
+	case ${SCHEDMON_KERNEL-} in
+	debug) exec stall victim hog 10us 1000000 5ms ;;
+	*) exec stall victim hog 10us 1000000 500us ;;
+	esac
+}
+
 # stop PID [SIGNAL]: returns its exit status.
 stop() {
 	kill -"${2:-TERM}" "$1"
