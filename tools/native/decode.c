@@ -262,7 +262,7 @@ static void decode_event(struct event *event, const void *data, size_t size, str
 	for_each_field(field, event_kinds[whole.type].fields) {
 		if (field->size > end - bytes)
 			break;
-		memcpy(whole.detail + field->offset, bytes, field->size);
+		field_copy(field, whole.detail + field->offset, bytes);
 		bytes += field->size;
 	}
 	if (event_is_sound(&whole))

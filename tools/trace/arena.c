@@ -4,6 +4,9 @@
 #include "base/alloc.h"
 #include "trace/arena.h"
 
+/* malloc() would map a larger block anew each time, and each of its pages would fault. */
+#define MOST_WORDS	((size_t)4096)
+
 struct arena_block {
 	struct arena_block *before;
 	size_t used, size;	/* in words */
@@ -16,7 +19,7 @@ void *arena_alloc(struct arena *arena, size_t size)
 	size_t nr_words = DIV_ROUND_UP(size, sizeof(u64));
 
 	if (!block || block->used + nr_words > block->size) {
-		size_t room = max(nr_words, block ? 2 * block->size : 0);
+		size_t room = max(nr_words, block ? min(2 * block->size, MOST_WORDS) : 0);
 
 		block = xzalloc(sizeof(*block) + room * sizeof(u64));
 		block->before = arena->last;

@@ -35,13 +35,27 @@ struct field {
 #define for_each_field(field, list) \
 	for (const struct field *field = (list); field && field->key; field++)
 
+/* The usual sizes need no call. */
+static inline void field_copy(const struct field *field, void *to, const void *from)
+{
+	if (field->size == sizeof(u64))
+		memcpy(to, from, sizeof(u64));
+	else if (field->size == 1)
+		memcpy(to, from, 1);
+	else
+		memcpy(to, from, field->size);
+}
+
 /* These three are for numbers. A signed one is extended. The machine is little-endian. */
 static inline u64 field_load(const struct field *field, const void *object)
 {
 	int spare_bits = 64 - 8 * field->size;
 	u64 value = 0;
 
-	memcpy(&value, object + field->offset, field->size);
+	if (field->size == 1)
+		value = *(const u8 *)(object + field->offset);
+	else
+		field_copy(field, &value, object + field->offset);
 	if (field->kind == FIELD_SIGNED)
 		return (s64)(value << spare_bits) >> spare_bits;
 	return value;
