@@ -468,6 +468,23 @@ TEST_F(why, an_idle_cpu_is_seen_when_there_are_several_victims)
 	EXPECT_EQ(21 * MS, found(why, FINDING_IDLE_ELSEWHERE)->ns);
 }
 
+TEST_F(why, its_own_cpu_offers_no_room_while_an_interrupt_has_it)
+{
+	struct event_interrupt interrupt[2] = { { .ns = 10 * MS, .kind = HARDIRQ } };
+	const struct why *why;
+
+	s->source.info.has |= TRACE_HAS_INTERRUPTS;
+	allow(VICTIM, 1);
+	wake(0, VICTIM);
+	at(s, 10 * MS, 0);
+	add_event(s, EVENT_INTERRUPT, TID_UNKNOWN, interrupt, sizeof(interrupt));
+	run(10 * MS, VICTIM, STATE_RUNNABLE);
+	run(11 * MS, TID_IDLE, STATE_SLEEPING);
+	why = ask(VICTIM);
+	ASSERT_EQ(10 * MS, why->all->slow.time.ns[REASON_INTERRUPTS]);
+	EXPECT_FALSE(found(why, FINDING_IDLE_ELSEWHERE));
+}
+
 TEST_F(why, a_busy_cpu_offers_no_room)
 {
 	EXPECT_EQ(1, wait_beside_cpu(3, 0)->findings.nr);

@@ -157,14 +157,20 @@ static u64 excess(u64 a, u64 b)
 	return a - min(a, b);
 }
 
+/* Not interrupts: under one of those, the idle CPU may be the waiter's own. */
+static void add_if_behind_task(void *ns, const struct segment *segment)
+{
+	if (segment->reason == REASON_CONTENDED || segment->reason == REASON_UNPREEMPTIBLE)
+		*(u64 *)ns += segment->end_ns - segment->start_ns;
+}
+
 /* Which moments of a wait were throttled is not known here, so each figure is a lower bound. */
 static void on_wait(struct observer *observer, const struct wait *wait)
 {
 	struct crowding *crowding = crowding_of(observer);
 	struct waiter *waiter = task_data(observer, wait->task);
 	const struct why *why = crowding->why;
-	u64 spare_ns, any_spare_ns, others_ns;
-	struct causes causes;
+	u64 spare_ns, any_spare_ns, others_ns, behind_ns = 0;
 	struct wait copy;
 	size_t subject;
 
@@ -176,13 +182,13 @@ static void on_wait(struct observer *observer, const struct wait *wait)
 	if (!wait || wait->end_ns - wait->start_ns < why->subjects[subject]->slow_ns)
 		return;
 
-	causes = wait_causes(observer->model, wait);
-	others_ns = wait->end_ns - wait->start_ns - causes.ns[CAUSE_CONTENDED];
+	wait_segments(observer->model, wait, add_if_behind_task, &behind_ns);
+	others_ns = wait->end_ns - wait->start_ns - behind_ns;
 	spare_ns = read_spare(crowding, waiter->zone) - waiter->spare_ns;
 	any_spare_ns = read_spare(crowding, crowding->everywhere) - waiter->any_spare_ns;
 	waiter->room_ns[ROOM_ALLOWED] += excess(spare_ns, others_ns);
 	waiter->room_ns[ROOM_FORBIDDEN] += excess(any_spare_ns, max(spare_ns, others_ns));
-	waiter->zone->crowded_ns[subject] += excess(causes.ns[CAUSE_CONTENDED], spare_ns);
+	waiter->zone->crowded_ns[subject] += excess(behind_ns, spare_ns);
 }
 
 static bool anyone_is_notable(const struct why *why)
