@@ -96,7 +96,7 @@ SUDO_UID=1000 SUDO_GID=100 schedmon record -q --rotate 16K --keep 2 -o turn &
 recorder=$!
 stall_for_ever &
 workload=$!
-eventually sh -c 'ls turn.[3-9] >/dev/null 2>&1'
+eventually has_rotated turn 3
 check_fails "a rotated recording is safe too" 1 "is being written" schedmon snapshot -o turn
 stop $workload KILL 2>/dev/null
 sleep 1

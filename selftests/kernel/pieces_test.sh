@@ -21,7 +21,8 @@ kept=$!
 eventually test -s whole -a -s all -a -s kept
 stall_for_ever &
 workload=$!
-check "the trace is rotated" eventually test -e all.3 -a -e kept.5
+check "the trace is rotated" eventually has_rotated all 3
+check "and so is one that keeps few pieces" eventually has_rotated kept 5
 stop $workload KILL 2>/dev/null
 for recorder in $all $kept $whole; do
 	check "a recorder ends cleanly" stop "$recorder"

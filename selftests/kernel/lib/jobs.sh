@@ -33,6 +33,14 @@ stall_for_ever() {
 	esac
 }
 
+# has_rotated FILE N: it has piece N or a later one, since --keep may delete any before it is seen.
+has_rotated() {
+	for piece in "$1".[0-9]*; do
+		[ "${piece##*.}" -ge "$2" ] 2>/dev/null && return
+	done
+	return 1
+}
+
 # stop PID [SIGNAL]: returns its exit status.
 stop() {
 	kill -"${2:-TERM}" "$1"
