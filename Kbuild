@@ -6,7 +6,7 @@ schedmon-y := $(addprefix module/, \
 	clock.o tasks.o cgroups.o describe.o cpu.o emit.o cost.o hotplug.o tracepoints.o \
 	readers.o trigger.o unwind.o stacks.o user_stacks.o sleeps.o \
 	interrupts.o timers.o deadline.o reclaim.o \
-	quota.o scheduler.o lifecycle.o settings.o probes.o calibrate.o \
+	throttles.o quota.o scheduler.o lifecycle.o settings.o probes.o calibrate.o \
 	stats.o recent.o control.o debugfs.o device.o stacks_device.o netlink.o main.o)
 
 ccflags-y := -I$(src) -I$(obj) -DSCHEDMON_VERSION='"$(file < $(src)/VERSION)"'
@@ -19,6 +19,7 @@ CFLAGS_REMOVE_module/quota.o := $(CC_FLAGS_FTRACE)
 CFLAGS_REMOVE_module/scheduler.o := $(CC_FLAGS_FTRACE)
 CFLAGS_REMOVE_module/sleeps.o := $(CC_FLAGS_FTRACE)
 CFLAGS_REMOVE_module/stacks.o := $(CC_FLAGS_FTRACE)
+CFLAGS_REMOVE_module/throttles.o := $(CC_FLAGS_FTRACE)
 CFLAGS_REMOVE_module/unwind.o := $(CC_FLAGS_FTRACE)
 
 quiet_cmd_features = CHECK   $@

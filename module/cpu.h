@@ -28,7 +28,7 @@ struct sm_meter {
 	u32 fraction;		/* of a cycle, carried to the next sample */
 };
 
-/* quota.c says what guards these. */
+/* throttles.c and quota.c say what guards these. */
 struct sm_quota_state {
 	struct sm_throttle *throttles;	/* those in progress on this CPU */
 	u64 nr_ended;			/* this and the next, under the CPU's run queue lock */

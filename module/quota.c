@@ -12,7 +12,6 @@
  */
 #include <linux/pid_namespace.h>
 #include <linux/sizes.h>
-#include <linux/slab.h>
 #include <trace/events/sched.h>
 #include <trace/events/timer.h>
 
@@ -21,40 +20,12 @@
 #include "describe.h"
 #include "emit.h"
 #include "quota.h"
+#include "throttles.h"
 
 /* The end probes are detached after this long without a throttle. */
 #define QUIET_JIFFIES	(10 * HZ)
 /* A cgroup whose tasks were all moved away does not return to its queue. This ends its throttle. */
 #define STALE_JIFFIES	(60 * HZ)
-/* Probes cannot allocate, so a worker keeps this many throttles spare, or one for each in use. */
-#define MIN_SPARE	1024U
-
-struct sm_throttle {
-	struct sm_throttle *next;
-	/* What shows its end: one or the other, by SM_THROTTLES_TASKS. */
-	union {
-		const struct sched_entity *entity;	/* is back on a queue */
-		const struct list_head *held_tasks;	/* is empty */
-	};
-	struct cgroup_subsys_state *owner;	/* of that member; a reference keeps it alive */
-	struct cgroup_subsys_state *limit;	/* whose quota it is: @owner, or one above it */
-	u64 start;				/* in ticks */
-	unsigned long stale_at;			/* in jiffies */
-};
-
-static struct chunk {
-	struct chunk *next;
-	struct sm_throttle throttles[2 * MIN_SPARE];
-} *chunks;
-
-/*
- * Guards the spare and dying throttles, and changes to each CPU's list. Nothing nests inside it.
- * A list has one remover, which can read it without this: its own CPU with interrupts off or, on
- * older kernels, whoever holds its run queue's lock.
- */
-static DEFINE_RAW_SPINLOCK(throttles_lock);
-static struct sm_throttle *spare, *dying;
-static unsigned int nr_spare, nr_allocated;
 
 static bool started;
 static bool end_probes_attached;	/* written by upkeep(), or with it cancelled */
@@ -69,13 +40,6 @@ static void start_upkeep(struct irq_work *work)
 }
 
 static DEFINE_IRQ_WORK(start_work, start_upkeep);
-
-static void push(struct sm_throttle **list, struct sm_throttle *throttle)
-{
-	throttle->next = *list;
-	/* A CPU's list is read without the lock, and its reader must see the members. */
-	smp_store_release(list, throttle);
-}
 
 static bool throttled_within(unsigned long interval)
 {
@@ -155,36 +119,6 @@ static bool find_tightest_cgroup(struct sm_throttle *throttle, struct cgroup_sub
 	return least != U64_MAX;
 }
 
-/* Adds a copy of @found to @target's list, unless it is there. Returns false if it was. */
-static bool track(struct sm_cpu *cpu, struct sm_cpu *target, struct sm_throttle *found)
-{
-	struct sm_throttle *throttle;
-	bool is_new;
-
-	found->stale_at = jiffies + STALE_JIFFIES;
-	raw_spin_lock(&throttles_lock);
-	for (throttle = target->quota.throttles; throttle; throttle = throttle->next) {
-		if (throttle->entity == found->entity)
-			break;
-		if (throttle->limit == found->limit)
-			found->start = throttle->start;
-	}
-	is_new = !throttle;
-	if (throttle) {
-		throttle->stale_at = found->stale_at;
-	} else if (found->entity && spare && css_tryget(found->owner)) {
-		throttle = spare;
-		spare = throttle->next;
-		nr_spare--;
-		*throttle = *found;
-		push(&target->quota.throttles, throttle);
-	} else {
-		cpu->throttle_misses++;
-	}
-	raw_spin_unlock(&throttles_lock);
-	return is_new;
-}
-
 /* One that cannot be tracked is still recorded: readers end it when @tid runs. */
 static void begin(struct sm_cpu *cpu, u64 now, struct sm_cpu *target, struct sm_throttle *found,
 		  u32 tid)
@@ -192,7 +126,8 @@ static void begin(struct sm_cpu *cpu, u64 now, struct sm_cpu *target, struct sm_
 	if (!started || !cpu->recording)
 		return;
 	found->start = now;
-	if (track(cpu, target, found) || tid != SCHEDMON_NO_TID)
+	found->stale_at = jiffies + STALE_JIFFIES;
+	if (sm_throttle_track(cpu, target, found) || tid != SCHEDMON_NO_TID)
 		emit_throttle(cpu, now, SCHEDMON_REC_THROTTLE, target, found->limit, tid);
 
 	if (time_after(jiffies, READ_ONCE(last_throttle)))
@@ -220,52 +155,10 @@ static void begin_for_task(struct sm_cpu *cpu, u64 now, struct task_struct *task
 	rcu_read_unlock();
 }
 
-static __always_inline bool has_ended(const struct sm_throttle *throttle)
-{
-	return SM_THROTTLES_TASKS ? list_empty(throttle->held_tasks) : throttle->entity->on_rq;
-}
-
 static bool is_stale(const struct sm_throttle *throttle)
 {
 	return percpu_ref_is_dying(&throttle->owner->refcnt) ||
 	       (!SM_THROTTLES_TASKS && time_after(jiffies, READ_ONCE(throttle->stale_at)));
-}
-
-/* Takes @throttle off @target's list. Returns whether another there is of the same quota. */
-static bool untrack(struct sm_cpu *target, struct sm_throttle *throttle)
-{
-	struct sm_throttle **link = &target->quota.throttles;
-	bool shared = false;
-
-	raw_spin_lock(&throttles_lock);
-	while (*link) {
-		if (*link == throttle) {
-			WRITE_ONCE(*link, throttle->next);
-			continue;
-		}
-		shared |= (*link)->limit == throttle->limit;
-		link = &(*link)->next;
-	}
-	raw_spin_unlock(&throttles_lock);
-	return shared;
-}
-
-/*
- * Dropping a cgroup's last reference wakes a worker, which must not happen under a run queue lock.
- * It cannot be the last until a grace period after the cgroup has begun to die.
- */
-static void release(struct sm_throttle *throttle)
-{
-	bool alive = !percpu_ref_is_dying(&throttle->owner->refcnt);
-
-	if (alive)
-		css_put(throttle->owner);
-	raw_spin_lock(&throttles_lock);
-	push(alive ? &spare : &dying, throttle);
-	nr_spare += alive;
-	raw_spin_unlock(&throttles_lock);
-	if (!alive && started && !READ_ONCE(end_probes_attached))
-		irq_work_queue(&start_work);
 }
 
 static void end(struct sm_cpu *cpu, u64 now, struct sm_cpu *target, struct sm_throttle *throttle)
@@ -273,20 +166,21 @@ static void end(struct sm_cpu *cpu, u64 now, struct sm_cpu *target, struct sm_th
 	struct sm_quota_state *quota = &target->quota;
 	struct sm_throttle above = {};
 
-	if (!untrack(target, throttle)) {
+	if (!sm_throttle_untrack(target, throttle)) {
 		emit_throttle(cpu, now, SCHEDMON_REC_UNTHROTTLE, target, throttle->limit,
 			      SCHEDMON_NO_TID);
 		/* When a stale one really ended is not known. */
-		if (has_ended(throttle) && now > throttle->start)
+		if (sm_throttle_ended(throttle) && now > throttle->start)
 			WRITE_ONCE(quota->throttled_ns,
 				   quota->throttled_ns + sm_ticks_to_ns(now - throttle->start));
 		WRITE_ONCE(quota->nr_ended, quota->nr_ended + 1);
 	}
 	/* It may have come back only to wait for the quota of a cgroup above it. */
-	if (!SM_THROTTLES_TASKS && has_ended(throttle) &&
+	if (!SM_THROTTLES_TASKS && sm_throttle_ended(throttle) &&
 	    find_dequeued_cgroup(&above, throttle->entity, throttle->owner))
 		begin(cpu, now, target, &above, SCHEDMON_NO_TID);
-	release(throttle);
+	if (!sm_throttle_release(throttle) && started && !READ_ONCE(end_probes_attached))
+		irq_work_queue(&start_work);
 }
 
 /* The caller is the remover of @target's list. */
@@ -297,7 +191,7 @@ static noinline void end_finished(struct sm_cpu *cpu, u64 now, struct sm_cpu *ta
 	rcu_read_lock();
 	for (throttle = READ_ONCE(target->quota.throttles); throttle; throttle = next) {
 		next = throttle->next;
-		if (has_ended(throttle) || is_stale(throttle))
+		if (sm_throttle_ended(throttle) || is_stale(throttle))
 			end(cpu, now, target, throttle);
 	}
 	rcu_read_unlock();
@@ -472,7 +366,7 @@ static __always_inline void check_queue(struct sm_cpu *cpu, const struct rq *rq,
 	}
 	target = (void *)((unsigned long)rq + distance);
 	for (throttle = READ_ONCE(target->quota.throttles); throttle; throttle = throttle->next) {
-		if (unlikely(has_ended(throttle))) {
+		if (unlikely(sm_throttle_ended(throttle))) {
 			queue_grew(cpu, target);
 			return;
 		}
@@ -505,65 +399,10 @@ static struct sm_hook end_hooks[] = { SM_HOOK(sched_update_nr_running_tp, probe_
 
 #endif
 
-static void make_spare(struct sm_throttle *throttle)
-{
-	raw_spin_lock_irq(&throttles_lock);
-	push(&spare, throttle);
-	nr_spare++;
-	raw_spin_unlock_irq(&throttles_lock);
-}
-
-static int add_spares(void)
-{
-	while (READ_ONCE(nr_spare) < max(nr_allocated / 2, MIN_SPARE)) {
-		struct chunk *chunk = kvmalloc(sizeof(*chunk), GFP_KERNEL | __GFP_NOWARN);
-		unsigned int i;
-
-		if (!chunk)
-			return -ENOMEM;
-		chunk->next = chunks;
-		chunks = chunk;
-		nr_allocated += ARRAY_SIZE(chunk->throttles);
-		for (i = 0; i < ARRAY_SIZE(chunk->throttles); i++)
-			make_spare(&chunk->throttles[i]);
-	}
-	return 0;
-}
-
-static void free_spares(void)
-{
-	while (chunks) {
-		struct chunk *chunk = chunks;
-
-		chunks = chunk->next;
-		kvfree(chunk);
-	}
-	spare = NULL;
-	nr_spare = 0;
-	nr_allocated = 0;
-}
-
-/* Empties @list, from where it is safe to drop a cgroup's last reference. */
-static void release_all(struct sm_throttle **list)
-{
-	struct sm_throttle *throttle, *next;
-
-	raw_spin_lock_irq(&throttles_lock);
-	next = *list;
-	*list = NULL;
-	raw_spin_unlock_irq(&throttles_lock);
-	while ((throttle = next)) {
-		next = throttle->next;
-		css_put(throttle->owner);
-		make_spare(throttle);
-	}
-}
-
 static bool wants_end_probes(void)
 {
-	bool any_open = nr_allocated > READ_ONCE(nr_spare);
-
-	return sm_has_nohz_full() || throttled_within(any_open ? STALE_JIFFIES : QUIET_JIFFIES);
+	return sm_has_nohz_full() ||
+	       throttled_within(sm_throttles_any_open() ? STALE_JIFFIES : QUIET_JIFFIES);
 }
 
 static void detach_end_probes(void)
@@ -593,8 +432,7 @@ static void upkeep(struct work_struct *work)
 		attach_end_probes();
 		queue_delayed_work(sm_workqueue, &upkeep_work, HZ);
 	}
-	release_all(&dying);
-	add_spares();
+	sm_throttles_upkeep();
 }
 
 static void stop(void)
@@ -610,12 +448,9 @@ static void stop(void)
 	cancel_delayed_work_sync(&upkeep_work);
 	detach_end_probes();
 
-	for_each_possible_cpu(id) {
-		release_all(&per_cpu_ptr(sm_cpus, id)->quota.throttles);
+	for_each_possible_cpu(id)
 		per_cpu_ptr(sm_cpus, id)->quota.nr_moved = 0;
-	}
-	release_all(&dying);
-	free_spares();
+	sm_throttles_free();
 }
 
 static int start(void)
@@ -626,7 +461,7 @@ static int start(void)
 	for_each_possible_cpu(id)
 		init_irq_work(&per_cpu_ptr(sm_cpus, id)->quota.inspect, inspect_in_interrupt);
 	last_throttle = jiffies - STALE_JIFFIES;
-	err = err ?: add_spares();
+	err = err ?: sm_throttles_upkeep();
 	if (!err && sm_has_nohz_full())
 		err = attach_end_probes();
 	if (err) {
