@@ -45,8 +45,10 @@ for cpu in 0 1; do
 	note "$(cat /tmp/starving$cpu.out)"
 done
 
-# Only CPU 1 fills its ring, which has room for 8,192 records.
-load buffer_kb=128
+# Only CPU 1 fills its ring, which has room for 8,192 records. Under KASAN a program takes seconds
+# to start, in which the ticks alone would fill both.
+[ "$SCHEDMON_KERNEL" != debug ] || without_ticks=skip_probes=interrupts
+load "buffer_kb=128 ${without_ticks-}"
 stall too-early hog 10us
 taskset 2 stall victim hog 10us 3000 10us
 stall just-now hog 10us
