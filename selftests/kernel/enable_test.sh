@@ -1,6 +1,6 @@
 #!/bin/sh
 # SPDX-License-Identifier: GPL-2.0-only
-# guest: patches timeout=300
+# guest: timeout=300
 # The probes come and go under readers. The runner fails this on any warning from the kernel.
 here=$(realpath "${0%/*}")
 . "$here/lib/tap.sh"

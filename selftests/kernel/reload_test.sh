@@ -1,6 +1,6 @@
 #!/bin/sh
 # SPDX-License-Identifier: GPL-2.0-only
-# guest: full patches kernels=6.12,6.12-rt,backports,debug timeout=1200
+# guest: full kernels=6.12,6.12-rt,backports,debug timeout=1200
 # The runner fails this on any warning from the kernel, and on a leak.
 . "${0%/*}/lib/tap.sh"
 

@@ -57,9 +57,15 @@ def run_on_host(name: str, command: list[str | Path],
     return [judge(name, output, status)]
 
 
-def batch_command(tests: list[KernelTest], build: Path, slowdown: int) -> list[str | Path]:
+def hooked_tracepoints() -> str:
+    return ",".join(name for source in TOP.glob("module/*.c")
+                    for name in re.findall(r"SM_HOOK\((\w+)", source.read_text()))
+
+
+def batch_command(tests: list[KernelTest], build: Path, slowdown: int,
+                  held: str = "") -> list[str | Path]:
     choices = [f"{name}={os.environ.get(name, '')}" for name in ("FULL", "CASES")]
-    command: list[str | Path] = ["env", *choices, SELFTESTS / "kernel/batch"]
+    command: list[str | Path] = ["env", *choices, f"HOLD={held}", SELFTESTS / "kernel/batch"]
     for test in tests:
         # Under -icount only the host's clock can tell how long a test has taken.
         timeout_s = 0 if test.needs.icount else test.needs.timeout * slowdown
@@ -113,7 +119,8 @@ def run_in_guest(kernel: str, label: str, tests: list[KernelTest], races: bool,
     options = tests[0].needs.options()
     slowdown = SLOWDOWN[kernel]
     timeout_s = slowdown * (BOOT_TIMEOUT_S + sum(test.needs.timeout for test in tests))
-    batch = batch_command(tests, BUILD / "arm64" if kernel == "arm64" else BUILD, slowdown)
+    held = hooked_tracepoints() if races and tests[0].needs.risks_stale_int3(kernel) else ""
+    batch = batch_command(tests, BUILD / "arm64" if kernel == "arm64" else BUILD, slowdown, held)
     where, schedmon = " ".join([kernel, *options]), BUILD / "sanitize/schedmon"
 
     out = fresh_folder(label)

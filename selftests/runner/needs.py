@@ -31,6 +31,10 @@ class Needs:
     def fits(self, kernel: str) -> bool:
         return kernel in self.kernels and not (kernel == "72cpu" and (self.icount or self.cpus))
 
+    def risks_stale_int3(self, kernel: str) -> bool:
+        """Whether the guest is an x86 whose CPUs QEMU may run in parallel."""
+        return not (self.icount or self.patches or kernel in ("arm64", "72cpu"))
+
     def options(self) -> tuple[str, ...]:
         """For selftests/vm/run. Its defaults are left out, so that equal guests compare equal."""
         options = ["--icount"] if self.icount else []
