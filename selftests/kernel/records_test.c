@@ -8,6 +8,7 @@
 #include <sys/resource.h>
 #include <sys/stat.h>
 #include <sys/syscall.h>
+#include <sys/utsname.h>
 
 #include "lib/harness.h"
 #include "base/clock.h"
@@ -391,8 +392,11 @@ static void expect_monotonic_times(struct __test_metadata *_metadata, const char
 {
 	const u64 slack_ns = 200 * NSEC_PER_USEC;
 	u64 before_ns[5], after_ns[5];
+	struct utsname kernel;
+	int nr_left;
 	pid_t pid;
 
+	uname(&kernel);
 	load_module(parameters);
 	pid = start_reader();
 	watch_begin(&watch);
@@ -405,11 +409,17 @@ static void expect_monotonic_times(struct __test_metadata *_metadata, const char
 	}
 	watch_end(&watch);
 	kill(pid, SIGKILL);
-	for (size_t i = 0; i < ARRAY_SIZE(before_ns); i++)
-		EXPECT_EQ(1, count_events(&watch, is_about(pid, EVENT_WAKING) &&
-					  e->current == (u32)getpid() &&
-					  e->time_ns >= before_ns[i] &&
-					  e->time_ns <= after_ns[i]));
+	nr_left = count_events(&watch, is_about(pid, EVENT_WAKING) && e->current == (u32)getpid());
+	for (size_t i = 0; i < ARRAY_SIZE(before_ns); i++) {
+		int nr = count_events(&watch, is_about(pid, EVENT_WAKING) &&
+				      e->current == (u32)getpid() &&
+				      e->time_ns >= before_ns[i] && e->time_ns <= after_ns[i]);
+
+		/* Under PREEMPT_RT it may sleep again, on a lock that its waker still holds. */
+		EXPECT_TRUE(nr == 1 || (nr > 1 && strstr(kernel.version, "PREEMPT_RT")));
+		nr_left -= nr;
+	}
+	EXPECT_EQ(0, nr_left);
 }
 
 TEST(times_are_on_the_monotonic_clock_whichever_clock_the_module_reads)
