@@ -228,14 +228,17 @@ static char *find_unknown_work(const struct judgement *judgement, const struct p
 	const struct score *unchanged = judgement->scores[UNCHANGED];
 	const struct score *replayed = judgement->scores[REPLAYED];
 	bool is_main = thread->work_ns > replayed->plan->wall_ns / MAIN_RUN_SHARE;
-	bool relieved = score_of(replayed, thread->task)->metrics[METRIC_WAIT].mean <
-			0.75 * score_of(unchanged, thread->task)->metrics[METRIC_WAIT].mean;
+	double wait_ns = score_of(unchanged, thread->task)->metrics[METRIC_WAIT].mean;
+	double new_wait_ns = score_of(replayed, thread->task)->metrics[METRIC_WAIT].mean;
+	bool relieved = new_wait_ns < 0.75 * wait_ns;
+	/* Then the little that it ran says nothing of how much it would. */
+	bool starved = wait_ns > replayed->plan->wall_ns / MAIN_WAIT_SHARE;
 
 	if (relieved && thread->was_behind)
 		return xasprintf("%s was so far behind that the trace does not show %s",
 				 task_text(thread->task), "how much work it had (give "
 				 "--set GLOB:period=TIME, GLOB:work=fixed or GLOB:work=growing)");
-	if (relieved && is_main && thread->may_skip)
+	if (relieved && (is_main || starved) && thread->may_skip)
 		return xasprintf("%s woke every %s, but was always so late that its period %s",
 				 task_text(thread->task), duration_text(thread->period_ns),
 				 "may be shorter (give it with --set GLOB:period=TIME)");
