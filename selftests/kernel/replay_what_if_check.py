@@ -1,7 +1,10 @@
 # SPDX-License-Identifier: GPL-2.0-only
 """Each predicted wait against the one that the real change gave."""
 
+import json
+
 from lib.fidelity import compare, predicts, scored, total
+from lib.guest import OUT
 from lib.harness import main
 
 
@@ -43,6 +46,10 @@ def test_recorded_weights_are_replayed():
     recorded = scored("weights.json", "recorded")
     assert total(recorded, "batch-1", "wait_ns") < total(recorded, "batch-2", "wait_ns") / 2
     compare(scored("weights.json", "replayed"), recorded, ["batch-1", "batch-2"], wait_ns=15)
+
+
+def test_the_work_of_a_starved_thread_is_not_guessed():
+    assert "period may be shorter" in json.loads((OUT / "starved.json").read_text())["distrust"]
 
 
 main(globals())

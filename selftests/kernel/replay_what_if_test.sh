@@ -2,6 +2,7 @@
 # SPDX-License-Identifier: GPL-2.0-only
 # guest: icount kernels=6.12 alone timeout=400
 # Predictions, and what ftrace sees when each change is really made, for replay_what_if_check.py.
+data=$(realpath "${0%/*}/../data")
 . "${0%/*}/lib/tap.sh"
 . "${0%/*}/lib/replay.sh"
 
@@ -39,4 +40,8 @@ schedmon record -q -- sh -c "
 	WITHOUT='*[r2]' ./in-cgroup heavy patterns neighbours &
 	WITHOUT='*[r1]' ./in-cgroup light patterns neighbours; wait"
 schedmon replay --json > "$OUT/weights.json"
+
+# The catalogue's own-idle-cgroup: a thread with a job in each 20 ms got to do 7 of them in 4 s.
+cp "$data/starved.data" .
+schedmon replay --json --cpu-idle /v=0 starved.data > "$OUT/starved.json"
 finish
