@@ -100,13 +100,16 @@ check_equal "--on quota ignores other waits" "$(ls /tmp/quota)" ""
 stop $watcher
 check "and catches its own" says quota '^[0-9].* in /held '
 
-start_watch sleeps --threshold 50ms --on pipe,disk --comm cat --comm sleep
+# Under a name of its own, since a cat that sleeps on a pipe also carries the guest's output.
+ln -s "$(command -v cat)" /tmp/reader
+start_watch sleeps --threshold 50ms --on pipe,disk --comm reader --comm sleep
 sleep 1
 check_equal "--on ignores other kinds of sleep" "$(ls /tmp/sleeps)" ""
-sleep 0.2 | cat
+sleep 0.2 | /tmp/reader
 sleep 1
 stop $watcher
-check "and catches the chosen ones" says sleeps '^[0-9].* cat .* slept ([1-9].. ms|[0-9.]+ s) \(pipe\)$'
+check "and catches the chosen ones" \
+	says sleeps '^[0-9].* reader .* slept ([1-9].. ms|[0-9.]+ s) \(pipe\)$'
 check_fails "a reason must be one for not running" 2 "not one of wait, sleep, quota" \
 	schedmon watch -t 1ms --dir /tmp --on running
 
