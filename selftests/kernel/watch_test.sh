@@ -99,8 +99,10 @@ stop $watcher
 make_cgroup starved "1000 1000000"
 in_cgroup starved yes >/dev/null &
 spinner=$!
-# Its first wait is for what is left of a period, and may end before it is found to be open.
-sleep 1.2
+# A wait may end with any period, and before it is found to be open unless that has just begun.
+sleep 0.2
+periods=$(grep nr_periods /sys/fs/cgroup/starved/cpu.stat)
+eventually sh -c "! grep -qx '$periods' /sys/fs/cgroup/starved/cpu.stat"
 start_watch open --threshold 100ms --cgroup /starved
 check "a wait that is still open fires it" eventually grep -q 'is still waiting' /tmp/open.out
 eventually grep -q '^  more' /tmp/open.out
