@@ -23,6 +23,8 @@ SECTION = re.compile(r"^@@ begin (\S+)\n(.*?)(?:\n@@ end (\d+)\n|\Z)", re.MULTIL
 
 STRAY_BREAKPOINT = re.compile(r"\] (Oops: )?int3: 0000.*", re.DOTALL)
 STALLED_CPU = re.compile(r"rcu: INFO: .*?(NMI backtrace for cpu .*?</TASK>)", re.DOTALL)
+# The first process has the idle task's name until it becomes init.
+CRASH_IN_BOOT = re.compile(r"\] CPU: .* PID: 1 Comm: swapper/0 ")
 MODULE_FRAME = re.compile(r"\] +(RIP: )?\S+ \[schedmon\]")
 
 
@@ -127,12 +129,12 @@ def run_in_guest(kernel: str, label: str, tests: list[KernelTest], races: bool,
     output, status = capture([SELFTESTS / "vm/run", f"--kernel={kernel}", *options,
                               *([] if races else ["--one-thread"]),
                               f"--timeout={timeout_s}", f"--out={out}", "--", *batch])
-    if not retries or not is_emulator_bug(output):
+    if not retries or not (is_emulator_bug(output) or CRASH_IN_BOOT.search(output)):
         return judge_batch(where, tests, out, output, status, schedmon)
 
     # The tests that had ended stand. At least the last is run again, for the kernel's verdict.
     ended = min(sum(bool(match[3]) for match in SECTION.finditer(output)), len(tests) - 1)
-    print(f"note  booting {kernel} again after QEMU's int3 bug; see {out / 'log'}")
+    print(f"note  booting {kernel} again after a crash outside the module; see {out / 'log'}")
     return (judge_batch(where, tests[:ended], out, output, 0, schedmon)
             + run_in_guest(kernel, f"{label}+", tests[ended:], races, retries - 1))
 

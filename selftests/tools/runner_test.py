@@ -70,6 +70,13 @@ def test_only_the_emulators_own_bug_gets_another_boot():
     assert not jobs.is_emulator_bug(stall_log([trap, f" {probe}"], patcher))
 
 
+def test_so_does_a_crash_before_init():
+    oops = "[    1.003461] CPU: 0 UID: 0 PID: {} Comm: {} Not tainted 6.12.122+deb12-amd64 #1\n"
+    assert jobs.CRASH_IN_BOOT.search(oops.format(1, "swapper/0"))
+    for task in (0, "swapper/0"), (1, "init"), (11, "swapper/0"):
+        assert not jobs.CRASH_IN_BOOT.search(oops.format(*task))
+
+
 def test_needs_become_options_of_the_guest():
     equal(needs_of("/* guest: icount cpus=1 append=a=b */").options(), ("--icount", "--append=a=b"))
     equal(needs_of("# guest: cpus=2 full\n").options(), needs_of("").options())
