@@ -146,6 +146,25 @@ def test_a_real_time_task_behind_code_that_cannot_be_preempted():
     equal((kinds, why["findings"][0]["culprit_tid"]), (["unpreemptible"], HOG))
 
 
+def test_the_tick_does_not_cut_a_stall_or_a_run_into_pieces():
+    s = scene()
+    switch(s, 0, "R", HOG)
+    for ms in range(10, 400, 20):
+        wake(s, ms, SERVER)
+        for tick in 4, 8:
+            interrupt(s, ms + tick, HARDIRQ, 0.01, "local timer")
+        switch(s, ms + 10, "R", SERVER, 19)
+        interrupt(s, ms + 12, HARDIRQ, 0.01, "local timer")
+        switch(s, ms + 13, "S", HOG)
+
+    why, kinds = ask(save(s, 410), "--comm", "server")
+    equal(kinds, ["unpreemptible"])
+    assert "up to 9.98 ms at once" in why["advice"][0]["text"], why["advice"]
+    got = {each["reason"]: (each["count"], each["max_ns"] / MS) for each in why["reasons"]}
+    equal([got[key] for key in ("unpreemptible", "interrupts", "running", "interrupted")],
+          [(20, 9.98), (40, 0.01), (20, 2.99), (20, 0.01)])
+
+
 def test_a_late_timer_names_the_function_and_counts_in_the_worst_wait():
     def late(s, ms):
         s.on_cpu(ms, 0, "late_timer", tid=SERVER, late_ns=8 * MS if ms == 110 else 2000,

@@ -69,7 +69,7 @@ struct limit {
 
 /* What there is to say of one reason, besides its time. */
 struct reason_detail {
-	u64 count;			/* of segments */
+	u64 count;			/* of stretches, which an interrupt does not end */
 	const struct task *worst_task, *worst_culprit;	/* of the longest */
 	u64 worst_start_ns, worst_end_ns;
 	s16 worst_prio;

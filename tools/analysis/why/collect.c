@@ -16,9 +16,19 @@ struct sampling {
 	const struct wait *wait;
 };
 
+/* Segments of one task and reason with only interrupts between them, which @ns leaves out. */
+struct stretch {
+	const struct task *task;
+	u64 start_ns, ns;
+	u64 resumes_ns;			/* the end of the interrupts after it, or of itself */
+	bool interrupted;
+	u8 reason;
+};
+
 struct accounts {
 	struct observer observer;
 	struct why *why;
+	struct stretch last;		/* the segments of a slice or a wait come together */
 	struct subject_tally tallies[WHY_MAX_SUBJECTS][NR_PACES];
 };
 
@@ -71,20 +81,46 @@ static void add_site(struct reason_detail *detail, const struct site *site, u64 
 		detail->site = site;
 }
 
-static void add_detail(const struct why *why, struct reason_detail *detail,
+/* Returns the stretch that the chosen @ns of @segment are the end of. */
+static struct stretch stretch_of(struct accounts *accounts, const struct segment *segment, u64 ns)
+{
+	u64 start_ns = max(segment->start_ns, accounts->why->filter->from_ns);
+	struct stretch own = { segment->task, start_ns, ns, segment->end_ns, false,
+			       segment->reason };
+	struct stretch *last = &accounts->last;
+	bool follows = last->task == own.task && last->resumes_ns == segment->start_ns;
+
+	if (own.reason == REASON_INTERRUPTS || own.reason == REASON_INTERRUPTED) {
+		if (follows) {
+			last->resumes_ns = own.resumes_ns;
+			last->interrupted = true;
+		}
+		return own;
+	}
+	if (follows && last->interrupted && last->reason == own.reason) {
+		own.start_ns = last->start_ns;
+		own.ns += last->ns;
+	}
+	*last = own;
+	return own;
+}
+
+static void add_detail(struct accounts *accounts, struct reason_detail *detail,
 		       const struct segment *segment, u64 ns)
 {
+	const struct why *why = accounts->why;
+	struct stretch stretch = stretch_of(accounts, segment, ns);
 	const struct task *culprit = segment->reason == REASON_LATE_TIMER ?
 					     held_up_timer(why, segment) :
 					     segment->culprit ?: wakeup_waker(segment->wakeup);
 
-	detail->count++;
-	if (ns > detail->worst_end_ns - detail->worst_start_ns) {
+	detail->count += stretch.ns == ns;
+	if (stretch.ns > detail->worst_end_ns - detail->worst_start_ns) {
 		detail->worst_task = segment->task;
 		detail->worst_culprit = culprit;
 		detail->worst_prio = segment->task->prio;
-		detail->worst_start_ns = max(segment->start_ns, why->filter->from_ns);
-		detail->worst_end_ns = detail->worst_start_ns + ns;
+		detail->worst_start_ns = stretch.start_ns;
+		detail->worst_end_ns = stretch.start_ns + stretch.ns;
 	}
 	if (segment->site)
 		add_site(detail, segment->site, ns);
@@ -95,7 +131,8 @@ static void add_detail(const struct why *why, struct reason_detail *detail,
 
 static void on_segment(struct observer *observer, const struct segment *segment)
 {
-	const struct why *why = container_of(observer, struct accounts, observer)->why;
+	struct accounts *accounts = container_of(observer, struct accounts, observer);
+	const struct why *why = accounts->why;
 	size_t subject = role_of(why, segment->task)->subject;
 	const struct wait *wait = segment->wait;
 	struct account *account;
@@ -116,7 +153,7 @@ static void on_segment(struct observer *observer, const struct segment *segment)
 	if (segment->cgroup)
 		add_throttle(why, account, segment, ns, slow);
 	if (!is_everyone(why))
-		add_detail(why, &account->details[segment->reason], segment, ns);
+		add_detail(accounts, &account->details[segment->reason], segment, ns);
 }
 
 static bool same_settings(const struct rivalry *a, const struct rivalry *b)
