@@ -92,6 +92,7 @@ class Situation:
     never: tuple = ()           # kinds and actions that must not appear
     never_says: tuple = ()
     schedstat: bool = True      # each task's time waiting is as /proc/PID/schedstat has it
+    miscounted: dict = field(default_factory=dict)  # task: another, in whose count some of it is
     verify: Callable = None     # further assertions, given a trial.Trial
 
     # For following advice.

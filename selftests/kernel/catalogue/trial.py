@@ -42,6 +42,8 @@ class Trial:
             waits = [task["wait_ns"] / MS for task in why["tasks"]
                      if self.names.get(task["tid"]) == name]
             truth = self.measures[name].waited
+            if other := self.situation.miscounted.get(name):
+                truth += self.measures[other].waited
             if len(waits) == list(self.names.values()).count(name) and \
                     abs(sum(waits) - truth) > 0.1 * truth + 5 * len(waits):
                 yield f"{name} waited {truth:.1f} ms, not {sum(waits):.1f}"

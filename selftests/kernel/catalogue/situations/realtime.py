@@ -2,6 +2,8 @@
 """Real-time and deadline tasks, as victims and as culprits."""
 
 from ..declare import NOT_THE_PROBLEM, control, hog, loop, once, situation
+from ..judge import near
+from ..stage import MS
 
 control("fifo-loop-beside-a-niced-hog", loop("loop", 1, 5, policy="fifo 80"), hog(nice=19),
         truth=lambda m: m["loop"].worst < 1.1, ask=["--comm loop", ""], says=[])
@@ -79,6 +81,13 @@ situation("limit-on-real-time", hog("victim", policy="fifo 50", phase=1), hog(ni
           length=3000, truth=lambda m: 0.02 < m["victim"].share < 0.07, ask=["--comm victim"],
           finds="rt_limit", **HELD_BACK)
 
+
+def names_the_longest_stall(trial):
+    stalls, = (each for each in trial.why("--comm victim")["reasons"]
+               if each["reason"] == "unpreemptible")
+    near(stalls["max_ns"] / MS, trial.measures["victim"].worst)
+
+
 # Kernels that are fully preemptible have neither of these.
 UNPREEMPTED = dict(kernels=["6.1", "6.12"], length=200, ask=["--comm victim"], **HELD_BACK)
 
@@ -88,8 +97,11 @@ situation("long-softirq", loop("victim", 0.1, 2, policy="fifo 80"),
           truth=lambda m: m["victim"].worst > 1.2, schedstat=False,
           finds="interrupts", **UNPREEMPTED)
 
+# The switch is dated by the last tick before it, so the end of the wait is counted as the hog's,
+# which really waits only for the victim's short jobs.
 situation("long-system-call", loop("victim", 0.1, 5, policy="fifo 80"),
           loop("hog", 0, 50, polls=200_000), truth=lambda m: m["victim"].worst > 5,
+          miscounted={"victim": "hog"}, verify=names_the_longest_stall,
           finds="unpreemptible", **UNPREEMPTED)
 
 situation("fifo-peers-at-the-lowest", loop("victim", 0.2, 10, policy="fifo 1"),
