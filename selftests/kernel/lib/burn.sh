@@ -11,6 +11,8 @@ BURN_COUNT=4000
 # interrupt_tenths vectors|handlers|softirqs: the tenths of a nanosecond that each takes, at best.
 interrupt_tenths() {
 	for _ in 1 2 3; do
+		# Lets ksoftirqd run: on 6.1, a softirq left to it slows each interrupt's exit.
+		sleep 0.001
 		echo $BURN_COUNT > "$BURN/$1"
 		read -r burnt_ns < $BURN/burnt_ns
 		echo $((burnt_ns * 10 / BURN_COUNT))
