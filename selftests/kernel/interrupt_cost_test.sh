@@ -22,7 +22,7 @@ for kind in vectors handlers softirqs; do
 done
 
 load budget_ppm=1000
-schedmon record -q -o trace -- sh -c "echo $BURN_COUNT > $BURN/handlers" 2> /dev/null
+schedmon record -q -o trace -- sh -c "echo 4000 > $BURN/handlers" 2> /dev/null
 check "a storm of interrupts runs into the budget" test "$(counter dropped)" -gt 0
 rmmod burn
 finish

@@ -6,18 +6,22 @@
 chrt -f -p 99 $$
 
 BURN=/sys/module/burn/parameters
-BURN_COUNT=4000
+# A round is shorter than a tick, so most of those that are run in a row are free of the kernel's
+# own work. Rounds with a sleep between them could each meet a tick.
+BURN_COUNT=1000
+BURN_ROUNDS=100
 
 # interrupt_tenths vectors|handlers|softirqs: the tenths of a nanosecond that each takes, at best.
 interrupt_tenths() {
-	for _ in 1 2 3; do
+	best_ns=
+	for round in $(seq $BURN_ROUNDS); do
 		# Lets ksoftirqd run: on 6.1, a softirq left to it slows each interrupt's exit.
-		sleep 0.001
+		[ $((round % 25)) != 1 ] || sleep 0.001
 		echo $BURN_COUNT > "$BURN/$1"
 		read -r burnt_ns < $BURN/burnt_ns
-		echo $((burnt_ns * 10 / BURN_COUNT))
-	done > /tmp/tenths
-	sort -n /tmp/tenths | head -n 1
+		[ "$burnt_ns" -gt "${best_ns:-$burnt_ns}" ] || best_ns=$burnt_ns
+	done
+	echo $((best_ns * 10 / BURN_COUNT))
 }
 
 # What schedmon has reported for interrupts so far.
@@ -29,5 +33,6 @@ interrupt_cost_ns() {
 # traced_tenths KIND: prints that, and then the cost that schedmon has reported for each.
 traced_tenths() {
 	cost_ns=$(interrupt_cost_ns)
-	echo "$(interrupt_tenths "$1") $((($(interrupt_cost_ns) - cost_ns) * 10 / 3 / BURN_COUNT))"
+	tenths=$(interrupt_tenths "$1")
+	echo "$tenths $((($(interrupt_cost_ns) - cost_ns) * 10 / BURN_ROUNDS / BURN_COUNT))"
 }
