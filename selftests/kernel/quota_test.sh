@@ -47,12 +47,13 @@ hackbench_threads() {
 	end svc
 }
 
+# So many that some never catch up, and so wait through every throttle.
 backlog() {
 	begin backlog && make_cgroup svc "5000 50000" && beside 19 || return
 	schedmon top --json -d 100ms --cgroup /svc >"$OUT/backlog.top" 2>/dev/null &
 	viewer=$!
 	sleep 0.05
-	in_cgroup svc bursts 8 50ms 1ms 1h &
+	in_cgroup svc bursts 20 50ms 1ms 1h &
 	sleep 0.5
 	echo max >"$top/svc/cpu.max"
 	sleep 0.11
