@@ -14,6 +14,9 @@ events() {
 	done
 }
 
+# Probes run in the order that they were attached. With ftrace's first, the two read the clock a
+# short way apart. Otherwise schedmon's walk of a sleeper's stack would come between them.
+events 1
 load ""
 hackbench -g 1 -f 2 -l 1 > /dev/null
 echo 8192 > $tracing/buffer_size_kb
@@ -21,7 +24,6 @@ echo 8192 > $tracing/buffer_size_kb
 grep -q x86-tsc $tracing/trace_clock && clock=x86-tsc || clock=mono
 echo "$clock" > $tracing/trace_clock
 echo > $tracing/trace
-events 1
 check "both tracers record" schedmon record -q -o trace -- sh -c '
 	for i in 1 2 3 4 5 6 7 8; do sleep 0.003; done &
 	nice awk "BEGIN { while (i < 100000) i++ }" &
