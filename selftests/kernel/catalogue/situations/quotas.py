@@ -50,9 +50,10 @@ situation("quota-and-sleeping-workers", loop("victim", 2, 100, threads=8, cgroup
           hog(nice=19), length=3000, cgroups={"/svc": quota(10)}, truth=throttled("/svc", 1000),
           ask=["--comm victim-*", ""], never=["starvation"], by_kernel=True, **QUOTA)
 
+# The burst is more than three quotas, since a refill can come in the middle of it.
 situation("quota-after-a-quiet-spell",
-          once("victim", 0.8, at=12_000, threads=30, cgroup="/svc"), hog(nice=19, phase=11_900),
-          length=12_300, cgroups={"/svc": quota(10)}, truth=throttled("/svc", 10),
+          once("victim", 1.2, at=12_000, threads=30, cgroup="/svc"), hog(nice=19, phase=11_900),
+          length=12_500, cgroups={"/svc": quota(10)}, truth=throttled("/svc", 10),
           ask=["--comm victim-*"], by_kernel=True, **QUOTA)
 
 situation("quota-was-raised", loop("victim", 30, 100, cgroup="/svc"), length=2000,
