@@ -44,9 +44,11 @@ situation("pinned-behind-a-fifo-burst", loop("victim", 0.2, 10, cpus=[0]),
           truth=lambda m: m["victim"].worst > 40, ask=["--comm victim"],
           advises="affinity|move", never=["nice"], **TWO)
 
-situation("the-other-cpu-is-taken", hog("victim", cpus=[0]), hog(cpus=[0]),
-          hog("poller", cpus=[1], policy="fifo 50"), truth=lambda m: m["victim"].share > 0.4,
-          ask=["--comm victim"], culprit="hog", never=["pinned", "affinity"], **TWO)
+# The poller starts first, as in pinned-apart, and ends before the limit on real-time tasks is met.
+situation("the-other-cpu-is-taken", hog("victim", cpus=[0], phase=20), hog(cpus=[0], phase=20),
+          hog("poller", cpus=[1], policy="fifo 50"), length=700,
+          truth=lambda m: m["victim"].share > 0.4, ask=["--comm victim"], culprit="hog",
+          never=["pinned", "affinity"], **TWO)
 
 situation("allowed-cpu-stays-idle", hog("worker", threads=2), finds="idle_elsewhere",
           never=["pinned", "overload"], verify=all_slow_waits_are("idle_elsewhere"),
